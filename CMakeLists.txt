@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.22)
+project(zstgan LANGUAGES CXX)
+
+option(ZSTGAN_PYTHON "Build the Python extension zstgan._core" OFF)
+option(ZSTGAN_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
+if(ZSTGAN_WERROR)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>")
+endif()
+
+add_subdirectory(csrc/ops)
+if(ZSTGAN_PYTHON)
+  add_subdirectory(csrc/python)
+endif()

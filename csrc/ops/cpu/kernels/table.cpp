@@ -1,0 +1,15 @@
+#include "ops/cpu/kernels/table.h"
+
+namespace zstgan::cpu::ZSTGAN_ISA {
+namespace {
+
+template <class T>
+Kernels<T> kernels() {
+  return {norm_kernels<T>(), penalty_kernels<T>()};
+}
+
+}  // namespace
+
+KernelTable kernel_table() { return {kernels<float>(), kernels<BFloat16>()}; }
+
+}  // namespace zstgan::cpu::ZSTGAN_ISA

@@ -1,0 +1,11 @@
+// One function, and one file, for each family of ops.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+namespace zstgan::python {
+
+void bind_instance_norm(pybind11::module_& module);
+void bind_penalty(pybind11::module_& module);
+
+}  // namespace zstgan::python

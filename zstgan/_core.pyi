@@ -1,0 +1,42 @@
+from typing import TypeAlias
+
+# A DLPack capsule of a dense CPU tensor. Shapes and types are in the headers of csrc/ops/cpu.
+_Capsule: TypeAlias = object
+
+NORM_STATISTICS: int
+
+def instruction_sets() -> list[str]: ...
+def instruction_set() -> str: ...
+def select_instruction_set(name: str) -> None: ...
+def instance_norm_forward(
+    *,
+    x: _Capsule,
+    scale: _Capsule,
+    shift: _Capsule,
+    skip: _Capsule | None,
+    slope: float,
+    epsilon: float,
+    y: _Capsule,
+    statistics: _Capsule,
+    threads: int,
+) -> None: ...
+def instance_norm_backward(
+    *,
+    grad_y: _Capsule,
+    x: _Capsule,
+    scale: _Capsule,
+    shift: _Capsule,
+    statistics: _Capsule,
+    slope: float,
+    grad_x: _Capsule,
+    grad_scale: _Capsule,
+    grad_shift: _Capsule,
+    threads: int,
+) -> None: ...
+def mix_samples(*, real: _Capsule, fake: _Capsule, mix: _Capsule, mixed: _Capsule, threads: int) -> None: ...
+def norm_penalty_forward(
+    *, x: _Capsule, epsilon: float, penalty: _Capsule, norms: _Capsule, threads: int
+) -> None: ...
+def norm_penalty_backward(
+    *, grad_penalty: _Capsule, x: _Capsule, norms: _Capsule, grad_x: _Capsule, threads: int
+) -> None: ...
