@@ -1,0 +1,138 @@
+"""Instance normalisation with style modulation, activation and skip in one op."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.utils.dlpack import to_dlpack
+
+from zstgan.ops import dispatch
+
+EPSILON = 1e-5
+
+
+def instance_norm(
+    x: Tensor, scale: Tensor, shift: Tensor, *, slope: float = 1.0, skip: Tensor | None = None
+) -> Tensor:
+    """leaky_relu(normalised(x) * scale + shift, slope) + skip, in the dtype of `x`.
+
+    `x` and `skip` are [N, C, H, W]; `scale` and `shift` are [N, C]. Slope 0 is ReLU and slope 1 is no
+    activation. Statistics are at least fp32. The native result is channels-last, and other layouts cost a
+    copy. First derivatives are fused; higher ones go through the reference.
+    """
+    if x.dim() != 4:
+        raise ValueError(f"x must be [N, C, H, W], but it has shape {list(x.shape)}")
+    if not dispatch.runs_natively(x):
+        return instance_norm_reference(x, scale, shift, slope=slope, skip=skip)
+    skip = None if skip is None else skip.to(x.dtype)
+    y: Tensor = _forward(x, scale.float(), shift.float(), skip, slope)[0]
+    return y
+
+
+def instance_norm_reference(
+    x: Tensor, scale: Tensor, shift: Tensor, *, slope: float = 1.0, skip: Tensor | None = None
+) -> Tensor:
+    """`instance_norm` in standard operators."""
+    wide = torch.promote_types(x.dtype, torch.float32)
+    # functional.instance_norm refuses a 1x1 picture, and its size check makes tracing warn.
+    y = torch.instance_norm(x.to(wide), None, None, None, None, True, 0.0, EPSILON, True)
+    if y.requires_grad:
+        y.register_hook(_channels_first_gradient)
+    y = y * scale.to(wide)[:, :, None, None] + shift.to(wide)[:, :, None, None]
+    if slope == 0.0:
+        y = functional.relu(y)
+    elif slope != 1.0:
+        y = functional.leaky_relu(y, slope)
+    if skip is not None:
+        y = y + skip.to(wide)
+    return y.to(x.dtype)
+
+
+def _channels_first_gradient(gradient: Tensor | None) -> Tensor | None:
+    """torch's CPU backward (seen in 2.16) silently misreads a channels-last gradient when N is 1."""
+    return None if gradient is None else gradient.contiguous()
+
+
+def _channels_last(x: Tensor) -> Any:
+    """`x` as the core takes it: a dense [N, H, W, C] capsule, which is a view if `x` is channels-last."""
+    return to_dlpack(x.permute(0, 2, 3, 1).contiguous())
+
+
+def _forward_outputs(x: Tensor, *_: object) -> tuple[Tensor, Tensor]:
+    statistics = x.new_empty((x.shape[0], dispatch.core.NORM_STATISTICS, x.shape[1]), dtype=torch.float32)
+    return torch.empty_like(x, memory_format=torch.channels_last), statistics
+
+
+def _backward_outputs(grad_y: Tensor, x: Tensor, scale: Tensor, *_: object) -> tuple[Tensor, Tensor, Tensor]:
+    grad_x = torch.empty_like(x, memory_format=torch.channels_last)
+    return grad_x, scale.new_empty(scale.shape), scale.new_empty(scale.shape)
+
+
+@torch.library.custom_op("zstgan::instance_norm", mutates_args=(), device_types="cpu")
+def _forward(
+    x: Tensor, scale: Tensor, shift: Tensor, skip: Tensor | None, slope: float
+) -> tuple[Tensor, Tensor]:
+    y, statistics = _forward_outputs(x)
+    dispatch.core.instance_norm_forward(
+        x=_channels_last(x),
+        scale=to_dlpack(scale.contiguous()),
+        shift=to_dlpack(shift.contiguous()),
+        skip=None if skip is None else _channels_last(skip),
+        slope=slope,
+        epsilon=EPSILON,
+        y=_channels_last(y),
+        statistics=to_dlpack(statistics),
+        threads=torch.get_num_threads(),
+    )
+    return y, statistics
+
+
+@torch.library.custom_op("zstgan::instance_norm_backward", mutates_args=(), device_types="cpu")
+def _backward(
+    grad_y: Tensor, x: Tensor, scale: Tensor, shift: Tensor, statistics: Tensor, slope: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    grad_x, grad_scale, grad_shift = _backward_outputs(grad_y, x, scale)
+    dispatch.core.instance_norm_backward(
+        grad_y=_channels_last(grad_y),
+        x=_channels_last(x),
+        scale=to_dlpack(scale.contiguous()),
+        shift=to_dlpack(shift.contiguous()),
+        statistics=to_dlpack(statistics),
+        slope=slope,
+        grad_x=_channels_last(grad_x),
+        grad_scale=to_dlpack(grad_scale),
+        grad_shift=to_dlpack(grad_shift),
+        threads=torch.get_num_threads(),
+    )
+    return grad_x, grad_scale, grad_shift
+
+
+def _differentiable_backward(
+    grad_y: Tensor, x: Tensor, scale: Tensor, shift: Tensor, slope: float
+) -> tuple[Tensor, ...]:
+    # Fresh views keep the three derivatives partial when one input was computed from another.
+    inputs = [t.view_as(t) if t.requires_grad else t.detach().requires_grad_() for t in (x, scale, shift)]
+    y = instance_norm_reference(*inputs, slope=slope)
+    return torch.autograd.grad(y, inputs, grad_y, create_graph=True)
+
+
+def _save_for_backward(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
+    x, scale, shift, skip, ctx.slope = inputs
+    ctx.has_skip = skip is not None
+    ctx.mark_non_differentiable(output[1])
+    ctx.save_for_backward(x, scale, shift, output[1])
+
+
+def _gradients(ctx: Any, grad_y: Tensor, _grad_statistics: Tensor) -> tuple[Tensor | None, ...]:
+    x, scale, shift, statistics = ctx.saved_tensors
+    if torch.is_grad_enabled():  # create_graph=True, as under a gradient penalty
+        gradients = _differentiable_backward(grad_y, x, scale, shift, ctx.slope)
+    else:
+        gradients = _backward(grad_y, x, scale, shift, statistics, ctx.slope)
+    return *gradients, grad_y if ctx.has_skip else None, None
+
+
+_forward.register_fake(_forward_outputs)
+_backward.register_fake(_backward_outputs)
+_forward.register_autograd(_gradients, setup_context=_save_for_backward)
