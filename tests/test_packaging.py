@@ -1,0 +1,63 @@
+"""Quick checks of the package's metadata. Real installs are tried by .ci/check_installs.py."""
+
+import ast
+import re
+import subprocess
+import sys
+import sysconfig
+import tomllib
+from importlib.metadata import packages_distributions
+from pathlib import Path
+
+from zstgan import _core
+
+ROOT = Path(__file__).resolve().parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+
+
+def distribution_name(requirement):
+    return re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-")
+
+
+def imported_packages(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.level == 0:
+            yield node.module.partition(".")[0]
+
+
+def test_every_imported_package_is_a_declared_dependency():
+    extras = [names for extra, names in PROJECT["optional-dependencies"].items() if extra != "dev"]
+    declared = {distribution_name(name) for names in [PROJECT["dependencies"], *extras] for name in names}
+    sources = [path for folder in ("zstgan", "cli", "export") for path in (ROOT / folder).rglob("*.py")]
+    imported = {name for path in sources for name in imported_packages(path)}
+    providers = packages_distributions()
+    undeclared = {
+        name
+        for name in imported - sys.stdlib_module_names - {"zstgan"}
+        if declared.isdisjoint(map(distribution_name, providers.get(name, [name])))
+    }
+    assert "torch" in imported
+    assert not undeclared
+
+
+def test_command_runs_from_another_directory(tmp_path):
+    command = [Path(sysconfig.get_path("scripts"), "zstgan-cli"), "--help"]
+    assert "translate" in subprocess.check_output(command, cwd=tmp_path, text=True)
+
+
+def test_stub_describes_the_extension():
+    stub = ast.parse((ROOT / "zstgan" / "_core.pyi").read_text())
+    described = {
+        node.name: [argument.arg for argument in node.args.args + node.args.kwonlyargs]
+        for node in stub.body
+        if isinstance(node, ast.FunctionDef)
+    }
+    # pybind11 opens each docstring with the signature.
+    built = {
+        name: re.findall(r"(\w+): ", function.__doc__.splitlines()[0])
+        for name, function in vars(_core).items()
+        if callable(function) and not name.startswith("_")
+    }
+    assert described == built
