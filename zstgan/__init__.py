@@ -1,0 +1,12 @@
+"""Zero-shot image translation: redraw a photo as a class that the model never trained on."""
+
+from pkgutil import extend_path
+
+# Lets a source checkout find the compiled extension of an installed copy.
+__path__ = extend_path(__path__, __name__)
+
+from zstgan.errors import ZstganError
+from zstgan.model.style import Style
+from zstgan.runtime.translator import Translator
+
+__all__ = ["Style", "Translator", "ZstganError"]

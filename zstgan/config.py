@@ -1,0 +1,213 @@
+"""Typed, validated recipes, and the two presets."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from zstgan.errors import ZstganError, first_problem
+
+
+class Record(BaseModel):
+    """Immutable, and strict about names, so that a misspelt setting is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Pretrained(Record):
+    """Frozen third-party weights."""
+
+    source: str
+    """A Hugging Face repository, or a local folder with the same files."""
+    revision: str | None = None
+
+
+MOBILENET = Pretrained(
+    source="timm/mobilenetv3_large_100.ra_in1k", revision="96f46a1c52932f27492dff66c72378eb99b443a7"
+)
+MINILM = Pretrained(source="Xenova/all-MiniLM-L6-v2", revision="751bff37182d3f1213fa05d7196b954e230abad9")
+
+
+class Architecture(Record):
+    """The shape of the seven networks. The defaults are the `edge` preset."""
+
+    size: int = Field(128, ge=32, le=1024, multiple_of=32)
+    """Side of the training pictures, in pixels."""
+    family: Literal["edge", "paper"] = "edge"
+    """Which layers stand before and after the residual blocks of E_i and G."""
+    width: int = Field(32, ge=4, multiple_of=4)
+    """Channels of the outermost layers; the residual blocks have four times as many."""
+    content_blocks: NonNegativeInt = 1
+    generator_blocks: PositiveInt = 3
+    style_injection: Literal["adain", "add"] = "adain"
+    style_size: int = Field(192, ge=8)
+    unit_styles: bool = True
+    """Scale styles to unit power, so that a blend or a vague caption is as vivid as one example."""
+    noise_size: PositiveInt = 32
+    hidden_width: PositiveInt = 512
+    """Width of E_a and D_s."""
+    backbone: Pretrained | None = MOBILENET
+    """The timm model under E_v. With none, E_v is the paper's convolutions, trained from scratch."""
+    critic: Literal["projected", "patch"] = "projected"
+    """D_d: heads on the backbone under hinge loss, or the paper's PatchGAN under WGAN-GP."""
+    critic_width: PositiveInt = 64
+    sentence_encoder: Pretrained = MINILM
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if self.backbone is None and (self.critic == "projected" or self.family == "edge"):
+            raise ValueError("the edge family and the projected critic need a backbone")
+        if self.critic == "patch" and self.size.bit_count() != 1:
+            raise ValueError("the patch critic needs a size that is a power of two")
+        return self
+
+
+class StageRecipe(Record):
+    steps: PositiveInt
+    """Critic steps."""
+    batch_size: int = Field(ge=2)
+    learning_rate: PositiveFloat
+    critic_learning_rate: PositiveFloat
+    betas: tuple[float, float] = (0.5, 0.99)
+    critic_betas: tuple[float, float] = (0.0, 0.99)
+    critic_steps: PositiveInt = 1
+    """Critic steps for each step of the networks that it judges."""
+    decay_from: float = Field(0.5, ge=0, le=1)
+    """The share of the stage after which learning rates fall linearly to zero."""
+    decay_every: PositiveInt = 1
+    penalty_weight: NonNegativeFloat = 10.0
+
+
+class AlignRecipe(StageRecipe):
+    """Stage 1: E_v and E_a learn one style space."""
+
+    steps: PositiveInt = 1500
+    batch_size: int = Field(128, ge=2)
+    learning_rate: PositiveFloat = 3e-4
+    critic_learning_rate: PositiveFloat = 1e-3
+    visual_learning_rate: NonNegativeFloat = 2e-6
+    """E_v's own rate. Zero freezes it, which makes this stage f-CLSWGAN."""
+    critic_steps: PositiveInt = 3
+    classify_only: float = Field(0.05, ge=0, lt=1)
+    """The share of the stage, at its start, that trains on the classification loss alone."""
+    class_weight: NonNegativeFloat = 1.0
+    """lambda_c."""
+    time_share: float = Field(0.08, gt=0, lt=1)
+    """The most that this stage takes of a time budget."""
+
+
+class TranslateRecipe(StageRecipe):
+    """Stage 2: E_i and G learn to redraw."""
+
+    steps: PositiveInt = 10_000
+    batch_size: int = Field(8, ge=2)
+    learning_rate: PositiveFloat = 1e-3
+    critic_learning_rate: PositiveFloat = 1e-3
+    style_weight: NonNegativeFloat = 6.0
+    """lambda_m."""
+    reconstruction_weight: NonNegativeFloat = 4.0
+    """lambda_r."""
+    mask_weight: NonNegativeFloat = 3.0
+    """How firmly the edge generator is held to painting the subject and nothing else."""
+    self_share: float = Field(0.25, gt=0, le=1)
+    """The share of a batch that is also redrawn in its own style."""
+    cross_share: float = Field(0.5, gt=0, le=1)
+    """The share of a batch that is translated back, once in `cross_every` generator steps."""
+    cross_every: PositiveInt = 4
+    average_half_life: PositiveInt = 300
+    """In generator steps, for the averaged weights that are saved."""
+
+
+class Recipe(Record):
+    architecture: Architecture = Architecture()
+    align: AlignRecipe = AlignRecipe()
+    translate: TranslateRecipe = TranslateRecipe()
+    held_out_share: float = Field(0.1, ge=0, lt=1)
+    """The share of each seen class that training never sees."""
+    captions_per_picture: PositiveInt = 10
+    subject_steps: PositiveInt = 240
+    """Steps for which the backbone's subject finder teaches itself."""
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    """Of the convolutions in stage 2. `auto` takes bf16 where the hardware has it."""
+
+
+_PAPER_ADAM: dict[str, Any] = {
+    "batch_size": 8,
+    "learning_rate": 1e-4,
+    "critic_learning_rate": 1e-4,
+    "betas": (0.5, 0.999),
+    "critic_betas": (0.5, 0.999),
+    "critic_steps": 5,
+    "decay_every": 1000,
+}
+
+PRESETS = {
+    "edge": Recipe(),
+    "paper": Recipe(
+        architecture=Architecture(
+            family="paper",
+            width=64,
+            content_blocks=3,
+            style_injection="add",
+            style_size=2048,
+            unit_styles=False,
+            noise_size=312,
+            hidden_width=4096,
+            backbone=None,
+            critic="patch",
+        ),
+        align=AlignRecipe(
+            steps=80_000,
+            visual_learning_rate=1e-4,
+            classify_only=0.25,
+            decay_from=1.0,
+            time_share=0.2,
+            **_PAPER_ADAM,
+        ),
+        translate=TranslateRecipe(
+            steps=300_000,
+            decay_from=1 / 3,
+            style_weight=10.0,
+            reconstruction_weight=1.0,
+            self_share=1.0,
+            cross_share=1.0,
+            cross_every=1,
+            **_PAPER_ADAM,
+        ),
+        precision="fp32",
+    ),
+}
+
+
+def load_recipe(preset: str = "edge", config: Path | None = None) -> Recipe:
+    """A preset, with the settings of a TOML file laid over it."""
+    if preset not in PRESETS:
+        raise ZstganError(f"There is no preset '{preset}'. Choose {' or '.join(PRESETS)}.")
+    if config is None:
+        return PRESETS[preset]
+    try:
+        return amend(PRESETS[preset], tomllib.loads(config.read_text(encoding="utf-8-sig")))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise ZstganError(f"{config} is not TOML: {error}") from error
+    except ValidationError as error:
+        raise ZstganError(f"{config}: {first_problem(error)}") from error
+
+
+def amend(recipe: Recipe, changes: dict[str, Any]) -> Recipe:
+    """`recipe` with some settings changed. A section keeps the settings that `changes` leaves out."""
+    settings = recipe.model_dump()
+    for name, change in changes.items():
+        is_section = isinstance(change, dict) and isinstance(settings.get(name), dict)
+        settings[name] = settings[name] | change if is_section else change
+    return Recipe.model_validate(settings)

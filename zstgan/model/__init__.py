@@ -1,0 +1,1 @@
+"""The model folder: the one thing that passes from training to every consumer."""

@@ -1,0 +1,94 @@
+"""Reads and writes model folders."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Self
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from zstgan.errors import ZstganError, first_problem
+from zstgan.files import checksum, replacing
+from zstgan.model.manifest import FORMAT_VERSION, Manifest, StoredFile
+
+MANIFEST_FILE = "manifest.json"
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        file = path / MANIFEST_FILE
+        if not file.is_file():
+            raise ZstganError(f"{path} is not a model folder: it has no {MANIFEST_FILE}.")
+        try:
+            fields = json.loads(file.read_bytes())
+            version = fields.get("format_version") if isinstance(fields, dict) else None
+            if isinstance(version, int) and version > FORMAT_VERSION:
+                raise ZstganError(
+                    f"{path} has format {version}, but this zstgan reads up to {FORMAT_VERSION}. Upgrade."
+                )
+            return cls(path, Manifest.model_validate(fields))
+        except ValidationError as error:
+            raise ZstganError(f"{file} is damaged: {first_problem(error)}") from error
+        except ValueError as error:
+            raise ZstganError(f"{file} is damaged: {error}") from error
+
+    def has(self, role: str) -> bool:
+        return role in self.manifest.files
+
+    def file(self, role: str) -> Path:
+        """The file that plays `role`, checked against its checksum."""
+        if not self.has(role):
+            raise ZstganError(f"The manifest of {self.path} lists no {role}.")
+        stored = self.manifest.files[role]
+        path = _inside(self.path, stored)
+        if not path.is_file():
+            raise ZstganError(f"{path} is missing. Copy the whole model folder again.")
+        if checksum(path) != stored.sha256:
+            raise ZstganError(f"{path} is damaged or from another model: its checksum is not the manifest's.")
+        return path
+
+    @cached_property
+    def class_styles(self) -> dict[str, NDArray[np.float32]]:
+        styles = safetensors.numpy.load_file(self.file("styles"))["styles"]
+        return dict(zip(self.manifest.classes, styles, strict=True))
+
+
+def store_file(folder: Path, name: str, content: bytes) -> StoredFile:
+    """Writes `content` under `name` plus part of its checksum, so that it replaces no file in use."""
+    digest = hashlib.sha256(content).hexdigest()
+    plain = PurePosixPath(name)
+    stored = StoredFile(path=str(plain.with_stem(f"{plain.stem}-{digest[:8]}")), sha256=digest)
+    with replacing(folder / stored.path) as scratch:
+        scratch.write_bytes(content)
+    return stored
+
+
+def publish(folder: Path, manifest: Manifest, files: Mapping[str, StoredFile]) -> ModelFolder:
+    """Switches `folder` to `files` in one step, then deletes those that only the old manifest listed."""
+    old = ModelFolder.open(folder).manifest.files if (folder / MANIFEST_FILE).exists() else {}
+    manifest = manifest.model_copy(update={"files": dict(files)})
+    with replacing(folder / MANIFEST_FILE) as scratch:
+        scratch.write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    kept = {stored.path for stored in files.values()}
+    for stored in old.values():
+        if stored.path not in kept:
+            _inside(folder, stored).unlink(missing_ok=True)
+    return ModelFolder(folder, manifest)
+
+
+def _inside(folder: Path, stored: StoredFile) -> Path:
+    relative = PurePosixPath(stored.path)
+    if relative.is_absolute() or ".." in relative.parts:
+        raise ZstganError(f"The manifest of {folder} is damaged: {stored.path} lies outside the folder.")
+    return folder / relative

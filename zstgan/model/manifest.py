@@ -1,0 +1,70 @@
+"""What `manifest.json` says about a model folder."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from zstgan.config import Architecture, Record
+from zstgan.model.layers import Plan
+
+FORMAT_VERSION = 1
+
+DescriptionKind = Literal["captions", "attributes", "embeddings"]
+
+
+class Descriptions(Record):
+    """What E_a takes."""
+
+    kind: DescriptionKind
+    size: int
+    names: tuple[str, ...] = ()
+    """Of the attributes, in the order of the vector."""
+
+
+class Preprocessing(Record):
+    """The networks take and give RGB as (level - centre) / scale, in [N, 3, H, W]."""
+
+    centre: float = 127.5
+    scale: float = 127.5
+
+
+class Split(Record):
+    seen: tuple[str, ...]
+    unseen: tuple[str, ...]
+    held_out: tuple[str, ...]
+    """Pictures of seen classes that training never saw."""
+
+
+class Provenance(Record):
+    data: str
+    version: str
+    seed: int
+    steps: int
+    """Of stage 2."""
+    minutes: float
+    device: str
+
+
+class StoredFile(Record):
+    path: str
+    """Relative to the model folder."""
+    sha256: str
+
+
+class Manifest(Record):
+    format_version: int = FORMAT_VERSION
+    architecture: Architecture
+    plan: Plan
+    preprocessing: Preprocessing = Preprocessing()
+    descriptions: Descriptions | None
+    split: Split
+    provenance: Provenance
+    style_space: str
+    """Names the style encoders' weights. A style means nothing to a model with another."""
+    files: dict[str, StoredFile] = Field(default_factory=dict)
+    """By role: `weights`, `styles`, and in an export `<format>/<graph>` and the sentence encoder's."""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """In the order of the stored styles: unseen ones first."""
+        return self.split.unseen + self.split.seen

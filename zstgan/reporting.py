@@ -1,0 +1,16 @@
+"""How long work tells its caller what it is doing."""
+
+
+class Reporter:
+    """Silent. The command line subclasses it to draw on the terminal."""
+
+    def say(self, message: str) -> None:
+        """One line worth keeping."""
+
+    def progress(
+        self, task: str, fraction: float, *, seconds_left: float | None = None, detail: str = ""
+    ) -> None:
+        """`task` is `fraction` done. Without `seconds_left`, the time is estimated from the pace."""
+
+
+SILENT = Reporter()

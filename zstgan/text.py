@@ -1,0 +1,57 @@
+"""Sentences to vectors."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from zstgan.config import Pretrained
+from zstgan.hub import pretrained_file
+
+GRAPH_FILE = "onnx/model.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+MAX_TOKENS = 128
+_BATCH_SIZE = 64
+
+
+def plain_words(sentence: str) -> str:
+    """Case and punctuation say nothing about looks, so "Red petals." must equal "red petals"."""
+    return " ".join(re.findall(r"\w+", sentence.lower()))
+
+
+class SentenceEncoder:
+    """A sentence transformer as ONNX: the mean of its token states, at unit length."""
+
+    def __init__(self, graph: Path, tokenizer: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.enable_padding()  # To the longest of a batch, not the stored fixed length.
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    @classmethod
+    def load(cls, model: Pretrained) -> Self:
+        return cls(pretrained_file(model, GRAPH_FILE), pretrained_file(model, TOKENIZER_FILE))
+
+    def __call__(self, sentences: Sequence[str]) -> NDArray[np.float32]:
+        words = [plain_words(sentence) for sentence in sentences]
+        # Sentences of like length share a batch, so that little of it is padding.
+        order = sorted(range(len(words)), key=lambda index: len(words[index]))
+        batches = [order[start : start + _BATCH_SIZE] for start in range(0, len(order), _BATCH_SIZE)]
+        vectors = np.concatenate([self._encode([words[index] for index in batch]) for batch in batches])
+        return vectors[np.argsort(order)]
+
+    def _encode(self, sentences: list[str]) -> NDArray[np.float32]:
+        encodings = self._tokenizer.encode_batch(sentences)
+        ids = np.array([encoding.ids for encoding in encodings], dtype=np.int64)
+        mask = np.array([encoding.attention_mask for encoding in encodings], dtype=np.int64)
+        known = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        states = self._session.run(None, {put.name: known[put.name] for put in self._session.get_inputs()})[0]
+        total = (states * mask[..., None]).sum(axis=1)
+        return np.asarray(total / np.linalg.norm(total, axis=1, keepdims=True), dtype=np.float32)
