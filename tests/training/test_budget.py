@@ -1,0 +1,34 @@
+import time
+
+import pytest
+
+from zstgan.config import PRESETS
+from zstgan.training.budget import Budget, Position
+
+EDGE = PRESETS["edge"]
+
+
+def after(seconds, *, minutes=None, steps=None):
+    return Budget(EDGE, minutes, steps, time.monotonic() - seconds)
+
+
+def test_stage_2_fills_the_time_that_preparation_left():
+    position = Position(step=5, began=600)
+    assert after(1200, minutes=30).translate_fraction(position) == pytest.approx(0.5, abs=0.02)
+    assert after(1799, minutes=30).translate_fraction(position) == 1
+
+
+def test_a_resumed_run_keeps_the_time_that_it_spent():
+    budget = after(0, minutes=30)
+    budget.earlier_seconds = 900
+    assert budget.seconds_left == pytest.approx(900, abs=20)
+
+
+def test_stage_1_ends_at_its_steps_or_its_share_of_the_time():
+    assert after(0, minutes=600).align_fraction(Position(EDGE.align.steps, 0)) == 1
+    assert after(300, minutes=30).align_fraction(Position(1, 0)) == 1
+
+
+def test_stage_1_shrinks_with_a_short_run():
+    budget = after(0, steps=EDGE.translate.steps // 10)
+    assert budget.align_fraction(Position(EDGE.align.steps // 20, 0)) == pytest.approx(0.5)

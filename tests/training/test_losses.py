@@ -1,0 +1,88 @@
+import pytest
+import torch
+
+from zstgan.config import amend
+from zstgan.data.layouts import read_catalogue
+from zstgan.nets.visual import BackboneEncoder
+from zstgan.reporting import SILENT
+from zstgan.training.align import AlignStage
+from zstgan.training.material import load_material, select
+from zstgan.training.networks import Networks
+from zstgan.training.stage import seeded
+from zstgan.training.survey import take_survey
+from zstgan.training.translate import TranslateStage, mask_loss
+
+PAINTERS = {"content_encoder", "generator"}
+ALIGN_CRITIC = {"critic": {"style_critic"}, "penalty": {"style_critic"}}
+ALIGN = ALIGN_CRITIC | {
+    "visual_class": {"visual_encoder", "classifier"},
+    "visual_adversarial": {"visual_encoder"},
+    "attribute_adversarial": {"attribute_encoder"},
+    "attribute_class": {"attribute_encoder"},
+}
+GENERATOR = dict.fromkeys(["adversarial", "style", "self_reconstruction", "cross_reconstruction"], PAINTERS)
+PATCH_CRITIC = {name: {"picture_critic"} for name in ["critic", "penalty", "critic_style"]}
+
+
+def make_stage(kind, recipe, drawn):
+    selection = select(read_catalogue(drawn), recipe, 0, None, "attributes")
+    examples, described = load_material(selection, recipe, torch.device("cpu"), lambda: False, SILENT)
+    torch.manual_seed(0)
+    nets = Networks(recipe.architecture, len(selection.partition.split.seen), described.record.size)
+    visual = nets.visual_encoder
+    survey = take_survey(visual, examples, SILENT) if isinstance(visual, BackboneEncoder) else None
+    if kind == "align":
+        return AlignStage(recipe.align, nets, examples, survey, 0)
+    return TranslateStage(recipe.translate, nets, examples, survey, 0, bf16=recipe.precision == "bf16")
+
+
+def networks_reached(stage, step, fraction=0.9):
+    reached = {}
+    for name, term in stage.losses(stage.draw(step, fraction, seeded(0))).items():
+        stage.nets.zero_grad()
+        term.backward(retain_graph=True)
+        gradients = {
+            key: weight.grad for key, weight in stage.nets.named_parameters() if weight.grad is not None
+        }
+        assert all(gradient.isfinite().all() for gradient in gradients.values())
+        reached[name] = {key.partition(".")[0] for key, gradient in gradients.items() if gradient.any()}
+    return reached
+
+
+@pytest.mark.parametrize("preset", ["edge", "paper"])
+def test_each_stage_1_term_reaches_its_networks_and_no_others(preset, tiny, drawn):
+    stage = make_stage("align", tiny[preset], drawn)
+    assert networks_reached(stage, stage.recipe.critic_steps - 1) == ALIGN
+    assert networks_reached(stage, 0) == ALIGN_CRITIC
+    assert networks_reached(stage, 0, fraction=0) == {"visual_class": ALIGN["visual_class"]}
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_each_edge_stage_2_term_reaches_its_networks_and_no_others(precision, tiny, drawn):
+    stage = make_stage("translate", amend(tiny["edge"], {"precision": precision}), drawn)
+    assert networks_reached(stage, 0) == GENERATOR | {"mask": PAINTERS, "critic": {"picture_critic"}}
+
+
+def test_each_paper_stage_2_term_reaches_its_networks_and_no_others(tiny, drawn):
+    stage = make_stage("translate", tiny["paper"], drawn)
+    assert networks_reached(stage, 4) == GENERATOR | PATCH_CRITIC
+    assert networks_reached(stage, 0) == PATCH_CRITIC
+
+
+def test_the_papers_rate_holds_for_100000_steps_then_falls_every_1000(tiny, drawn):
+    stage = make_stage("translate", tiny["paper"], drawn)
+
+    def rate(step):
+        stage.step(step, step / 300_000)
+        return stage.optimiser.param_groups[0]["lr"]
+
+    rates = [rate(step) for step in (0, 100_000, 200_000, 200_999, 299_000)]
+    assert rates == pytest.approx([1e-4, 1e-4, 5e-5, 5e-5, 5e-7])
+
+
+def test_the_mask_is_drawn_onto_the_subject_and_off_the_background():
+    subjects = torch.zeros(1, 1, 16, 16)
+    subjects[..., 4:12, 4:12] = 1
+    logits = torch.zeros(1, 1, 64, 64, requires_grad=True)
+    mask_loss(logits, subjects).backward()
+    assert logits.grad[0, 0, 32, 32] < 0 < logits.grad[0, 0, 2, 2]

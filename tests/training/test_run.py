@@ -1,0 +1,94 @@
+import os
+import shutil
+import signal
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from zstgan import Translator, ZstganError
+from zstgan.config import amend
+from zstgan.data.drawn import UNSEEN
+from zstgan.model.folder import ModelFolder
+from zstgan.reporting import Reporter
+from zstgan.training import train
+
+
+class Interrupter(Reporter):
+    def __init__(self, task, step):
+        self.task, self.detail = task, f"step {step} "
+
+    def progress(self, task, fraction, *, seconds_left=None, detail=""):
+        if task.startswith(self.task) and detail.startswith(self.detail):
+            os.kill(os.getpid(), signal.SIGTERM)
+
+
+def weights(model):
+    return model.file("weights").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def unbroken(drawn, tiny, tmp_path_factory):
+    return {name: train(drawn, tmp_path_factory.mktemp(name), recipe=recipe) for name, recipe in tiny.items()}
+
+
+@pytest.mark.parametrize("preset", ["edge", "paper"])
+def test_unseen_and_held_out_data_do_not_reach_the_weights(preset, unbroken, drawn, tiny, tmp_path):
+    changed = shutil.copytree(drawn, tmp_path / "drawn")
+    hidden = [path for name in UNSEEN for path in (changed / name).glob("*.png")]
+    hidden += [changed / name for name in unbroken[preset].manifest.split.held_out]
+    chance = np.random.default_rng(0)
+    for path in hidden:
+        Image.fromarray(chance.integers(256, size=(64, 64, 3), dtype=np.uint8)).save(path)
+        path.with_suffix(".txt").write_text("something else entirely")
+
+    model = train(changed, tmp_path / "run", recipe=tiny[preset])
+    assert weights(model) == weights(unbroken[preset])
+    assert not np.array_equal(model.class_styles[UNSEEN[0]], unbroken[preset].class_styles[UNSEEN[0]])
+
+
+@pytest.mark.parametrize("preset", ["edge", "paper"])
+def test_a_run_stopped_in_each_stage_ends_with_the_same_weights(preset, unbroken, drawn, tiny, tmp_path):
+    for stop in (Interrupter("Stage 1", 11), Interrupter("Stage 2", 6)):
+        with pytest.raises(ZstganError, match="Stopped and saved"):
+            train(drawn, tmp_path, recipe=tiny[preset], reporter=stop)
+        assert Translator.load(tmp_path).classes
+    assert ModelFolder.open(tmp_path).manifest.provenance.steps == 6
+    assert weights(train(drawn, tmp_path, recipe=tiny[preset])) == weights(unbroken[preset])
+
+
+def test_a_finished_run_stays_until_the_budget_grows(unbroken, drawn, tiny, tmp_path):
+    run = shutil.copytree(unbroken["paper"].path, tmp_path / "run")
+    assert weights(train(drawn, run, recipe=tiny["paper"])) == weights(unbroken["paper"])
+    longer = train(drawn, run, recipe=tiny["paper"], steps=15)
+    assert longer.manifest.provenance.steps == 15
+    assert weights(longer) != weights(unbroken["paper"])
+    assert len(list(run.glob("weights*"))) == 1
+
+
+def test_another_run_is_not_resumed(unbroken, drawn, tiny):
+    with pytest.raises(ZstganError, match="other settings"):
+        train(drawn, unbroken["edge"].path, recipe=tiny["paper"])
+
+
+def test_minutes_count_from_the_start_of_the_command(drawn, tiny, tmp_path):
+    model = train(drawn, tmp_path, recipe=tiny["paper"], minutes=60, started=time.monotonic() - 3600)
+    assert model.manifest.provenance.steps == 1
+
+
+def test_a_run_that_diverges_saves_no_bad_weights(drawn, tiny, tmp_path):
+    recipe = amend(tiny["paper"], {"translate": {"critic_learning_rate": 1e30}})
+    with pytest.raises(ZstganError, match="diverged"):
+        train(drawn, tmp_path, recipe=recipe, descriptions="none")
+    assert ModelFolder.open(tmp_path).manifest.provenance.steps == 0
+
+
+def test_a_run_leaves_sheets_curves_and_its_split(trained):
+    split = ModelFolder.open(trained).manifest.split
+    assert split.unseen == UNSEEN
+    assert len(split.held_out) == len(split.seen) == 12
+    assert list((trained / "samples").glob("*.jpg"))
+    style_loss = EventAccumulator(str(trained / "logs")).Reload().Scalars("translate/style")
+    assert style_loss[-1].value < style_loss[0].value

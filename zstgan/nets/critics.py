@@ -1,0 +1,79 @@
+"""The networks that only training needs: D_s and the two kinds of D_d. C is one linear layer."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.parametrizations import spectral_norm
+
+from zstgan.config import Architecture
+from zstgan.nets.visual import halving_convolutions
+
+
+class StyleCritic(nn.Module):
+    """D_s: high for a style that E_v would give a picture with this description."""
+
+    def __init__(self, architecture: Architecture, description_size: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Linear(architecture.style_size + description_size, architecture.hidden_width),
+            nn.LeakyReLU(0.2),
+            nn.Linear(architecture.hidden_width, 1),
+        )
+
+    def forward(self, style: Tensor, description: Tensor) -> Tensor:
+        score: Tensor = self.layers(torch.cat([style, description], dim=1))
+        return score
+
+
+class PatchCritic(nn.Module):
+    """The paper's D_d: realness for each patch (head g), and the style that a picture shows (head m)."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.trunk, channels = halving_convolutions(3, architecture.critic_width, architecture.size)
+        self.realness_head = nn.Conv2d(channels, 1, 3, padding=1, bias=False)
+        self.style_head = nn.Conv2d(channels, architecture.style_size, 2)
+
+    def realness(self, picture: Tensor) -> Tensor:
+        score: Tensor = self.realness_head(self.trunk(picture))
+        return score
+
+    def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.trunk(picture)
+        return self.realness_head(features), self.style_head(features).flatten(1)
+
+
+class ProjectedHead(nn.Module):
+    """Scores each patch of one feature map for looking real, and like the style."""
+
+    def __init__(self, channels: int, width: int, style_size: int, *, halve: bool) -> None:
+        super().__init__()
+        first = nn.Conv2d(channels, width, 4, stride=2, padding=1) if halve else nn.Conv2d(channels, width, 1)
+        self.layers = nn.Sequential(
+            spectral_norm(first),
+            nn.LeakyReLU(0.2),
+            spectral_norm(nn.Conv2d(width, width, 3, padding=1)),
+            nn.LeakyReLU(0.2),
+        )
+        self.direction = nn.Linear(style_size, width)
+        self.gain = width**-0.5
+
+    def forward(self, features: Tensor, style: Tensor) -> Tensor:
+        # The bias of `direction` is the unconditional score; its weight is the projection term.
+        score: Tensor = self.direction(style)[:, None] @ self.layers(features).flatten(2)
+        return score.float() * self.gain
+
+
+class ProjectedCritic(nn.Module):
+    """The edge D_d's head g, on E_v's frozen feature maps. Its head m is E_v itself."""
+
+    def __init__(self, architecture: Architecture, channels: list[int]) -> None:
+        super().__init__()
+        self.heads = nn.ModuleList(
+            ProjectedHead(
+                count, architecture.critic_width * (1 + level // 2), architecture.style_size, halve=level < 2
+            )
+            for level, count in enumerate(channels)
+        )
+
+    def forward(self, maps: list[Tensor], style: Tensor) -> list[Tensor]:
+        return [head(features, style) for head, features in zip(self.heads, maps[1:], strict=True)]

@@ -1,0 +1,121 @@
+"""A torch module for each kind of layer in a plan."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from zstgan import ops
+from zstgan.model import layers
+
+
+class Context(NamedTuple):
+    """What a layer may use besides its input."""
+
+    code: Tensor
+    """The style after the mapping, [N, code size]."""
+    source: Tensor
+
+
+def unit_power(styles: Tensor) -> Tensor:
+    styles = styles.float()
+    return styles * torch.rsqrt(styles.square().mean(dim=1, keepdim=True) + 1e-8)
+
+
+class Modulation(nn.Module):
+    """A scale and a shift for each channel: a projection of the style, or learned constants."""
+
+    def __init__(self, channels: int, code_size: int | None) -> None:
+        super().__init__()
+        self.bias = nn.Parameter(torch.cat([torch.ones(channels), torch.zeros(channels)]))
+        self.weight = None
+        if code_size is not None:
+            self.weight = nn.Parameter(torch.randn(2 * channels, code_size) * 0.5 / code_size**0.5)
+
+    def forward(self, code: Tensor) -> tuple[Tensor, Tensor]:
+        if self.weight is None:
+            both = self.bias.expand(code.shape[0], -1)
+        else:
+            both = F.linear(code, self.weight, self.bias)
+        scale, shift = both.chunk(2, dim=1)
+        return scale, shift
+
+
+class Conv(nn.Module):
+    def __init__(self, layer: layers.Conv, code_size: int) -> None:
+        super().__init__()
+        self.normalised, self.slope = layer.normalised, layer.slope
+        modulated = layer.normalised or layer.styled
+        shape = (layer.inputs, layer.outputs, layer.kernel, layer.stride, (layer.kernel - 1) // 2)
+        self.conv = (
+            nn.ConvTranspose2d(*shape, output_padding=layer.stride - 1, bias=not modulated)
+            if layer.transposed
+            else nn.Conv2d(*shape, bias=not modulated)
+        )
+        self.modulation = (
+            Modulation(layer.outputs, code_size if layer.styled else None) if modulated else None
+        )
+
+    def forward(self, x: Tensor, context: Context) -> Tensor:
+        x = self.conv(x)
+        if self.modulation is not None:
+            scale, shift = self.modulation(context.code)
+            if self.normalised:
+                return ops.instance_norm(x, scale, shift, slope=self.slope)
+            x = torch.addcmul(shift[:, :, None, None], x, scale[:, :, None, None])
+        return x if self.slope == 1 else F.leaky_relu(x, self.slope)
+
+
+class Residual(nn.Module):
+    def __init__(self, layer: layers.Residual, code_size: int) -> None:
+        super().__init__()
+        self.slope = layer.slope
+        self.conv1, self.conv2 = (nn.Conv2d(layer.channels, layer.channels, 3, bias=False) for _ in range(2))
+        self.modulation1, self.modulation2 = (
+            Modulation(layer.channels, code_size if layer.styled else None) for _ in range(2)
+        )
+
+    def forward(self, x: Tensor, context: Context) -> Tensor:
+        (scale1, shift1), (scale2, shift2) = self.modulation1(context.code), self.modulation2(context.code)
+        weights = (self.conv1.weight, self.conv2.weight)
+        return ops.residual_block(x, weights, (scale1, scale2), (shift1, shift2), slope=self.slope)
+
+
+class Upsample(nn.Module):
+    def forward(self, x: Tensor, context: Context) -> Tensor:
+        return F.interpolate(x, scale_factor=2.0, mode="bilinear")
+
+
+class AddStyle(nn.Module):
+    def __init__(self, layer: layers.AddStyle, code_size: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(code_size, layer.channels)
+
+    def forward(self, x: Tensor, context: Context) -> Tensor:
+        offset: Tensor = self.project(context.code)
+        return x + offset[:, :, None, None]
+
+
+class AddSource(nn.Module):
+    def __init__(self, layer: layers.AddSource) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(3, layer.channels, 4, stride=2, padding=1)
+
+    def forward(self, x: Tensor, context: Context) -> Tensor:
+        detail: Tensor = self.conv(context.source)
+        return x + detail
+
+
+def build_layer(layer: layers.Layer, code_size: int) -> nn.Module:
+    match layer:
+        case layers.Conv():
+            return Conv(layer, code_size)
+        case layers.Residual():
+            return Residual(layer, code_size)
+        case layers.Upsample():
+            return Upsample()
+        case layers.AddStyle():
+            return AddStyle(layer, code_size)
+        case layers.AddSource():
+            return AddSource(layer)

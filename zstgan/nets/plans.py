@@ -1,0 +1,67 @@
+"""The one definition of E_i's and G's layers."""
+
+from zstgan.config import Architecture
+from zstgan.model.layers import AddSource, AddStyle, Conv, Layer, Plan, Residual, Upsample
+
+_MAPPING = (256, 256)
+
+
+def make_plan(architecture: Architecture) -> Plan:
+    return _edge_plan(architecture) if architecture.family == "edge" else _paper_plan(architecture)
+
+
+def _styled_blocks(architecture: Architecture, slope: float) -> list[Layer]:
+    channels, adain = 4 * architecture.width, architecture.style_injection == "adain"
+    blocks: list[Layer] = [Residual(channels=channels, styled=adain, slope=slope)]
+    blocks *= architecture.generator_blocks
+    return blocks if adain else [AddStyle(channels=channels), *blocks]
+
+
+def _edge_plan(architecture: Architecture) -> Plan:
+    """Nearly all the work is done at an eighth of the picture's side, and none at full size."""
+    width, slope = architecture.width, 0.2
+    return Plan(
+        content_encoder=(
+            Conv(inputs=3, outputs=width // 2, kernel=4, stride=2, slope=slope),
+            Conv(inputs=width // 2, outputs=3 * width // 2, kernel=4, stride=2, slope=slope),
+            Conv(inputs=3 * width // 2, outputs=4 * width, kernel=4, stride=2, slope=slope),
+            *[Residual(channels=4 * width, slope=slope)] * architecture.content_blocks,
+        ),
+        generator=(
+            *_styled_blocks(architecture, slope),
+            Upsample(),
+            Conv(inputs=4 * width, outputs=2 * width, normalised=False, styled=True, slope=slope),
+            Conv(inputs=2 * width, outputs=width, normalised=False, styled=True, slope=slope),
+            Upsample(),
+            AddSource(channels=width),
+            Conv(inputs=width, outputs=width, normalised=False, styled=True, slope=slope),
+            Conv(inputs=width, outputs=16, normalised=False, slope=1.0),
+        ),
+        mapping=_MAPPING,
+        shuffle=2,
+        masked=True,
+        stride=8,
+    )
+
+
+def _paper_plan(architecture: Architecture) -> Plan:
+    width = architecture.width
+    return Plan(
+        content_encoder=(
+            Conv(inputs=3, outputs=width, kernel=7),
+            Conv(inputs=width, outputs=2 * width, kernel=4, stride=2),
+            Conv(inputs=2 * width, outputs=4 * width, kernel=4, stride=2),
+            *[Residual(channels=4 * width)] * architecture.content_blocks,
+        ),
+        generator=(
+            *_styled_blocks(architecture, 0.0),
+            # An added style is a constant per channel, which normalising here would remove.
+            Conv(inputs=4 * width, outputs=2 * width, stride=2, transposed=True, normalised=False),
+            Conv(inputs=2 * width, outputs=width, stride=2, transposed=True, normalised=False),
+            Conv(inputs=width, outputs=3, kernel=7, normalised=False, slope=1.0),
+        ),
+        mapping=_MAPPING if architecture.style_injection == "adain" else (),
+        shuffle=1,
+        masked=False,
+        stride=4,
+    )

@@ -1,0 +1,106 @@
+"""E_v, the visual encoder: a picture to the style that it shows."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from zstgan.config import Architecture, Pretrained
+from zstgan.nets.backbone import STRIDES, Backbone
+from zstgan.nets.layers import unit_power
+from zstgan.nets.subject import Standardise, SubjectFinder
+
+_MAP_STRIDES = [4, *STRIDES]
+
+
+class BackboneEncoder(nn.Module):
+    """A linear head on the statistics of frozen features, gathered over the picture's subject."""
+
+    def __init__(self, architecture: Architecture, backbone: Pretrained) -> None:
+        super().__init__()
+        self.unit_styles = architecture.unit_styles
+        self.backbone = Backbone(backbone)
+        channels = [3, *self.backbone.channels]
+        self.standardise_maps = nn.ModuleList(Standardise(count) for count in channels)
+        self.finder = SubjectFinder(channels[:-1])
+        self.statistic_sizes = [2 * count for count in channels[:-1]] + channels[-1:]
+        self.standardise = Standardise(sum(self.statistic_sizes))
+        self.head = nn.Linear(sum(self.statistic_sizes), architecture.style_size)
+
+    def raw_maps(self, picture: Tensor) -> list[Tensor]:
+        """The colours at stride 4, then the backbone's features."""
+        return [F.avg_pool2d(picture, 4), *self.backbone(picture)]
+
+    def maps(self, picture: Tensor) -> list[Tensor]:
+        raw = self.raw_maps(picture)
+        return [standardise(x) for standardise, x in zip(self.standardise_maps, raw, strict=True)]
+
+    def subject(self, maps: list[Tensor]) -> Tensor:
+        """From 0 to 1, at stride 4. It has no gradient, so a generator cannot learn to hide from it."""
+        with torch.no_grad():
+            return torch.sigmoid(self.finder(maps))
+
+    def statistics(self, maps: list[Tensor], subject: Tensor) -> Tensor:
+        """Each map's mean and deviation over the subject; the last is too coarse for a deviation."""
+        found = []
+        for x, stride in zip(maps, _MAP_STRIDES, strict=True):
+            weights = F.avg_pool2d(subject, stride // 4).flatten(2) + 1e-3
+            weights = weights / weights.sum(dim=2, keepdim=True)
+            positions = x.flatten(2).transpose(1, 2)
+            mean = (weights @ positions).squeeze(1)
+            found.append(mean)
+            if stride < STRIDES[-1]:
+                variance = (weights @ positions.square()).squeeze(1) - mean.square()
+                found.append((variance.clamp(min=0) + 1e-3).sqrt())
+        return torch.cat(found, dim=1)
+
+    def style_of(self, statistics: Tensor) -> Tensor:
+        style: Tensor = self.head(self.standardise(statistics))
+        return unit_power(style) if self.unit_styles else style
+
+    def forward(self, picture: Tensor) -> Tensor:
+        maps = self.maps(picture)
+        return self.style_of(self.statistics(maps, self.subject(maps)))
+
+
+def halving_convolutions(inputs: int, width: int, size: int) -> tuple[nn.Sequential, int]:
+    """4x4 stride 2 convolutions down to 2x2 (six of them at 128 px), and the channels that they end on."""
+    stack = nn.Sequential()
+    for level in range(size.bit_length() - 2):
+        outputs = width * 2 ** min(level, 5)
+        stack.extend([nn.Conv2d(inputs, outputs, 4, stride=2, padding=1), nn.LeakyReLU(0.01)])
+        inputs = outputs
+    return stack, inputs
+
+
+class ConvolutionalEncoder(nn.Module):
+    """The paper's E_v, trained from scratch."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.unit_styles = architecture.unit_styles
+        width = architecture.width
+        halving, channels = halving_convolutions(width, width, architecture.size)
+        self.layers = nn.Sequential(
+            nn.ZeroPad2d((1, 2, 1, 2)),
+            nn.Conv2d(3, width, 4),
+            nn.LeakyReLU(0.01),
+            *halving,
+            nn.Conv2d(channels, architecture.style_size, 2),
+            nn.Flatten(),
+        )
+        for layer in self.layers:
+            if isinstance(layer, nn.Conv2d):  # With no normalisation, torch's default lets the picture fade.
+                nn.init.kaiming_normal_(layer.weight)
+
+    def forward(self, picture: Tensor) -> Tensor:
+        style: Tensor = self.layers(picture)
+        return unit_power(style) if self.unit_styles else style
+
+
+VisualEncoder = BackboneEncoder | ConvolutionalEncoder
+
+
+def build_visual_encoder(architecture: Architecture) -> VisualEncoder:
+    if architecture.backbone is None:
+        return ConvolutionalEncoder(architecture)
+    return BackboneEncoder(architecture, architecture.backbone)

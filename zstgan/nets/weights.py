@@ -1,0 +1,54 @@
+"""Moves the four networks that translate between torch and a model folder."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import safetensors
+import safetensors.torch
+from torch import nn
+
+from zstgan.errors import ZstganError
+from zstgan.model.folder import ModelFolder
+from zstgan.nets.attribute import AttributeEncoder
+from zstgan.nets.generator import ContentEncoder, Generator
+from zstgan.nets.visual import VisualEncoder, build_visual_encoder
+
+Network = TypeVar("Network", bound=nn.Module)
+
+
+def serialise(networks: Mapping[str, nn.Module]) -> bytes:
+    state = nn.ModuleDict(networks).state_dict()
+    return safetensors.torch.save({key: tensor.cpu().contiguous() for key, tensor in state.items()})
+
+
+def load_content_encoder(model: ModelFolder) -> ContentEncoder:
+    return _fill(ContentEncoder(model.manifest.plan), model, "content_encoder")
+
+
+def load_generator(model: ModelFolder) -> Generator:
+    return _fill(Generator(model.manifest.plan, model.manifest.architecture), model, "generator")
+
+
+def load_visual_encoder(model: ModelFolder) -> VisualEncoder:
+    encoder = build_visual_encoder(model.manifest.architecture)
+    _fill(encoder, model, "visual_encoder")
+    return encoder
+
+
+def load_attribute_encoder(model: ModelFolder) -> AttributeEncoder:
+    if model.manifest.descriptions is None:
+        raise ZstganError(f"{model.path} was trained without descriptions, so it has no attribute encoder.")
+    encoder = AttributeEncoder(model.manifest.architecture, model.manifest.descriptions.size)
+    return _fill(encoder, model, "attribute_encoder")
+
+
+def _fill(network: Network, model: ModelFolder, name: str) -> Network:
+    stored = safetensors.torch.load_file(model.file("weights"))
+    prefix = f"{name}."
+    try:
+        network.load_state_dict(
+            {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}
+        )
+    except RuntimeError as error:
+        raise ZstganError(f"The weights of {name} in {model.path} do not match its manifest.") from error
+    return network.eval().requires_grad_(False)

@@ -1,0 +1,99 @@
+"""Stage 1: E_v and E_a learn to give a picture and its description the same style."""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from zstgan import ops
+from zstgan.config import AlignRecipe
+from zstgan.nets.visual import BackboneEncoder
+from zstgan.training.examples import Examples
+from zstgan.training.networks import Networks
+from zstgan.training.stage import Stage, Terms, frozen, learner
+from zstgan.training.survey import Survey
+
+
+@dataclass(frozen=True)
+class AlignBatch:
+    inputs: Tensor
+    """Pictures, or over a backbone their statistics."""
+    labels: Tensor
+    descriptions: Tensor | None
+    """None while only the classification loss trains."""
+    noise: Tensor
+    mix: Tensor
+    encoders_learn: bool
+
+
+class AlignStage(Stage[AlignBatch]):
+    name = "align"
+
+    def __init__(
+        self, recipe: AlignRecipe, nets: Networks, examples: Examples, survey: Survey | None, seed: int
+    ) -> None:
+        self.recipe, self.nets, self.examples, self.survey = recipe, nets, examples, survey
+        visual = nets.visual_encoder
+        learners = [
+            learner(
+                visual.head if isinstance(visual, BackboneEncoder) else visual,
+                recipe.visual_learning_rate,
+                recipe.betas,
+            ),
+            learner(nets.classifier, recipe.critic_learning_rate, recipe.betas),
+        ]
+        if nets.attribute_encoder is not None and nets.style_critic is not None:
+            learners.append(learner(nets.attribute_encoder, recipe.learning_rate, recipe.betas))
+            learners.append(learner(nets.style_critic, recipe.critic_learning_rate, recipe.critic_betas))
+        super().__init__(recipe, learners, seed)
+
+    def draw(self, step: int, fraction: float, chance: torch.Generator) -> AlignBatch:
+        examples, count, device = self.examples, self.recipe.batch_size, self.examples.device
+        indices = examples.sample(count, chance)
+        descriptions = None
+        if examples.descriptions is not None and fraction >= self.recipe.classify_only:
+            choices = torch.randint(len(examples.descriptions), (count,), generator=chance)
+            descriptions = examples.descriptions[choices, indices]
+        return AlignBatch(
+            inputs=examples.pictures(indices) if self.survey is None else self.survey.statistics[indices],
+            labels=examples.labels[indices].to(device),
+            descriptions=descriptions,
+            noise=torch.randn(count, self.nets.architecture.noise_size, generator=chance).to(device),
+            mix=torch.rand(count, generator=chance).to(device),
+            encoders_learn=descriptions is None or self.is_generator_step(step),
+        )
+
+    def losses(self, batch: AlignBatch) -> Terms:
+        nets, recipe = self.nets, self.recipe
+        encoder, critic = nets.attribute_encoder, nets.style_critic
+        terms: Terms = {}
+        with torch.set_grad_enabled(batch.encoders_learn):
+            visual = nets.visual_encoder
+            shown = (
+                visual.style_of(batch.inputs) if isinstance(visual, BackboneEncoder) else visual(batch.inputs)
+            )
+        if batch.encoders_learn:
+            terms["visual_class"] = recipe.class_weight * F.cross_entropy(
+                nets.classifier(shown), batch.labels
+            )
+        if batch.descriptions is None or encoder is None or critic is None:
+            return terms
+
+        with torch.set_grad_enabled(batch.encoders_learn):
+            described = encoder(batch.descriptions, batch.noise)
+        condition = encoder.standardise(batch.descriptions)
+
+        def score(style: Tensor) -> Tensor:
+            return torch.as_tensor(critic(style, condition))
+
+        real, fake = shown.detach(), described.detach()
+        terms["critic"] = score(fake).mean() - score(real).mean()
+        terms["penalty"] = recipe.penalty_weight * ops.gradient_penalty(score, real, fake, batch.mix)
+        if batch.encoders_learn:
+            with frozen(critic), frozen(nets.classifier):
+                terms["visual_adversarial"] = score(shown).mean()
+                terms["attribute_adversarial"] = -score(described).mean()
+                logits = nets.classifier(described)
+                terms["attribute_class"] = recipe.class_weight * F.cross_entropy(logits, batch.labels)
+        return terms

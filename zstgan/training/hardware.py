@@ -1,0 +1,34 @@
+"""Gets the most out of the machine that trains."""
+
+import ctypes
+
+import torch
+from torch import nn
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def uses_bf16(precision: str, device: torch.device) -> bool:
+    if precision != "auto":
+        return precision == "bf16"
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def keep_freed_memory() -> None:
+    """By default glibc returns each large tensor to the kernel, and every step faults it back in."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+
+
+def prefer_onednn(network: nn.Module) -> None:
+    """On one thread torch gives small 1x1 convolutions to a slow fallback, unless they are dilated.
+
+    Dilating a 1x1 kernel changes nothing else.
+    """
+    if torch.get_num_threads() == 1:
+        for module in network.modules():
+            if isinstance(module, nn.Conv2d) and module.kernel_size == (1, 1):
+                module.dilation = (2, 2)

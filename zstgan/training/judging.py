@@ -1,0 +1,93 @@
+"""Stage 2's adversarial and style losses, for each kind of D_d.
+
+The generator's terms are left out when the translations carry no gradient.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from zstgan import ops
+from zstgan.config import TranslateRecipe
+from zstgan.nets.critics import PatchCritic, ProjectedCritic
+from zstgan.nets.visual import BackboneEncoder
+from zstgan.training.stage import Terms, frozen
+
+_MOST_ZOOM = 0.2
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The paper's x1, s1, x2 and s2, with the random choices that judging them takes."""
+
+    sources: Tensor
+    source_styles: Tensor
+    targets: Tensor
+    target_styles: Tensor
+    mix: Tensor
+    views: Tensor
+
+
+def patch_terms(critic: PatchCritic, pair: Pair, translated: Tensor, recipe: TranslateRecipe) -> Terms:
+    """WGAN-GP, with a head that learns from real pictures to read their style."""
+    fake = translated.detach()
+    realness, shown = critic(pair.sources)
+    terms = {
+        "critic": critic.realness(fake).mean() - realness.mean(),
+        "penalty": recipe.penalty_weight
+        * ops.gradient_penalty(critic.realness, pair.sources, fake, pair.mix),
+        "critic_style": recipe.style_weight * F.l1_loss(shown, pair.source_styles),
+    }
+    if translated.requires_grad:
+        with frozen(critic):
+            realness, shown = critic(translated)
+        terms["adversarial"] = -realness.mean()
+        terms["style"] = recipe.style_weight * F.l1_loss(shown, pair.target_styles)
+    return terms
+
+
+def projected_terms(
+    critic: ProjectedCritic,
+    encoder: BackboneEncoder,
+    pair: Pair,
+    translated: Tensor,
+    recipe: TranslateRecipe,
+    autocast: Callable[[], torch.autocast],
+) -> Terms:
+    """Hinge loss on frozen features. One backbone pass over the translations serves every term."""
+    real_maps = encoder.maps(_view(pair.targets, pair.views))
+    fake_maps = encoder.maps(_view(translated, pair.views))
+    both = [torch.cat([real, fake.detach()]) for real, fake in zip(real_maps, fake_maps, strict=True)]
+    with autocast():
+        scores = [score.chunk(2) for score in critic(both, pair.target_styles.repeat(2, 1))]
+    terms = {"critic": _mean([F.relu(1 - real) + F.relu(1 + fake) for real, fake in scores])}
+    if translated.requires_grad:
+        with frozen(critic), autocast():
+            terms["adversarial"] = -_mean(critic(fake_maps, pair.target_styles))
+        shown = encoder.style_of(encoder.statistics(fake_maps, encoder.subject(fake_maps)))
+        terms["style"] = recipe.style_weight * F.l1_loss(shown, pair.target_styles)
+    return terms
+
+
+def random_views(count: int, chance: torch.Generator) -> Tensor:
+    """Affine maps that flip and zoom, so that no pattern fixed to the pixel grid can fool the backbone."""
+    zoom, flip, across, down = torch.rand(4, count, generator=chance)
+    margin = _MOST_ZOOM * zoom
+    views = torch.zeros(count, 2, 3)
+    views[:, 0, 0] = (1 - margin) * torch.where(flip < 0.5, -1, 1)
+    views[:, 1, 1] = 1 - margin
+    views[:, 0, 2] = margin * (2 * across - 1)
+    views[:, 1, 2] = margin * (2 * down - 1)
+    return views
+
+
+def _view(pictures: Tensor, views: Tensor) -> Tensor:
+    grid = F.affine_grid(views, list(pictures.shape), align_corners=False)
+    return F.grid_sample(pictures, grid, padding_mode="border", align_corners=False)
+
+
+def _mean(scores: list[Tensor]) -> Tensor:
+    return torch.stack([score.mean() for score in scores]).mean()

@@ -1,0 +1,69 @@
+"""Writes a run's networks out as a model folder."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from zstgan.data.descriptions import Described
+from zstgan.data.squares import read_square
+from zstgan.model.folder import ModelFolder, publish, store_file
+from zstgan.model.manifest import Manifest, Provenance
+from zstgan.nets.weights import serialise
+from zstgan.training.examples import to_tensor
+from zstgan.training.material import Selection
+from zstgan.training.networks import Networks
+
+_PICTURES_PER_CLASS = 12
+
+
+class Releaser:
+    def __init__(
+        self, folder: Path, nets: Networks, selection: Selection, described: Described | None
+    ) -> None:
+        self._folder, self._nets, self._selection, self._described = folder, nets, selection, described
+        self._styles_by_space: dict[str, bytes] = {}
+
+    def write(self, provenance: Provenance) -> ModelFolder:
+        nets = self._nets
+        space = hashlib.sha256(serialise(nets.style_encoders())).hexdigest()[:16]
+        manifest = Manifest(
+            architecture=nets.architecture,
+            plan=nets.plan,
+            descriptions=None if self._described is None else self._described.record,
+            split=self._selection.partition.split,
+            provenance=provenance,
+            style_space=space,
+        )
+        if space not in self._styles_by_space:  # The space stands still all through stage 2.
+            styles = torch.stack([self.class_style(name) for name in manifest.classes])
+            self._styles_by_space = {space: safetensors.torch.save({"styles": styles.cpu()})}
+        files = {
+            "weights": store_file(self._folder, "weights.safetensors", serialise(nets.released())),
+            "styles": store_file(self._folder, "styles.safetensors", self._styles_by_space[space]),
+        }
+        return publish(self._folder, manifest, files)
+
+    @torch.no_grad()
+    def class_style(self, name: str) -> Tensor:
+        """From the class's descriptions, or else its pictures."""
+        nets = self._nets
+        device = nets.classifier.weight.device
+        styles: Tensor
+        if (
+            self._described is not None
+            and nets.attribute_encoder is not None
+            and name in self._described.by_class
+        ):
+            vectors = torch.tensor(self._described.by_class[name], device=device)
+            styles = nets.attribute_encoder(
+                vectors, vectors.new_zeros(len(vectors), nets.architecture.noise_size)
+            )
+        else:
+            items = self._selection.catalogue.by_class[name][:_PICTURES_PER_CLASS]
+            pixels = np.stack([read_square(item, nets.architecture.size) for item in items])
+            styles = nets.visual_encoder(to_tensor(pixels, device))
+        return styles.mean(dim=0)

@@ -1,0 +1,161 @@
+"""Takes a run through preparation and both stages, saving as it goes."""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from zstgan.config import Recipe
+from zstgan.errors import ZstganError
+from zstgan.model.manifest import Provenance
+from zstgan.nets.visual import BackboneEncoder
+from zstgan.reporting import Reporter
+from zstgan.training.align import AlignStage
+from zstgan.training.budget import Budget, Position
+from zstgan.training.checkpoint import CHECKPOINT_VERSION, Checkpoint, save_checkpoint
+from zstgan.training.hardware import prefer_onednn, uses_bf16
+from zstgan.training.material import Selection, load_material
+from zstgan.training.monitor import Monitor
+from zstgan.training.networks import Networks
+from zstgan.training.release import Releaser
+from zstgan.training.stage import Stage, seeded
+from zstgan.training.subject import teach_subject_finder
+from zstgan.training.survey import Survey, take_survey
+from zstgan.training.translate import TranslateStage
+from zstgan.training.warm_start import fit_ridge, fit_visual_head
+
+_SAVE_EVERY_SECONDS = 60.0
+_SAVE_EVERY_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Job:
+    """What was asked for."""
+
+    folder: Path
+    recipe: Recipe
+    selection: Selection
+    seed: int
+    device: torch.device
+
+    def identity(self) -> dict[str, Any]:
+        return {
+            "settings": self.recipe.model_dump(mode="json"),
+            "seed": self.seed,
+            **self.selection.identity(),
+        }
+
+
+class Trainer:
+    def __init__(self, job: Job, budget: Budget, checkpoint: Checkpoint | None, reporter: Reporter) -> None:
+        self.job, self.budget, self.checkpoint, self.reporter = job, budget, checkpoint, reporter
+        self.examples, described = load_material(
+            job.selection, job.recipe, job.device, budget.captions_took_too_long, reporter
+        )
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(job.seed)
+            classes = len(job.selection.partition.split.seen)
+            self.nets = Networks(
+                job.recipe.architecture, classes, described.record.size if described else None
+            )
+        self.nets.to(job.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if job.device.type == "cpu":
+            prefer_onednn(self.nets)
+        self.positions = {AlignStage.name: Position(), TranslateStage.name: Position()}
+        if checkpoint is not None:
+            self.nets.load_state_dict(checkpoint["networks"])
+            self.positions = {name: Position(**fields) for name, fields in checkpoint["positions"].items()}
+        self.releaser = Releaser(job.folder, self.nets, job.selection, described)
+        self.monitor = Monitor(job.folder, self.nets, job.selection.partition, reporter)
+
+    def run(self, should_stop: Callable[[], bool]) -> bool:
+        """Whether the run reached its end before it was told to stop."""
+        job, recipe = self.job, self.job.recipe
+        try:
+            survey = self._prepare_encoders()
+            if not self.positions[AlignStage.name].finished:
+                align = AlignStage(recipe.align, self.nets, self.examples, survey, job.seed)
+                if not self._run_stage(align, self.budget.align_fraction, should_stop):
+                    return False
+            bf16 = uses_bf16(recipe.precision, job.device)
+            translate = TranslateStage(
+                recipe.translate, self.nets, self.examples, survey, job.seed, bf16=bf16
+            )
+            return self._run_stage(translate, self.budget.translate_fraction, should_stop)
+        finally:
+            self.monitor.close()
+
+    def _prepare_encoders(self) -> Survey | None:
+        visual, attribute, examples = self.nets.visual_encoder, self.nets.attribute_encoder, self.examples
+        fresh = self.checkpoint is None
+        if fresh and attribute is not None and examples.descriptions is not None:
+            attribute.standardise.fit(examples.descriptions[0])
+        if not isinstance(visual, BackboneEncoder):
+            return None
+        if fresh:
+            chance = seeded(self.job.seed, "subject")
+            teach_subject_finder(visual, examples, self.job.recipe.subject_steps, chance, self.reporter)
+        survey = take_survey(visual, examples, self.reporter)
+        if fresh:
+            fit_visual_head(visual, survey.statistics, examples.labels)
+            if attribute is not None and examples.descriptions is not None:
+                styles = visual.style_of(survey.statistics).detach()
+                fit_ridge(attribute, examples.descriptions, styles)
+        return survey
+
+    def _run_stage(
+        self, stage: Stage[Any], fraction_of: Callable[[Position], float], should_stop: Callable[[], bool]
+    ) -> bool:
+        position = self.positions[stage.name]
+        if self.checkpoint is not None and self.checkpoint["stage"] == stage.name:
+            stage.optimiser.load_state_dict(self.checkpoint["optimiser"])
+        if position.began is None:
+            position.began = self.budget.elapsed
+        position.finished = False
+        saved_at, fraction = time.monotonic(), fraction_of(position)
+        while fraction < 1 and not should_stop():
+            terms = stage.step(position.step, fraction)
+            position.step += 1
+            fraction = fraction_of(position)
+            self.monitor.record(stage.name, position.step, terms, fraction, self.budget.seconds_left)
+            if time.monotonic() - saved_at > max(
+                _SAVE_EVERY_SECONDS, _SAVE_EVERY_SHARE * self.budget.elapsed
+            ):
+                self._save(stage)
+                saved_at = time.monotonic()
+        position.finished = fraction >= 1
+        self._save(stage)
+        return position.finished
+
+    def _save(self, stage: Stage[Any]) -> None:
+        job, step = self.job, self.positions[TranslateStage.name].step
+        if not self.nets.are_finite():
+            raise ZstganError(
+                f"Training diverged; {job.folder} keeps what was last saved. Try lower learning rates."
+            )
+        checkpoint = Checkpoint(
+            version=CHECKPOINT_VERSION,
+            identity=job.identity(),
+            seconds=self.budget.elapsed,
+            stage=stage.name,
+            positions={name: asdict(position) for name, position in self.positions.items()},
+            networks=self.nets.state_dict(),
+            optimiser=stage.optimiser.state_dict(),
+        )
+        save_checkpoint(job.folder, checkpoint)
+        self.releaser.write(
+            Provenance(
+                data=job.selection.catalogue.name,
+                version=version("zstgan"),
+                seed=job.seed,
+                steps=step,
+                minutes=round(self.budget.elapsed / 60, 1),
+                device=job.device.type,
+            )
+        )
+        if step:
+            self.monitor.draw_sheet(step, self.releaser.class_style)

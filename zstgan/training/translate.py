@@ -1,0 +1,137 @@
+"""Stage 2: with E_v fixed, E_i and G learn to redraw one picture in another's style."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from zstgan.config import TranslateRecipe
+from zstgan.nets.critics import ProjectedCritic
+from zstgan.nets.visual import BackboneEncoder
+from zstgan.training.examples import Examples
+from zstgan.training.judging import Pair, patch_terms, projected_terms, random_views
+from zstgan.training.networks import Networks
+from zstgan.training.stage import Stage, Terms, learner
+from zstgan.training.survey import Survey
+
+_AVERAGE_RAMP = 0.05
+
+
+@dataclass(frozen=True)
+class TranslateBatch:
+    pair: Pair
+    subjects: Tensor | None
+    """Where the sources' subjects lie, at stride 4."""
+    generator_learns: bool
+    translates_back: bool
+
+
+class TranslateStage(Stage[TranslateBatch]):
+    name = "translate"
+
+    def __init__(
+        self,
+        recipe: TranslateRecipe,
+        nets: Networks,
+        examples: Examples,
+        survey: Survey | None,
+        seed: int,
+        *,
+        bf16: bool,
+    ) -> None:
+        self.recipe, self.nets, self.examples, self.survey, self.bf16 = recipe, nets, examples, survey, bf16
+        visual = nets.visual_encoder.requires_grad_(False)
+        self._styles = None
+        if survey is not None and isinstance(visual, BackboneEncoder):
+            self._styles = visual.style_of(survey.statistics)
+        learners = [
+            learner(nets.content_encoder, recipe.learning_rate, recipe.betas),
+            learner(nets.generator, recipe.learning_rate, recipe.betas),
+            learner(nets.picture_critic, recipe.critic_learning_rate, recipe.critic_betas),
+        ]
+        super().__init__(recipe, learners, seed)
+
+    def draw(self, step: int, fraction: float, chance: torch.Generator) -> TranslateBatch:
+        count, device = self.recipe.batch_size, self.examples.device
+        indices = self.examples.sample(2 * count, chance)
+        flips = (torch.rand(2 * count, 1, 1, 1, generator=chance) < 0.5).to(device)
+
+        def flipped(x: Tensor) -> Tensor:
+            return torch.where(flips, x.flip(3), x)
+
+        pictures = flipped(self.examples.pictures(indices)).contiguous(memory_format=torch.channels_last)
+        styles = self.nets.visual_encoder(pictures) if self._styles is None else self._styles[indices]
+        return TranslateBatch(
+            pair=Pair(
+                sources=pictures[:count],
+                source_styles=styles[:count],
+                targets=pictures[count:],
+                target_styles=styles[count:],
+                mix=torch.rand(count, generator=chance).to(device),
+                views=random_views(count, chance).to(device),
+            ),
+            subjects=None if self.survey is None else flipped(self.survey.subjects[indices])[:count] / 255,
+            generator_learns=self.is_generator_step(step),
+            translates_back=step // self.recipe.critic_steps % self.recipe.cross_every == 0,
+        )
+
+    def losses(self, batch: TranslateBatch) -> Terms:
+        nets, recipe, pair = self.nets, self.recipe, batch.pair
+        count = len(pair.sources)
+        own = math.ceil(recipe.self_share * count) if batch.generator_learns else 0
+        with torch.set_grad_enabled(batch.generator_learns), self._autocast():
+            content = nets.content_encoder(pair.sources)
+            # Translations and self-reconstructions share one pass.
+            painted, mask_logits = nets.generator.paint(
+                torch.cat([content, content[:own]]),
+                torch.cat([pair.target_styles, pair.source_styles[:own]]),
+                torch.cat([pair.sources, pair.sources[:own]]),
+            )
+        translated, rebuilt = painted.split([count, own])
+
+        if isinstance(nets.picture_critic, ProjectedCritic):
+            assert isinstance(nets.visual_encoder, BackboneEncoder)
+            terms = projected_terms(
+                nets.picture_critic, nets.visual_encoder, pair, translated, recipe, self._autocast
+            )
+        else:
+            terms = patch_terms(nets.picture_critic, pair, translated, recipe)
+        if not batch.generator_learns:
+            return terms
+
+        terms["self_reconstruction"] = recipe.reconstruction_weight * F.l1_loss(rebuilt, pair.sources[:own])
+        if batch.translates_back:
+            back = math.ceil(recipe.cross_share * count)
+            start = translated[:back].contiguous(memory_format=torch.channels_last)
+            with self._autocast():
+                returned = nets.generator(nets.content_encoder(start), pair.source_styles[:back], start)
+            terms["cross_reconstruction"] = recipe.reconstruction_weight * F.l1_loss(
+                returned, pair.sources[:back]
+            )
+        if mask_logits is not None and batch.subjects is not None:
+            subjects = torch.cat([batch.subjects, batch.subjects[:own]])
+            terms["mask"] = recipe.mask_weight * mask_loss(mask_logits, subjects)
+        return terms
+
+    def step(self, step: int, fraction: float) -> Terms:
+        terms = super().step(step, fraction)
+        if self.is_generator_step(step):
+            taken = (step + 1) // self.recipe.critic_steps
+            half_life = min(self.recipe.average_half_life, _AVERAGE_RAMP * taken)
+            self.nets.update_averages(1 - 0.5 ** (1 / half_life))
+        return terms
+
+    def _autocast(self) -> torch.autocast:
+        # A cached cast of a weight would carry gradients to a critic that is frozen.
+        return torch.autocast(self.examples.device.type, torch.bfloat16, self.bf16, cache_enabled=False)
+
+
+def mask_loss(logits: Tensor, subjects: Tensor) -> Tensor:
+    """The mask must cover the subject and spare the background. In a band between them it is free."""
+    nearby = F.max_pool2d(subjects, 3, stride=1, padding=1)
+    inside, outside = F.interpolate(
+        torch.cat([subjects, 1 - nearby], 1), scale_factor=4.0, mode="bilinear"
+    ).chunk(2, 1)
+    return (inside * F.softplus(-logits) + outside.square() * F.softplus(logits)).mean()

@@ -1,0 +1,60 @@
+"""Closed-form first weights for the style encoders, which leave stage 1 little to do."""
+
+import torch
+from torch import Tensor
+
+from zstgan.nets.attribute import AttributeEncoder
+from zstgan.nets.visual import BackboneEncoder
+
+_MAP_WEIGHTS = (6.0, 1.5, 1.0, 1.0, 0.7)
+_COLOUR_GAINS = (4.0, 4.0, 4.0, 1.5, 1.5, 1.5)
+_RIDGE = 0.02
+
+
+@torch.no_grad()
+def fit_visual_head(encoder: BackboneEncoder, statistics: Tensor, labels: Tensor) -> None:
+    """The style is the subject's colour, then the main directions in which pictures differ.
+
+    Directions that vary within a class (pose, light, framing) are damped first. That carries over to unseen
+    classes, and unlike a projection on class means it leaves room for them.
+    """
+    encoder.standardise.fit(statistics)
+    sizes = torch.tensor(encoder.statistic_sizes)
+    weights = torch.tensor(_MAP_WEIGHTS).repeat_interleave(sizes).to(statistics.device)
+    samples = encoder.standardise(statistics) * weights
+    labels = labels.to(samples.device)
+    totals = samples.new_zeros(int(labels.max()) + 1, samples.shape[1]).index_add(0, labels, samples)
+    variances, axes = _principal_axes(samples - (totals / torch.bincount(labels)[:, None])[labels])
+    damping = axes / (variances + variances.mean() + 1e-4).sqrt()
+
+    colours = len(_COLOUR_GAINS)
+    variances, axes = _principal_axes(samples @ damping)
+    count = min(encoder.head.out_features - colours, len(variances))
+    directions = weights[:, None] * (damping @ axes[:, :count]) / (variances[:count].mean() + 1e-8).sqrt()
+    encoder.head.weight.zero_()
+    encoder.head.bias.zero_()
+    # Colour varies within many classes, yet it is the first thing that a viewer compares.
+    encoder.head.weight[:colours, :colours] = torch.diag(torch.tensor(_COLOUR_GAINS))
+    encoder.head.weight[colours : colours + count] = directions.T
+
+
+@torch.no_grad()
+def fit_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor) -> None:
+    """Regresses styles on [choices, pictures, size] descriptions, scaled up to the styles' own power."""
+    linear, size = encoder.linear, descriptions.shape[2]
+    assert linear is not None
+    gram, moment = styles.new_zeros(size, size), styles.new_zeros(size, styles.shape[1])
+    for choice in descriptions:
+        standard = encoder.standardise(choice)
+        gram += standard.T @ standard / len(styles) / len(descriptions)
+        moment += standard.T @ styles / len(styles) / len(descriptions)
+    solution = torch.linalg.solve(gram + _RIDGE * torch.eye(size, device=gram.device), moment)
+    power = (solution * (gram @ solution)).sum(dim=0).mean()
+    linear.weight.copy_(solution.T * (styles.square().mean() / (power + 1e-8)).sqrt())
+    linear.bias.zero_()
+
+
+def _principal_axes(samples: Tensor) -> tuple[Tensor, Tensor]:
+    """Variances, largest first, and their axes as columns."""
+    variances, axes = torch.linalg.eigh(samples.T @ samples / len(samples))
+    return variances.flip(0).clamp(min=0), axes.flip(1)
