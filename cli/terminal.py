@@ -1,0 +1,70 @@
+"""Messages and progress bars."""
+
+import shlex
+import time
+from datetime import timedelta
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from zstgan.reporting import Reporter
+
+_LOG_EVERY_SECONDS = 30
+
+
+def _console(*, stderr: bool) -> Console:
+    # Messages hold users' file and class names, which must not be read as markup.
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def complain(message: str) -> None:
+    _console(stderr=True).print(f"Error: {message}", style="red")
+
+
+def command_line(*words: object) -> str:
+    return "  " + shlex.join(["zstgan-cli", *map(str, words)])
+
+
+class Terminal(Reporter):
+    """Draws a bar on a terminal, and prints a line now and then into a log."""
+
+    def __init__(self) -> None:
+        self._console = _console(stderr=False)
+        self._bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(bar_width=20),
+            TaskProgressColumn(),
+            TextColumn("{task.fields[note]}", markup=False),
+            console=self._console,
+            transient=True,
+            refresh_per_second=4,
+            disable=not self._console.is_terminal,
+        )
+        self._line = self._bar.add_task("", total=1, note="", visible=False)
+        self._task, self._began, self._first_fraction, self._logged = "", 0.0, 0.0, 0.0
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._console.is_terminal:
+            self._bar.stop()
+
+    def say(self, message: str) -> None:
+        self._console.print(message)
+
+    def progress(
+        self, task: str, fraction: float, *, seconds_left: float | None = None, detail: str = ""
+    ) -> None:
+        now = time.monotonic()
+        if task != self._task:
+            self._task, self._began, self._first_fraction, self._logged = task, now, fraction, now
+        if seconds_left is None and fraction > self._first_fraction:
+            seconds_left = (now - self._began) * (1 - fraction) / (fraction - self._first_fraction)
+        note = detail if seconds_left is None else f"{timedelta(seconds=round(seconds_left))} left  {detail}"
+        self._bar.update(self._line, description=task, completed=fraction, note=note, visible=fraction < 1)
+        if not self._console.is_terminal and now - self._logged > _LOG_EVERY_SECONDS:
+            self._logged = now
+            self.say(f"{task} {fraction:.0%}  {note}")

@@ -1,0 +1,55 @@
+"""`zstgan-cli train`."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import BadParameter, Option
+
+from zstgan.cli import options
+from zstgan.cli.terminal import Terminal, command_line
+from zstgan.config import amend, load_recipe
+
+
+def train(
+    data: Annotated[Path | None, Option(help="The data set. By default, a small drawn one.")] = None,
+    out: Annotated[Path | None, Option(help="The model folder. By default, runs/<data name>.")] = None,
+    preset: Literal["edge", "paper"] = "edge",
+    config: Annotated[Path | None, Option(help="A TOML file of settings to lay over the preset.")] = None,
+    minutes: Annotated[float | None, Option(min=0.01, help="The time for the whole command.")] = None,
+    steps: Annotated[int | None, Option(min=1, help="The length of stage 2.")] = None,
+    descriptions: Annotated[
+        Literal["captions", "attributes", "none"] | None,
+        Option(help="Which to learn from, if there are several."),
+    ] = None,
+    batch_size: Annotated[int | None, Option(min=2, help="Pictures in a stage 2 step.")] = None,
+    seed: int = 0,
+    device: options.Device = "auto",
+) -> None:
+    """Train a model. The same command again resumes it."""
+    started = time.monotonic()
+    if minutes is not None and steps is not None:
+        raise BadParameter("give --minutes or --steps, not both.")
+    recipe = load_recipe(preset, config)
+    if batch_size is not None:
+        recipe = amend(recipe, {"translate": {"batch_size": batch_size}})
+
+    from zstgan import training
+
+    with Terminal() as terminal:
+        model = training.train(
+            data,
+            out,
+            recipe=recipe,
+            minutes=minutes,
+            steps=steps,
+            descriptions=descriptions,
+            seed=seed,
+            device=device,
+            reporter=terminal,
+            started=started,
+        )
+        terminal.say(f"The model is in {model.path}, with sample sheets in {model.path / 'samples'}. Next:")
+        target = model.manifest.classes[0]
+        terminal.say(command_line("translate", "PICTURE", "--model", model.path, "--class", target))
+        terminal.say(command_line("export", "--model", model.path, "--onnx"))

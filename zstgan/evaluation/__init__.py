@@ -1,0 +1,1 @@
+"""Measures a model on classes that it never trained on."""
