@@ -50,7 +50,7 @@ def instance_norm_reference(
 
 
 def _channels_first_gradient(gradient: Tensor | None) -> Tensor | None:
-    """torch's CPU backward (seen in 2.16) silently misreads a channels-last gradient when N is 1."""
+    """torch's CPU backward (seen in 2.14) silently misreads a channels-last gradient when N is 1."""
     return None if gradient is None else gradient.contiguous()
 
 
