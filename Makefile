@@ -6,7 +6,7 @@ DEMO_TEXT ?= this flower has bright yellow petals and a yellow center
 
 BIN := $(abspath $(VENV))/bin
 INSTALLED := $(BIN)/zstgan-cli $(BIN)/pytest
-CXX_SOURCES := $(shell find csrc -name '*.h' -o -name '*.cpp')
+CXX_SOURCES := $(shell find csrc -name '*.h' -o -name '*.hpp' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 FIND_PHOTO := from importlib.resources import files; print(files("sklearn.datasets.images") / "flower.jpg")
 
 export PATH := $(BIN):$(PATH)

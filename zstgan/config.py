@@ -51,7 +51,7 @@ class Architecture(Record):
     content_blocks: NonNegativeInt = 1
     generator_blocks: PositiveInt = 3
     style_injection: Literal["adain", "add"] = "adain"
-    style_size: int = Field(192, ge=8)
+    style_size: int = Field(128, ge=8)
     unit_styles: bool = True
     """Scale styles to unit power, so that a blend or a vague caption is as vivid as one example."""
     noise_size: PositiveInt = 32
@@ -103,6 +103,8 @@ class AlignRecipe(StageRecipe):
     """The share of the stage, at its start, that trains on the classification loss alone."""
     class_weight: NonNegativeFloat = 1.0
     """lambda_c."""
+    anchor_weight: NonNegativeFloat = 30.0
+    """Ties E_a's style without noise to the pictures' own. Without it, colours drift in a short stage."""
     time_share: float = Field(0.08, gt=0, lt=1)
     """The most that this stage takes of a time budget."""
 
@@ -171,6 +173,7 @@ PRESETS = {
             steps=80_000,
             visual_learning_rate=1e-4,
             classify_only=0.25,
+            anchor_weight=0.0,
             decay_from=1.0,
             time_share=0.2,
             **_PAPER_ADAM,

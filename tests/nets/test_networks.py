@@ -28,7 +28,6 @@ def test_the_style_moves_the_mean_colour_of_the_interior(preset):
     assert (first - second).mean(dim=(1, 2)).abs().max() > 0.002
 
 
-@torch.no_grad()
 def test_an_edge_translation_takes_under_one_gmac():
     architecture = PRESETS["edge"].architecture
     redraw = painters(architecture)

@@ -52,7 +52,8 @@ def networks_reached(stage, step, fraction=0.9):
 @pytest.mark.parametrize("preset", ["edge", "paper"])
 def test_each_stage_1_term_reaches_its_networks_and_no_others(preset, tiny, drawn):
     stage = make_stage("align", tiny[preset], drawn)
-    assert networks_reached(stage, stage.recipe.critic_steps - 1) == ALIGN
+    anchor = {"anchor": {"attribute_encoder"}} if preset == "edge" else {}
+    assert networks_reached(stage, stage.recipe.critic_steps - 1) == ALIGN | anchor
     assert networks_reached(stage, 0) == ALIGN_CRITIC
     assert networks_reached(stage, 0, fraction=0) == {"visual_class": ALIGN["visual_class"]}
 

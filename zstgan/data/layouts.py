@@ -8,7 +8,9 @@ from zstgan.data.folders import read_folders
 from zstgan.errors import ZstganError
 
 
-def read_catalogue(root: Path) -> Catalogue:
+def read_catalogue(root: Path, split: str | None = None) -> Catalogue:
+    if split is not None:
+        raise ZstganError(f"{root} has no split called '{split}'.")
     if not root.is_dir():
         raise ZstganError(f"There is no data folder {root}.")
     root = root.resolve()

@@ -51,14 +51,7 @@ class AddStyle(Record):
     channels: int
 
 
-class AddSource(Record):
-    """Adds a 4x4 stride 2 convolution of the source picture, which shows where its edges lie."""
-
-    kind: Literal["add_source"] = "add_source"
-    channels: int
-
-
-Layer = Annotated[Conv | Residual | Upsample | AddStyle | AddSource, Field(discriminator="kind")]
+Layer = Annotated[Conv | Residual | Upsample | AddStyle, Field(discriminator="kind")]
 
 
 class Plan(Record):

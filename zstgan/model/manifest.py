@@ -39,6 +39,8 @@ class Provenance(Record):
     data: str
     version: str
     seed: int
+    inherited_classes: tuple[str, ...] = ()
+    """Those that trained the model which this one was fine-tuned from."""
     steps: int
     """Of stage 2."""
     minutes: float
@@ -68,3 +70,8 @@ class Manifest(Record):
     def classes(self) -> tuple[str, ...]:
         """In the order of the stored styles: unseen ones first."""
         return self.split.unseen + self.split.seen
+
+    @property
+    def trained_classes(self) -> tuple[str, ...]:
+        """Every class that shaped the weights."""
+        return tuple(sorted({*self.split.seen, *self.provenance.inherited_classes}))

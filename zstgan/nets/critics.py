@@ -55,7 +55,7 @@ class ProjectedHead(nn.Module):
             nn.LeakyReLU(0.2),
         )
         self.direction = nn.Linear(style_size, width)
-        self.gain = width**-0.5
+        self.gain: float = 2 * width**-0.5
 
     def forward(self, features: Tensor, style: Tensor) -> Tensor:
         # The bias of `direction` is the unconditional score; its weight is the projection term.

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from zstgan.config import Architecture
 from zstgan.model.layers import Plan
-from zstgan.nets.layers import Context, build_layer, unit_power
+from zstgan.nets.layers import build_layer, unit_power
 
 
 class ContentEncoder(nn.Module):
@@ -20,10 +20,9 @@ class ContentEncoder(nn.Module):
         self.layers = nn.ModuleList(build_layer(layer, 0) for layer in plan.content_encoder)
 
     def forward(self, picture: Tensor) -> Tensor:
-        context = Context(code=picture[:, :, 0, 0], source=picture)  # Only the code's batch size is read.
         content = picture
         for layer in self.layers:
-            content = layer(content, context)
+            content = layer(content, content)  # With no style, only the code's batch size is read.
         return content
 
 
@@ -44,19 +43,30 @@ class Generator(nn.Module):
             nn.init.kaiming_normal_(linear.weight, a=0.2)
         self.mapping = nn.ModuleList(mapping)
         self.layers = nn.ModuleList(build_layer(layer, widths[-1]) for layer in plan.generator)
+        if self.shuffle > 1:
+            _start_without_a_grid(self.layers[-1], self.shuffle**2)
 
     def paint(self, content: Tensor, style: Tensor, source: Tensor) -> Painting:
         code = unit_power(style).to(style.dtype) if self.unit_styles else style
         for linear in self.mapping:
             code = F.leaky_relu(linear(code), 0.2)
-        x, context = content, Context(code, source)
+        x = content
         for layer in self.layers:
-            x = layer(x, context)
+            x = layer(x, code)
         x = (F.pixel_shuffle(x, self.shuffle) if self.shuffle > 1 else x).to(source.dtype)
         if not self.masked:
             return Painting(torch.tanh(x), None)
         colours, mask_logits = x.contiguous().split([3, 1], dim=1)
-        return Painting(source + torch.sigmoid(mask_logits) * (torch.tanh(colours) - source), mask_logits)
+        # Only the mask's own loss shapes it. The others would let the source's texture show through a tint.
+        mask = torch.sigmoid(mask_logits.detach())
+        return Painting(source + mask * (torch.tanh(colours) - source), mask_logits)
 
     def forward(self, content: Tensor, style: Tensor, source: Tensor) -> Tensor:
         return self.paint(content, style, source).picture
+
+
+@torch.no_grad()
+def _start_without_a_grid(last: nn.Module, subpixels: int) -> None:
+    """The pixels that a shuffle makes of one position begin alike."""
+    for weight in last.parameters():
+        weight.copy_(weight[::subpixels].repeat_interleave(subpixels, dim=0))

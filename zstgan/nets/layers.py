@@ -1,6 +1,4 @@
-"""A torch module for each kind of layer in a plan."""
-
-from typing import NamedTuple
+"""A torch module for each kind of layer in a plan. `code` is the style after the mapping, [N, code size]."""
 
 import torch
 import torch.nn.functional as F
@@ -8,14 +6,6 @@ from torch import Tensor, nn
 
 from zstgan import ops
 from zstgan.model import layers
-
-
-class Context(NamedTuple):
-    """What a layer may use besides its input."""
-
-    code: Tensor
-    """The style after the mapping, [N, code size]."""
-    source: Tensor
 
 
 def unit_power(styles: Tensor) -> Tensor:
@@ -57,10 +47,10 @@ class Conv(nn.Module):
             Modulation(layer.outputs, code_size if layer.styled else None) if modulated else None
         )
 
-    def forward(self, x: Tensor, context: Context) -> Tensor:
+    def forward(self, x: Tensor, code: Tensor) -> Tensor:
         x = self.conv(x)
         if self.modulation is not None:
-            scale, shift = self.modulation(context.code)
+            scale, shift = self.modulation(code)
             if self.normalised:
                 return ops.instance_norm(x, scale, shift, slope=self.slope)
             x = torch.addcmul(shift[:, :, None, None], x, scale[:, :, None, None])
@@ -76,14 +66,14 @@ class Residual(nn.Module):
             Modulation(layer.channels, code_size if layer.styled else None) for _ in range(2)
         )
 
-    def forward(self, x: Tensor, context: Context) -> Tensor:
-        (scale1, shift1), (scale2, shift2) = self.modulation1(context.code), self.modulation2(context.code)
+    def forward(self, x: Tensor, code: Tensor) -> Tensor:
+        (scale1, shift1), (scale2, shift2) = self.modulation1(code), self.modulation2(code)
         weights = (self.conv1.weight, self.conv2.weight)
         return ops.residual_block(x, weights, (scale1, scale2), (shift1, shift2), slope=self.slope)
 
 
 class Upsample(nn.Module):
-    def forward(self, x: Tensor, context: Context) -> Tensor:
+    def forward(self, x: Tensor, code: Tensor) -> Tensor:
         return F.interpolate(x, scale_factor=2.0, mode="bilinear")
 
 
@@ -92,19 +82,9 @@ class AddStyle(nn.Module):
         super().__init__()
         self.project = nn.Linear(code_size, layer.channels)
 
-    def forward(self, x: Tensor, context: Context) -> Tensor:
-        offset: Tensor = self.project(context.code)
+    def forward(self, x: Tensor, code: Tensor) -> Tensor:
+        offset: Tensor = self.project(code)
         return x + offset[:, :, None, None]
-
-
-class AddSource(nn.Module):
-    def __init__(self, layer: layers.AddSource) -> None:
-        super().__init__()
-        self.conv = nn.Conv2d(3, layer.channels, 4, stride=2, padding=1)
-
-    def forward(self, x: Tensor, context: Context) -> Tensor:
-        detail: Tensor = self.conv(context.source)
-        return x + detail
 
 
 def build_layer(layer: layers.Layer, code_size: int) -> nn.Module:
@@ -117,5 +97,3 @@ def build_layer(layer: layers.Layer, code_size: int) -> nn.Module:
             return Upsample()
         case layers.AddStyle():
             return AddStyle(layer, code_size)
-        case layers.AddSource():
-            return AddSource(layer)

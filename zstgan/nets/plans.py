@@ -1,7 +1,7 @@
 """The one definition of E_i's and G's layers."""
 
 from zstgan.config import Architecture
-from zstgan.model.layers import AddSource, AddStyle, Conv, Layer, Plan, Residual, Upsample
+from zstgan.model.layers import AddStyle, Conv, Layer, Plan, Residual, Upsample
 
 _MAPPING = (256, 256)
 
@@ -22,7 +22,7 @@ def _edge_plan(architecture: Architecture) -> Plan:
     width, slope = architecture.width, 0.2
     return Plan(
         content_encoder=(
-            Conv(inputs=3, outputs=width // 2, kernel=4, stride=2, slope=slope),
+            Conv(inputs=3, outputs=width // 2, kernel=4, stride=2, normalised=False, slope=slope),
             Conv(inputs=width // 2, outputs=3 * width // 2, kernel=4, stride=2, slope=slope),
             Conv(inputs=3 * width // 2, outputs=4 * width, kernel=4, stride=2, slope=slope),
             *[Residual(channels=4 * width, slope=slope)] * architecture.content_blocks,
@@ -30,10 +30,9 @@ def _edge_plan(architecture: Architecture) -> Plan:
         generator=(
             *_styled_blocks(architecture, slope),
             Upsample(),
-            Conv(inputs=4 * width, outputs=2 * width, normalised=False, styled=True, slope=slope),
+            Conv(inputs=4 * width, outputs=2 * width, styled=True, slope=slope),
             Conv(inputs=2 * width, outputs=width, normalised=False, styled=True, slope=slope),
             Upsample(),
-            AddSource(channels=width),
             Conv(inputs=width, outputs=width, normalised=False, styled=True, slope=slope),
             Conv(inputs=width, outputs=16, normalised=False, slope=1.0),
         ),

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-import safetensors
 import safetensors.torch
 from torch import nn
 
@@ -22,16 +21,16 @@ def serialise(networks: Mapping[str, nn.Module]) -> bytes:
 
 
 def load_content_encoder(model: ModelFolder) -> ContentEncoder:
-    return _fill(ContentEncoder(model.manifest.plan), model, "content_encoder")
+    return _for_inference(ContentEncoder(model.manifest.plan), model, "content_encoder")
 
 
 def load_generator(model: ModelFolder) -> Generator:
-    return _fill(Generator(model.manifest.plan, model.manifest.architecture), model, "generator")
+    return _for_inference(Generator(model.manifest.plan, model.manifest.architecture), model, "generator")
 
 
 def load_visual_encoder(model: ModelFolder) -> VisualEncoder:
     encoder = build_visual_encoder(model.manifest.architecture)
-    _fill(encoder, model, "visual_encoder")
+    _for_inference(encoder, model, "visual_encoder")
     return encoder
 
 
@@ -39,10 +38,15 @@ def load_attribute_encoder(model: ModelFolder) -> AttributeEncoder:
     if model.manifest.descriptions is None:
         raise ZstganError(f"{model.path} was trained without descriptions, so it has no attribute encoder.")
     encoder = AttributeEncoder(model.manifest.architecture, model.manifest.descriptions.size)
-    return _fill(encoder, model, "attribute_encoder")
+    return _for_inference(encoder, model, "attribute_encoder")
 
 
-def _fill(network: Network, model: ModelFolder, name: str) -> Network:
+def _for_inference(network: Network, model: ModelFolder, name: str) -> Network:
+    fill(network, model, name)
+    return network.eval().requires_grad_(False)
+
+
+def fill(network: nn.Module, model: ModelFolder, name: str) -> None:
     stored = safetensors.torch.load_file(model.file("weights"))
     prefix = f"{name}."
     try:
@@ -51,4 +55,3 @@ def _fill(network: Network, model: ModelFolder, name: str) -> Network:
         )
     except RuntimeError as error:
         raise ZstganError(f"The weights of {name} in {model.path} do not match its manifest.") from error
-    return network.eval().requires_grad_(False)

@@ -96,4 +96,7 @@ class AlignStage(Stage[AlignBatch]):
                 terms["attribute_adversarial"] = -score(described).mean()
                 logits = nets.classifier(described)
                 terms["attribute_class"] = recipe.class_weight * F.cross_entropy(logits, batch.labels)
+            if recipe.anchor_weight:
+                typical = encoder(batch.descriptions, torch.zeros_like(batch.noise))
+                terms["anchor"] = recipe.anchor_weight * F.mse_loss(typical, real)
         return terms

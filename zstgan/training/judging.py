@@ -63,10 +63,10 @@ def projected_terms(
     both = [torch.cat([real, fake.detach()]) for real, fake in zip(real_maps, fake_maps, strict=True)]
     with autocast():
         scores = [score.chunk(2) for score in critic(both, pair.target_styles.repeat(2, 1))]
-    terms = {"critic": _mean([F.relu(1 - real) + F.relu(1 + fake) for real, fake in scores])}
+    terms = {"critic": _sum_over_heads([F.relu(1 - real) + F.relu(1 + fake) for real, fake in scores])}
     if translated.requires_grad:
         with frozen(critic), autocast():
-            terms["adversarial"] = -_mean(critic(fake_maps, pair.target_styles))
+            terms["adversarial"] = -_sum_over_heads(critic(fake_maps, pair.target_styles))
         shown = encoder.style_of(encoder.statistics(fake_maps, encoder.subject(fake_maps)))
         terms["style"] = recipe.style_weight * F.l1_loss(shown, pair.target_styles)
     return terms
@@ -89,5 +89,5 @@ def _view(pictures: Tensor, views: Tensor) -> Tensor:
     return F.grid_sample(pictures, grid, padding_mode="border", align_corners=False)
 
 
-def _mean(scores: list[Tensor]) -> Tensor:
-    return torch.stack([score.mean() for score in scores]).mean()
+def _sum_over_heads(scores: list[Tensor]) -> Tensor:
+    return torch.stack([score.mean() for score in scores]).sum()

@@ -13,7 +13,7 @@ from zstgan.data.drawn import drawn_set
 from zstgan.data.layouts import read_catalogue
 from zstgan.errors import ZstganError
 from zstgan.model.folder import MANIFEST_FILE, ModelFolder
-from zstgan.model.locate import RUNS_FOLDER
+from zstgan.model.locate import RUNS_FOLDER, ModelName, open_model
 from zstgan.nets.devices import choose_device
 from zstgan.reporting import SILENT, Reporter
 from zstgan.training.budget import Budget
@@ -33,6 +33,8 @@ def train(
     recipe: Recipe = PRESETS["edge"],
     minutes: float | None = None,
     steps: int | None = None,
+    init: ModelName = None,
+    split: str | None = None,
     unseen: Sequence[str] | None = None,
     descriptions: str | None = None,
     seed: int = 0,
@@ -44,6 +46,7 @@ def train(
 
     `minutes` bounds the whole call, counted from the `time.monotonic()` reading `started` if one is given.
     `steps` is the length of stage 2. With neither, the recipe's own steps are taken.
+    `init` is a model to fine-tune, whose architecture takes the place of the recipe's.
     """
     started = time.monotonic() if started is None else started
     if minutes is not None and steps is not None:
@@ -53,9 +56,12 @@ def train(
     if data is None:
         reporter.say("No data was given, so this trains on a small drawn set of coloured shapes.")
         data, steps = drawn_set(), steps or DRAWN_STEPS
-    selection = select(read_catalogue(Path(data)), recipe, seed, unseen, descriptions)
+    parent = None if init is None else open_model(init)
+    if parent is not None:
+        recipe = recipe.model_copy(update={"architecture": parent.manifest.architecture})
+    selection = select(read_catalogue(Path(data), split), recipe, seed, unseen, descriptions)
     folder = RUNS_FOLDER / selection.catalogue.name if out is None else Path(out)
-    job = Job(folder, recipe, selection, seed, choose_device(device))
+    job = Job(folder, recipe, selection, seed, choose_device(device), parent)
     reporter.say(f"Model {folder} ({recipe.architecture.family}), backend torch, device {job.device}")
     reporter.say(selection.summary())
 

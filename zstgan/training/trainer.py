@@ -11,22 +11,22 @@ import torch
 
 from zstgan.config import Recipe
 from zstgan.errors import ZstganError
+from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Provenance
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.reporting import Reporter
 from zstgan.training.align import AlignStage
 from zstgan.training.budget import Budget, Position
 from zstgan.training.checkpoint import CHECKPOINT_VERSION, Checkpoint, save_checkpoint
+from zstgan.training.first_weights import give_first_weights
 from zstgan.training.hardware import prefer_onednn, uses_bf16
 from zstgan.training.material import Selection, load_material
 from zstgan.training.monitor import Monitor
 from zstgan.training.networks import Networks
 from zstgan.training.release import Releaser
-from zstgan.training.stage import Stage, seeded
-from zstgan.training.subject import teach_subject_finder
+from zstgan.training.stage import Stage
 from zstgan.training.survey import Survey, take_survey
 from zstgan.training.translate import TranslateStage
-from zstgan.training.warm_start import fit_ridge, fit_visual_head
 
 _SAVE_EVERY_SECONDS = 60.0
 _SAVE_EVERY_SHARE = 0.02
@@ -41,11 +41,14 @@ class Job:
     selection: Selection
     seed: int
     device: torch.device
+    parent: ModelFolder | None
+    """The model to fine-tune."""
 
     def identity(self) -> dict[str, Any]:
         return {
             "settings": self.recipe.model_dump(mode="json"),
             "seed": self.seed,
+            "first weights": self.parent and self.parent.manifest.files["weights"].sha256,
             **self.selection.identity(),
         }
 
@@ -56,6 +59,7 @@ class Trainer:
         self.examples, described = load_material(
             job.selection, job.recipe, job.device, budget.captions_took_too_long, reporter
         )
+        self._descriptions = described.record if described else None
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(job.seed)
             classes = len(job.selection.partition.split.seen)
@@ -76,7 +80,7 @@ class Trainer:
         """Whether the run reached its end before it was told to stop."""
         job, recipe = self.job, self.job.recipe
         try:
-            survey = self._prepare_encoders()
+            survey = self._prepare()
             if not self.positions[AlignStage.name].finished:
                 align = AlignStage(recipe.align, self.nets, self.examples, survey, job.seed)
                 if not self._run_stage(align, self.budget.align_fraction, should_stop):
@@ -89,23 +93,15 @@ class Trainer:
         finally:
             self.monitor.close()
 
-    def _prepare_encoders(self) -> Survey | None:
-        visual, attribute, examples = self.nets.visual_encoder, self.nets.attribute_encoder, self.examples
-        fresh = self.checkpoint is None
-        if fresh and attribute is not None and examples.descriptions is not None:
-            attribute.standardise.fit(examples.descriptions[0])
-        if not isinstance(visual, BackboneEncoder):
-            return None
-        if fresh:
-            chance = seeded(self.job.seed, "subject")
-            teach_subject_finder(visual, examples, self.job.recipe.subject_steps, chance, self.reporter)
-        survey = take_survey(visual, examples, self.reporter)
-        if fresh:
-            fit_visual_head(visual, survey.statistics, examples.labels)
-            if attribute is not None and examples.descriptions is not None:
-                styles = visual.style_of(survey.statistics).detach()
-                fit_ridge(attribute, examples.descriptions, styles)
-        return survey
+    def _prepare(self) -> Survey | None:
+        job, visual = self.job, self.nets.visual_encoder
+        if self.checkpoint is None:
+            return give_first_weights(
+                self.nets, self.examples, self._descriptions, job.parent, job.recipe, job.seed, self.reporter
+            )
+        return (
+            take_survey(visual, self.examples, self.reporter) if isinstance(visual, BackboneEncoder) else None
+        )
 
     def _run_stage(
         self, stage: Stage[Any], fraction_of: Callable[[Position], float], should_stop: Callable[[], bool]
@@ -152,6 +148,7 @@ class Trainer:
                 data=job.selection.catalogue.name,
                 version=version("zstgan"),
                 seed=job.seed,
+                inherited_classes=job.parent.manifest.trained_classes if job.parent else (),
                 steps=step,
                 minutes=round(self.budget.elapsed / 60, 1),
                 device=job.device.type,

@@ -17,6 +17,9 @@ from zstgan.training.stage import Stage, Terms, learner
 from zstgan.training.survey import Survey
 
 _AVERAGE_RAMP = 0.05
+_MASK_FIRMNESS = 3.0
+_MISS_COST = 2.0
+"""A rim of the old colour is worse than a little repainted background."""
 
 
 @dataclass(frozen=True)
@@ -129,9 +132,8 @@ class TranslateStage(Stage[TranslateBatch]):
 
 
 def mask_loss(logits: Tensor, subjects: Tensor) -> Tensor:
-    """The mask must cover the subject and spare the background. In a band between them it is free."""
-    nearby = F.max_pool2d(subjects, 3, stride=1, padding=1)
-    inside, outside = F.interpolate(
-        torch.cat([subjects, 1 - nearby], 1), scale_factor=4.0, mode="bilinear"
-    ).chunk(2, 1)
-    return (inside * F.softplus(-logits) + outside.square() * F.softplus(logits)).mean()
+    """Cross-entropy against the subject. The logits are softened first, so that the mask itself is firm."""
+    target = F.interpolate(subjects, scale_factor=4.0, mode="bilinear")
+    return F.binary_cross_entropy_with_logits(
+        logits / _MASK_FIRMNESS, target, pos_weight=target.new_full((), _MISS_COST)
+    )

@@ -8,6 +8,8 @@ from zstgan.nets.visual import BackboneEncoder
 
 _MAP_WEIGHTS = (6.0, 1.5, 1.0, 1.0, 0.7)
 _COLOUR_GAINS = (4.0, 4.0, 4.0, 1.5, 1.5, 1.5)
+_DAMPING_FROM = 30.0
+"""Times the mean variance within a class. Damping more gives a style that the generator cannot follow."""
 _RIDGE = 0.02
 
 
@@ -25,12 +27,14 @@ def fit_visual_head(encoder: BackboneEncoder, statistics: Tensor, labels: Tensor
     labels = labels.to(samples.device)
     totals = samples.new_zeros(int(labels.max()) + 1, samples.shape[1]).index_add(0, labels, samples)
     variances, axes = _principal_axes(samples - (totals / torch.bincount(labels)[:, None])[labels])
-    damping = axes / (variances + variances.mean() + 1e-4).sqrt()
+    damping = axes / (variances + _DAMPING_FROM * variances.mean() + 1e-4).sqrt()
 
     colours = len(_COLOUR_GAINS)
     variances, axes = _principal_axes(samples @ damping)
     count = min(encoder.head.out_features - colours, len(variances))
-    directions = weights[:, None] * (damping @ axes[:, :count]) / (variances[:count].mean() + 1e-8).sqrt()
+    deviations = (variances[:count] + 1e-4 * variances[0] + 1e-12).sqrt()
+    # Half whitened, to unit variance on the whole.
+    directions = weights[:, None] * (damping @ axes[:, :count]) / (deviations * deviations.mean()).sqrt()
     encoder.head.weight.zero_()
     encoder.head.bias.zero_()
     # Colour varies within many classes, yet it is the first thing that a viewer compares.

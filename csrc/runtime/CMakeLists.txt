@@ -1,0 +1,1 @@
+# libzstgan, the C++ library.
