@@ -41,7 +41,7 @@ class Backbone(nn.Module):
             _fold_batch_norms(network)
             if not torch.allclose(network(probe)[-1], expected, rtol=1e-2, atol=1e-2):
                 raise ZstganError(f"{model.source} cannot be a backbone: its batch norms do not fold.")
-        _make_constant(network.to(memory_format=torch.channels_last))  # type: ignore[call-overload]
+        _make_constant(network.to(memory_format=torch.channels_last))
 
         # The pretrained statistics are for pictures from 0 to 1.
         mean, deviation = (

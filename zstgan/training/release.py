@@ -66,4 +66,4 @@ class Releaser:
             items = self._selection.catalogue.by_class[name][:_PICTURES_PER_CLASS]
             pixels = np.stack([read_square(item, nets.architecture.size) for item in items])
             styles = nets.visual_encoder(to_tensor(pixels, device))
-        return styles.mean(dim=0)
+        return torch.mean(styles, dim=0)
