@@ -1,8 +1,15 @@
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 # A DLPack capsule of a dense CPU tensor. Shapes and types are in the headers of csrc/ops/cpu.
 _Capsule: TypeAlias = object
+# [height, width, 3], and (width, height).
+_Pixels: TypeAlias = NDArray[np.uint8]
+_Size: TypeAlias = tuple[int, int]
 
+MOST_PIXELS: int
 NORM_STATISTICS: int
 
 def instruction_sets() -> list[str]: ...
@@ -40,3 +47,8 @@ def norm_penalty_forward(
 def norm_penalty_backward(
     *, grad_penalty: _Capsule, x: _Capsule, norms: _Capsule, grad_x: _Capsule, threads: int
 ) -> None: ...
+def check_picture_size(photo: _Size) -> None: ...
+def network_size(photo: _Size, short_side: int, stride: int) -> _Size: ...
+def resize(photo: _Pixels, size: _Size, *, threads: int) -> _Pixels: ...
+def centre_square(photo: _Pixels, side: int, *, threads: int) -> _Pixels: ...
+def restore(photo: _Pixels, small: _Pixels, result: _Pixels, *, threads: int) -> _Pixels: ...

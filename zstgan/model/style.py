@@ -1,9 +1,25 @@
-"""A target look."""
+"""A target look, and the small file in which Python and C++ keep one."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+
+from zstgan.errors import ZstganError, first_problem
+from zstgan.files import replacing
+
+MOST_FILE_BYTES = 1 << 20
+
+
+class _StyleFile(BaseModel):
+    format_version: Literal[1]
+    style_space: str
+    label: str
+    vector: list[FiniteFloat] = Field(min_length=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,3 +28,23 @@ class Style:
     space: str
     """The `style_space` of the model that made it."""
     label: str
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        refusal = f"{path} is not a style file, as `zstgan-cli style` writes them"
+        try:
+            if Path(path).stat().st_size > MOST_FILE_BYTES:
+                raise ZstganError(f"{refusal}: it is larger than 1 MB.")
+            stored = _StyleFile.model_validate_json(Path(path).read_text("utf-8-sig", errors="replace"))
+        except OSError as error:
+            raise ZstganError(f"Cannot read the style {path}: {error.strerror}.") from error
+        except ValidationError as error:
+            raise ZstganError(f"{refusal}: {first_problem(error)}") from error
+        return cls(np.array(stored.vector, dtype=np.float32), stored.style_space, stored.label)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        stored = _StyleFile(
+            format_version=1, style_space=self.space, label=self.label, vector=self.vector.tolist()
+        )
+        with replacing(Path(path)) as scratch:
+            scratch.write_text(stored.model_dump_json() + "\n", encoding="utf-8")

@@ -1,0 +1,54 @@
+// Brings a photo to the scale that the networks were trained for, and their result back to the photo's.
+//
+//   small  = resize(photo) to network_size(photo.size, architecture.size, plan.stride)
+//   result = the networks on small
+//   output = restore(photo, small, result)
+//
+// The caller allocates every picture, and outputs overlap no input. Results do not depend on the thread
+// count. Sizes that do not fit throw std::invalid_argument, with a message for the user.
+#pragma once
+
+#include <cstdint>
+
+namespace zstgan::cpu {
+
+constexpr std::int64_t kMostPixels = 250'000'000;
+constexpr int kMostElongation = 32;  // long side over short side
+constexpr std::int64_t kMostNetworkPixels = 4096 * 2048;
+
+struct PictureSize {
+  int width;
+  int height;
+
+  bool operator==(const PictureSize&) const = default;
+};
+
+// Borrowed 8-bit RGB pixels, top row first.
+template <class Byte>
+struct RgbView {
+  Byte* pixels;
+  PictureSize size;
+  std::int64_t row_bytes;  // 3 * width, unless rows are padded
+
+  Byte* row(std::int64_t y) const { return pixels + y * row_bytes; }
+};
+using Rgb = RgbView<const std::uint8_t>;
+using WritableRgb = RgbView<std::uint8_t>;
+
+// Throws if a photo of this size is empty or past the limits above.
+void check_picture_size(PictureSize photo);
+
+// The photo's shape with a short side of about `short_side`, and both sides multiples of `stride`.
+PictureSize network_size(PictureSize photo, int short_side, int stride);
+
+// Bicubic, with antialiasing. At the photo's own size it copies.
+void resize(Rgb photo, WritableRgb resized, int threads);
+
+// What the visual encoder sees: the largest square in the middle of the photo, resized.
+void centre_square(Rgb photo, WritableRgb square, int threads);
+
+// `result` at the photo's size, with the photo's fine detail. Where `result` equals `small`, the output has
+// the photo's own pixels. For a photo of the size of `small`, it is `result`.
+void restore(Rgb photo, Rgb small, Rgb result, WritableRgb output, int threads);
+
+}  // namespace zstgan::cpu
