@@ -1,12 +1,13 @@
 """`zstgan-cli train`."""
 
+import os
 import time
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import BadParameter, Option
 
-from zstgan.cli import options
+from zstgan.cli import data_options, options
 from zstgan.cli.terminal import Terminal, command_line
 from zstgan.config import amend, load_recipe
 
@@ -18,10 +19,13 @@ def train(
     config: Annotated[Path | None, Option(help="A TOML file of settings to lay over the preset.")] = None,
     minutes: Annotated[float | None, Option(min=0.01, help="The time for the whole command.")] = None,
     steps: Annotated[int | None, Option(min=1, help="The length of stage 2.")] = None,
-    descriptions: Annotated[
-        Literal["captions", "attributes", "none"] | None,
-        Option(help="Which to learn from, if there are several."),
+    init: Annotated[
+        str | None,
+        Option(help="A model to fine-tune, whose architecture is kept: a folder or a built-in name."),
     ] = None,
+    split: data_options.Split = None,
+    unseen: data_options.Unseen = None,
+    descriptions: data_options.Descriptions = None,
     batch_size: Annotated[int | None, Option(min=2, help="Pictures in a stage 2 step.")] = None,
     seed: int = 0,
     device: options.Device = "auto",
@@ -43,12 +47,17 @@ def train(
             recipe=recipe,
             minutes=minutes,
             steps=steps,
+            init=init,
+            split=split,
+            unseen=unseen,
             descriptions=descriptions,
             seed=seed,
             device=device,
             reporter=terminal,
             started=started,
         )
+        if os.environ.get("RANK", "0") != "0":  # Under torchrun, every rank gets here.
+            return
         terminal.say(f"The model is in {model.path}, with sample sheets in {model.path / 'samples'}. Next:")
         target = model.manifest.classes[0]
         terminal.say(command_line("translate", "PICTURE", "--model", model.path, "--class", target))

@@ -1,30 +1,116 @@
 """What a data set holds, whatever its layout."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from zstgan.data.cache import stamp
+from zstgan.data.captions import Captions
+from zstgan.files import checksum
+from zstgan.pictures import read_picture
 from zstgan.tables import AttributeTable
+
+Box = tuple[float, float, float, float]
+"""Left, top, width and height, in pixels."""
+
+_BOX_MARGIN = 1.25
+
+
+class Pictures(Protocol):
+    """Where a data set's pictures lie, by their names."""
+
+    def read(self, name: str, size: int) -> Image.Image:
+        """Perhaps reduced, but not below `size`."""
+
+    def stamp(self, name: str) -> object:
+        """Cheap, and changes whenever the picture may have."""
+
+    def content(self, name: str) -> object:
+        """Changes only when the picture does."""
+
+
+@dataclass(frozen=True)
+class PictureFiles:
+    folder: Path
+    boxes: Mapping[str, Box] = field(default_factory=dict)
+
+    def read(self, name: str, size: int) -> Image.Image:
+        if name not in self.boxes:
+            return read_picture(self.folder / name)
+        picture = read_picture(self.folder / name)
+        return picture.crop(_square_around(self.boxes[name], *picture.size))
+
+    def stamp(self, name: str) -> object:
+        return stamp(self.folder / name), self.boxes.get(name)
+
+    def content(self, name: str) -> object:
+        return checksum(self.folder / name), self.boxes.get(name)
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One picture."""
+    """One picture. Its pixels and captions stay on disk until they are asked for."""
 
     name: str
     """Unique in its data set, and the same wherever the set is moved."""
-    path: Path
     class_name: str
-    captions: tuple[str, ...] = ()
+    pictures: Pictures = field(compare=False, repr=False)
+    texts: Captions = field(compare=False, repr=False)
+
+    @property
+    def captions(self) -> tuple[str, ...]:
+        """Its own, or else those written for its class."""
+        return self.texts.of_picture(self.name) or self.texts.of_class(self.class_name)
+
+
+class Embeddings(Protocol):
+    """Description vectors that came with the data set."""
+
+    def embeddings(self, name: str) -> NDArray[np.float32]:
+        """[choices, size] for one picture."""
+
+
+class Skipped(NamedTuple):
+    name: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"Skipped {self.name}: {self.reason}."
+
+
+@dataclass(frozen=True)
+class OwnSplit:
+    """A zero-shot split that came with the data set."""
+
+    name: str
+    unseen: tuple[str, ...] | None
+    held_out: frozenset[str] = frozenset()
+    """Pictures of seen classes that it keeps for testing."""
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    name: str
+    root: Path
+    layout: str
     items: tuple[Item, ...]
-    unseen: tuple[str, ...] | None = None
-    """The data set's own zero-shot split, if it has one."""
+    split: OwnSplit | None = None
     attributes: AttributeTable | None = None
+    embeddings: Embeddings | None = None
+    skipped: tuple[Skipped, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.root.name
+
+    @property
+    def unseen(self) -> tuple[str, ...] | None:
+        return None if self.split is None else self.split.unseen
 
     @cached_property
     def by_class(self) -> dict[str, list[Item]]:
@@ -37,9 +123,10 @@ class Catalogue:
         return groups
 
 
-def read_lines(path: Path) -> tuple[str, ...]:
-    """The lines of a text file that are not blank. A missing file has none."""
-    if not path.is_file():
-        return ()
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    return tuple(line.strip() for line in lines if line.strip())
+def _square_around(box: Box, width: int, height: int) -> tuple[int, int, int, int]:
+    """With a margin, and moved or shrunk to lie inside the picture."""
+    x, y, across, down = box
+    side = max(1, min(round(_BOX_MARGIN * max(across, down)), width, height))
+    left = min(max(round(x + (across - side) / 2), 0), width - side)
+    top = min(max(round(y + (down - side) / 2), 0), height - side)
+    return left, top, left + side, top + side

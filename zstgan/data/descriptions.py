@@ -1,17 +1,21 @@
 """The description vectors that E_a learns from."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from zstgan.config import Pretrained
-from zstgan.data.catalogue import Catalogue, Item
+from zstgan.data.cache import cached_file, scratch_array
+from zstgan.data.catalogue import Catalogue, Embeddings, Item
 from zstgan.errors import ZstganError
-from zstgan.files import cache_folder, fingerprint, replacing
-from zstgan.model.manifest import DescriptionKind, Descriptions
+from zstgan.files import fingerprint
+from zstgan.model.manifest import Descriptions
 from zstgan.reporting import SILENT, Reporter
 from zstgan.tables import AttributeTable
 from zstgan.text import SentenceEncoder
@@ -19,42 +23,47 @@ from zstgan.text import SentenceEncoder
 _CAPTIONS_PER_CLASS = 16
 _FRAGMENT_EVERY = 3
 _FRAGMENT_WORDS = (2, 6)
+_CHUNK = 8192
 
 Vectors = NDArray[np.float32]
+Choice = TypeVar("Choice")
 
 
 @dataclass(frozen=True)
 class Described:
     record: Descriptions
     vectors: Vectors
-    """[choices, pictures, size]: one or more for each training picture."""
+    """[choices, pictures, size], memory-mapped: one or more for each training picture."""
     by_class: dict[str, Vectors]
     """A few for each class that has any. These give the stored styles and never reach training."""
 
 
-def choose_kind(catalogue: Catalogue, training: Sequence[Item], wanted: str | None) -> DescriptionKind | None:
-    available: list[DescriptionKind] = []
-    if any(item.captions for item in training):
-        available.append("captions")
-    if catalogue.attributes is not None:
-        available.append("attributes")
-    if wanted == "none":
-        return None
-    if wanted is not None and wanted not in available:
-        raise ZstganError(
-            f"{catalogue.name} has no {wanted}. Choose from: {', '.join([*available, 'none'])}."
-        )
-    return next((kind for kind in available if wanted in (None, kind)), None)
-
-
 def describe_by_attributes(table: AttributeTable, training: Sequence[Item]) -> Described:
-    if missing := sorted({item.class_name for item in training} - table.rows.keys()):
-        raise ZstganError(f"The attribute table has no row for the class '{missing[0]}'.")
+    vectors = scratch_array((1, len(training), len(table.names)), np.float32)
+    for index, item in enumerate(training):
+        vectors[0, index] = table.rows[item.class_name]
     return Described(
         Descriptions(kind="attributes", size=len(table.names), names=table.names),
-        np.stack([table.rows[item.class_name] for item in training])[None],
+        vectors,
         {name: row[None] for name, row in table.rows.items()},
     )
+
+
+def describe_by_embeddings(catalogue: Catalogue, given: Embeddings, training: Sequence[Item]) -> Described:
+    def of(item: Item) -> Vectors:
+        if not np.isfinite(embeddings := given.embeddings(item.name)).all():
+            raise ZstganError(f"The embeddings of {item.name} are not all finite.")
+        return embeddings
+
+    choices, size = of(training[0]).shape
+    vectors = scratch_array((choices, len(training), size), np.float32)
+    for index, item in enumerate(training):
+        vectors[:, index] = of(item)
+    by_class = {
+        name: np.stack([of(item)[turn % choices] for turn, item in enumerate(_spread(items))])
+        for name, items in catalogue.by_class.items()
+    }
+    return Described(Descriptions(kind="embeddings", size=size), vectors, by_class)
 
 
 def describe_by_captions(
@@ -67,36 +76,70 @@ def describe_by_captions(
     reporter: Reporter = SILENT,
 ) -> Described:
     """Encodes one caption of every picture, then another, until all are done or time is short."""
-    encode = SentenceEncoder.load(model)
-    captions = _own_or_classmates_captions(training)
-    rounds: list[Vectors] = []
-    count = min(per_picture, max(map(len, captions)))
+    encoder = SentenceEncoder.load(model)
+
+    def encode(sentences: Sequence[str]) -> Path:
+        def write(file: BinaryIO) -> None:
+            places = {sentence: place for place, sentence in enumerate(dict.fromkeys(sentences))}
+            np.save(file, encoder(list(places))[[places[sentence] for sentence in sentences]])
+
+        return cached_file("captions", f"{fingerprint(model.source, model.revision, sentences)}.npy", write)
+
+    def encode_all(sentences: Iterator[str]) -> list[Path]:
+        return [encode(chunk) for chunk in iter(lambda: list(islice(sentences, _CHUNK)), [])]
+
+    captions = _TrainingCaptions(training)
+    rounds: list[list[Path]] = []
+    count = min(per_picture, captions.most)
     for turn in range(count):
-        sentences = [choices[turn % len(choices)] for choices in captions]
-        rounds.append(_cached(encode, model, sentences))
+        rounds.append(encode_all(captions.turn(turn)))
         if turn % _FRAGMENT_EVERY == 0:
             # People type "red petals", and the encoder puts that far from any full caption.
             chance = random.Random(turn)
-            rounds.append(_cached(encode, model, [_fragment(sentence, chance) for sentence in sentences]))
+            rounds.append(encode_all(_fragment(sentence, chance) for sentence in captions.turn(turn)))
         reporter.progress("Encoding captions", (turn + 1) / count)
         if out_of_time():
             break
 
-    by_class = {}
-    for name, items in catalogue.by_class.items():
-        if sentences := [caption for item in items for caption in item.captions]:
-            step = max(1, len(sentences) // _CAPTIONS_PER_CLASS)
-            by_class[name] = encode(sentences[::step][:_CAPTIONS_PER_CLASS])
-    return Described(Descriptions(kind="captions", size=rounds[0].shape[1]), np.stack(rounds), by_class)
+    size = np.load(rounds[0][0], "r").shape[1]
+    vectors = scratch_array((len(rounds), len(training), size), np.float32)
+    for choice, paths in enumerate(rounds):
+        for chunk, path in enumerate(paths):
+            vectors[choice, chunk * _CHUNK : (chunk + 1) * _CHUNK] = np.load(path)
+    by_class = {
+        name: np.load(encode(_spread(sentences)))
+        for name, items in catalogue.by_class.items()
+        if (sentences := _all_captions(items))
+    }
+    return Described(Descriptions(kind="captions", size=size), vectors, by_class)
 
 
-def _own_or_classmates_captions(items: Sequence[Item]) -> list[Sequence[str]]:
-    of_class: dict[str, list[str]] = {item.class_name: [] for item in items}
-    for item in items:
-        of_class[item.class_name].extend(item.captions)
-    if silent := [name for name, captions in of_class.items() if not captions]:
-        raise ZstganError(f"The class '{silent[0]}' has no captions. Add some, or pass --descriptions none.")
-    return [item.captions or of_class[item.class_name] for item in items]
+class _TrainingCaptions:
+    """A picture with no caption borrows from its classmates."""
+
+    def __init__(self, items: Sequence[Item]) -> None:
+        self._items, self.most = items, 0
+        self._lenders: dict[str, list[Item]] = {}
+        for item in items:
+            if captions := item.captions:
+                self._lenders.setdefault(item.class_name, []).append(item)
+                self.most = max(self.most, len(captions))
+
+    def turn(self, turn: int) -> Iterator[str]:
+        """One caption for each picture."""
+        for index, item in enumerate(self._items):
+            lenders = self._lenders[item.class_name]
+            captions = item.captions or lenders[(index + turn) % len(lenders)].captions
+            yield captions[turn % len(captions)]
+
+
+def _all_captions(items: Sequence[Item]) -> list[str]:
+    """Those written for the whole class count once, or a stride could keep hitting the same one."""
+    return [caption for captions in dict.fromkeys(item.captions for item in items) for caption in captions]
+
+
+def _spread(choices: Sequence[Choice]) -> Sequence[Choice]:
+    return choices[:: max(1, len(choices) // _CAPTIONS_PER_CLASS)][:_CAPTIONS_PER_CLASS]
 
 
 def _fragment(sentence: str, chance: random.Random) -> str:
@@ -104,12 +147,3 @@ def _fragment(sentence: str, chance: random.Random) -> str:
     length = min(len(words), chance.randint(*_FRAGMENT_WORDS))
     start = chance.randint(0, len(words) - length)
     return " ".join(words[start : start + length])
-
-
-def _cached(encode: SentenceEncoder, model: Pretrained, sentences: list[str]) -> Vectors:
-    path = cache_folder() / "captions" / f"{fingerprint(model.source, model.revision, sentences)}.npy"
-    if not path.exists():
-        with replacing(path) as scratch, scratch.open("wb") as file:
-            np.save(file, encode(sentences))
-    vectors: Vectors = np.load(path)
-    return vectors

@@ -1,11 +1,14 @@
 """Oxford Flowers-102 (Nilsback and Zisserman, 2008), with the captions of Reed et al. (2016) if present."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
-import scipy.io
-
-from zstgan.data.catalogue import Catalogue, Item, read_lines
+from zstgan.data.captions import Captions
+from zstgan.data.catalogue import Catalogue, Item, OwnSplit, PictureFiles
+from zstgan.data.published import read_mat
+from zstgan.errors import ZstganError
+from zstgan.tables import read_lines
 
 _STANDARD_UNSEEN = range(1, 21)
 
@@ -15,16 +18,25 @@ def is_flowers(root: Path) -> bool:
 
 
 def read_flowers(root: Path) -> Catalogue:
-    names_file = root / "cat_to_name.json"
-    names = json.loads(names_file.read_bytes()) if names_file.is_file() else {}
-
-    def class_name(label: int) -> str:
-        return str(names.get(str(label), f"class_{label:05d}"))
-
+    class_name, pictures, captions = class_namer(root), PictureFiles(root), Captions()
     items = []
-    for number, label in enumerate(scipy.io.loadmat(root / "imagelabels.mat")["labels"].ravel().tolist(), 1):
+    for number, label in enumerate(map(int, read_mat(root / "imagelabels.mat", "labels").ravel()), 1):
         name = f"jpg/image_{number:05d}.jpg"
-        captions = read_lines(root / f"text_c10/class_{label:05d}/image_{number:05d}.txt")
-        items.append(Item(name, root / name, class_name(label), captions))
-    listed = [int(line.removeprefix("class_")) for line in read_lines(root / "testclasses.txt")]
-    return Catalogue(root.name, tuple(items), tuple(map(class_name, listed or _STANDARD_UNSEEN)))
+        captions.add_file(name, root / f"text_c10/class_{label:05d}/image_{number:05d}.txt")
+        items.append(Item(name, class_name(label), pictures, captions))
+
+    split = OwnSplit("the standard split", tuple(map(class_name, _STANDARD_UNSEEN)))
+    if (listed := root / "testclasses.txt").is_file():
+        labels = [line.lower().removeprefix("class_") for line in read_lines(listed)]
+        split = OwnSplit(listed.name, tuple(class_name(int(n)) if n.isdecimal() else n for n in labels))
+    return Catalogue(root, "Flowers-102", tuple(items), split)
+
+
+def class_namer(root: Path) -> Callable[[int], str]:
+    """Names a class by its number, from `cat_to_name.json` if that is there."""
+    path = root / "cat_to_name.json"
+    try:
+        names = dict(json.loads(path.read_bytes())) if path.is_file() else {}
+    except (ValueError, TypeError) as error:
+        raise ZstganError(f"{path} should map class numbers to names: {error}") from error
+    return lambda label: str(names.get(str(label), f"class_{label:05d}"))

@@ -1,12 +1,16 @@
 """Decides which classes and pictures training may see."""
 
+import os
 import random
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from zstgan.data.catalogue import Catalogue, Item
 from zstgan.errors import ZstganError
 from zstgan.model.manifest import Split
+from zstgan.names import Names, some_of
+from zstgan.tables import read_lines
 
 _UNSEEN_SHARE = 0.2
 
@@ -16,34 +20,84 @@ class Partition:
     split: Split
     training: tuple[Item, ...]
     held_out: tuple[Item, ...]
+    origin: str
+    """Where the unseen classes came from, in words."""
 
 
 def partition(
-    catalogue: Catalogue, *, held_out_share: float, seed: int, unseen: Sequence[str] | None = None
+    catalogue: Catalogue,
+    *,
+    held_out_share: float,
+    seed: int,
+    unseen: Sequence[str] | None = None,
+    inherited: Collection[str] = (),
 ) -> Partition:
-    """Unseen classes are those given, else the data set's own, else a seeded fifth."""
-    classes = list(catalogue.by_class)
-    if unseen is None:
-        unseen = catalogue.unseen
-    if unseen is None:
-        unseen = random.Random(seed).sample(classes, int(len(classes) * _UNSEEN_SHARE))
-    if unknown := sorted(set(unseen) - set(classes)):
-        raise ZstganError(f"{catalogue.name} has no class '{unknown[0]}' to leave unseen.")
-    seen = tuple(name for name in classes if name not in unseen)
+    """Unseen classes are those given, else the data set's own, else a seeded fifth.
+
+    Each of `unseen` is a name, names with commas between them, a file of those, or "none".
+    `inherited` classes trained the model that the run starts from, so they cannot be unseen.
+    """
+    chosen, origin = _choose_unseen(catalogue, unseen, inherited, seed)
+    seen = tuple(name for name in catalogue.by_class if name not in chosen)
     if len(seen) < 2:
         raise ZstganError("Training needs at least two seen classes. Leave fewer unseen.")
 
+    own = catalogue.split.held_out if catalogue.split else frozenset()
     training: list[Item] = []
     held_out: list[Item] = []
     for name in seen:
-        # Seeded by class, so that no other class can change which of its pictures are held out.
         items = catalogue.by_class[name]
-        chosen = set(
-            random.Random(f"{seed} {name}").sample(range(len(items)), int(len(items) * held_out_share))
-        )
+        kept = {index for index, item in enumerate(items) if item.name in own}
+        if not 0 < len(kept) < len(items):
+            # Seeded by class, so that no other class can change which of its pictures are held out.
+            count = int(len(items) * held_out_share)
+            kept = set(random.Random(f"{seed} {name}").sample(range(len(items)), count))
         for index, item in enumerate(items):
-            (held_out if index in chosen else training).append(item)
-    split = Split(
-        seen=seen, unseen=tuple(sorted(set(unseen))), held_out=tuple(item.name for item in held_out)
-    )
-    return Partition(split, tuple(training), tuple(held_out))
+            (held_out if index in kept else training).append(item)
+    split = Split(seen=seen, unseen=tuple(sorted(chosen)), held_out=tuple(item.name for item in held_out))
+    return Partition(split, tuple(training), tuple(held_out), origin)
+
+
+def _choose_unseen(
+    catalogue: Catalogue, asked: Sequence[str] | None, inherited: Collection[str], seed: int
+) -> tuple[set[str], str]:
+    classes, earlier = Names(catalogue.by_class), Names(inherited)
+    known = {name for name in catalogue.by_class if earlier.find(name)}
+    known.update(filter(None, map(classes.find, inherited)))
+    if asked is not None:
+        words = [asked] if isinstance(asked, str) else asked
+        chosen = _find_classes(
+            [line for word in words for line in _lines(word, classes)], classes, "--unseen"
+        )
+        if clash := sorted(chosen & known):
+            raise ZstganError(f"{some_of(clash)} trained the --init model, so cannot be unseen.")
+        return chosen, "as asked"
+    if catalogue.split is not None and catalogue.split.unseen is not None:
+        chosen = _find_classes(catalogue.split.unseen, classes, catalogue.split.name)
+        origin = f"from {catalogue.split.name}"
+        if clash := sorted(chosen & known):
+            origin += f", without {some_of(clash)}, which trained the --init model"
+        return chosen - known, origin
+    fresh = [name for name in catalogue.by_class if name not in known]
+    count = min(len(fresh), int(len(catalogue.by_class) * _UNSEEN_SHARE))
+    return set(random.Random(seed).sample(fresh, count)), f"chosen with seed {seed}"
+
+
+def _lines(word: str, classes: Names) -> list[str]:
+    is_file = classes.find(word) is None and os.path.isfile(word)  # noqa: PTH113 (Path raises on a long list)
+    return read_lines(Path(word)) if is_file else [word]
+
+
+def _find_classes(lines: Sequence[str], classes: Names, source: str) -> set[str]:
+    found = set()
+    for line in lines:
+        # A class's own name may hold commas, or be "none".
+        if (whole := classes.find(line)) is not None:
+            found.add(whole)
+        elif line.lower() != "none" and not line.startswith("#"):
+            for typed in filter(None, (part.strip(' \t"') for part in line.split(","))):
+                if (name := classes.find(typed)) is None:
+                    near = some_of(classes.nearest(typed))
+                    raise ZstganError(f"There is no class '{typed}' ({source}). The nearest are {near}.")
+                found.add(name)
+    return found

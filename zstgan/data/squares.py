@@ -1,30 +1,42 @@
 """Training pictures, decoded once into a memory-mapped cache."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import BinaryIO, TypeVar
 
 import numpy as np
 
+from zstgan.data.cache import cached_file, digest
 from zstgan.data.catalogue import Item
-from zstgan.files import cache_folder, fingerprint, replacing
-from zstgan.pictures import Pixels, centre_square, read_picture
+from zstgan.pictures import Pixels, centre_square
 from zstgan.reporting import SILENT, Reporter
 
+Result = TypeVar("Result")
+
 _CHUNK = 256
+_MOST_THREADS = 8  # Each holds one picture at full size.
 
 
 def read_square(item: Item, size: int) -> Pixels:
-    return centre_square(read_picture(item.path), size)
+    return centre_square(item.pictures.read(item.name, size), size)
 
 
 def cached_squares(items: Sequence[Item], size: int, reporter: Reporter = SILENT) -> Pixels:
     """[len(items), size, size, 3]. A file that changes gives the cache another name."""
-    stamps = [(str(item.path), (stat := item.path.stat()).st_size, stat.st_mtime_ns) for item in items]
-    path = cache_folder() / "pictures" / f"{fingerprint(size, stamps)}.rgb"
-    if not path.exists():
-        with replacing(path) as scratch, scratch.open("wb") as file, ThreadPoolExecutor() as pool:
-            for start in range(0, len(items), _CHUNK):
-                chunk = items[start : start + _CHUNK]
-                file.writelines(pool.map(lambda item: read_square(item, size).tobytes(), chunk))
-                reporter.progress("Reading pictures", (start + len(chunk)) / len(items))
-    return np.memmap(path, np.uint8, "r", shape=(len(items), size, size, 3))
+
+    def write(file: BinaryIO) -> None:
+        squares = in_parallel(lambda item: read_square(item, size), items, "Reading pictures", reporter)
+        file.writelines(square.tobytes() for square in squares)
+
+    name = f"{digest(item.pictures.stamp(item.name) for item in items)}-{size}.rgb"
+    return np.memmap(cached_file("pictures", name, write), np.uint8, "r", shape=(len(items), size, size, 3))
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Sequence[Item], task: str, reporter: Reporter
+) -> Iterator[Result]:
+    with ThreadPoolExecutor(min(_MOST_THREADS, len(os.sched_getaffinity(0)))) as pool:
+        for start in range(0, len(items), _CHUNK):
+            yield from pool.map(work, items[start : start + _CHUNK])
+            reporter.progress(task, min(1.0, (start + _CHUNK) / len(items)))

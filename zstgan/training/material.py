@@ -1,51 +1,22 @@
-"""Turns a data folder into what a run learns from."""
+"""Turns the chosen part of a data set into what a run learns from."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
 
 import torch
 
 from zstgan.config import Recipe
-from zstgan.data.catalogue import Catalogue
-from zstgan.data.descriptions import Described, choose_kind, describe_by_attributes, describe_by_captions
-from zstgan.data.split import Partition, partition
+from zstgan.data.descriptions import (
+    Described,
+    describe_by_attributes,
+    describe_by_captions,
+    describe_by_embeddings,
+)
+from zstgan.data.selection import Selection, select
 from zstgan.data.squares import cached_squares
-from zstgan.files import fingerprint
-from zstgan.model.manifest import DescriptionKind
 from zstgan.reporting import Reporter
 from zstgan.training.examples import Examples
 
-
-@dataclass(frozen=True)
-class Selection:
-    """The part of a data set that a run uses. Making one reads no picture."""
-
-    catalogue: Catalogue
-    partition: Partition
-    kind: DescriptionKind | None
-
-    def summary(self) -> str:
-        split = self.partition.split
-        described = (
-            f"described by {self.kind}" if self.kind else "with no descriptions, so text is unavailable"
-        )
-        return (
-            f"{self.catalogue.name}: {len(self.partition.training):,} pictures of {len(split.seen)} classes "
-            f"({len(split.held_out):,} more held out), {described}.\n"
-            f"Unseen classes: {', '.join(split.unseen) or 'none'}."
-        )
-
-    def identity(self) -> dict[str, Any]:
-        pictures = [(item.name, item.class_name) for item in self.partition.training]
-        return {"pictures": fingerprint(pictures), "descriptions": self.kind}
-
-
-def select(
-    catalogue: Catalogue, recipe: Recipe, seed: int, unseen: Sequence[str] | None, descriptions: str | None
-) -> Selection:
-    parts = partition(catalogue, held_out_share=recipe.held_out_share, seed=seed, unseen=unseen)
-    return Selection(catalogue, parts, choose_kind(catalogue, parts.training, descriptions))
+__all__ = ["Selection", "load_material", "select"]
 
 
 def load_material(
@@ -69,6 +40,8 @@ def load_material(
         )
     elif selection.kind == "attributes" and catalogue.attributes is not None:
         described = describe_by_attributes(catalogue.attributes, training)
+    elif selection.kind == "embeddings" and catalogue.embeddings is not None:
+        described = describe_by_embeddings(catalogue, catalogue.embeddings, training)
     label_of = {name: label for label, name in enumerate(selection.partition.split.seen)}
     labels = torch.tensor([label_of[item.class_name] for item in training])
     vectors = None if described is None else torch.from_numpy(described.vectors).to(device)

@@ -59,7 +59,15 @@ def train(
     parent = None if init is None else open_model(init)
     if parent is not None:
         recipe = recipe.model_copy(update={"architecture": parent.manifest.architecture})
-    selection = select(read_catalogue(Path(data), split), recipe, seed, unseen, descriptions)
+    selection = select(
+        read_catalogue(Path(data), split),
+        recipe,
+        seed,
+        unseen,
+        descriptions,
+        parent=parent.manifest if parent else None,
+        reporter=reporter,
+    )
     folder = RUNS_FOLDER / selection.catalogue.name if out is None else Path(out)
     job = Job(folder, recipe, selection, seed, choose_device(device), parent)
     reporter.say(f"Model {folder} ({recipe.architecture.family}), backend torch, device {job.device}")

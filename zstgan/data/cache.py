@@ -1,0 +1,62 @@
+"""Arrays too large for memory, kept outside the data folder."""
+
+import hashlib
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from zstgan.files import cache_folder, replacing
+
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+def digest(parts: Iterable[object]) -> str:
+    """`fingerprint` for more values than should be held at once."""
+    running = hashlib.sha256()
+    for part in parts:
+        running.update(f"{part!r}\n".encode())
+    return running.hexdigest()[:24]
+
+
+def stamp(path: Path) -> tuple[str, int, int, int]:
+    """Changes whenever the file does. A copy can keep the modification time, but not the other."""
+    status = path.stat()
+    return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def cached_file(kind: str, name: str, write: Callable[[BinaryIO], object]) -> Path:
+    """Calls `write` unless the file is there already. Others of its kind go after a month without use."""
+    path = cache_folder() / kind / name
+    if path.exists():
+        with suppress(PermissionError):  # A cache that someone else filled is still good to read.
+            path.touch()
+        return path
+    for other in path.parent.glob("*"):
+        with suppress(OSError):
+            if time.time() - other.stat().st_mtime > _KEPT_SECONDS:
+                other.unlink()
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        write(file)
+    return path
+
+
+def scratch_file() -> BinaryIO:
+    """Nameless, so it goes with the process. It lies in the cache, because /tmp is often memory."""
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryFile(dir=cache_folder())
+
+
+def scratch_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros in a memory-mapped scratch file."""
+    size, block = int(np.prod(shape)) * np.dtype(dtype).itemsize, bytes(1 << 20)
+    with scratch_file() as file:
+        # Written out, so that a full disk is an error here and not a crash when a page is first touched.
+        file.writelines(block[: size - start] for start in range(0, size, len(block)))
+        file.flush()
+        return np.memmap(file, dtype, "r+", shape=shape)

@@ -1,0 +1,37 @@
+"""A data set's captions, kept on disk so that a million of them take no memory."""
+
+import sqlite3
+import weakref
+from collections.abc import Iterable
+from pathlib import Path
+
+from zstgan.tables import read_lines
+
+
+class Captions:
+    def __init__(self) -> None:
+        # With no name, SQLite uses a scratch file and deletes it afterwards.
+        self._store = sqlite3.connect("", check_same_thread=False)
+        weakref.finalize(self, self._store.close)
+        self._store.executescript("CREATE TABLE said (owner, lines); CREATE INDEX owners ON said (owner);")
+
+    def add_to_picture(self, name: str, captions: Iterable[str]) -> None:
+        # A line with no letter is no description: detection labels also lie beside pictures as .txt files.
+        lines = [" ".join(caption.split()) for caption in captions if any(map(str.isalpha, caption))]
+        if lines:
+            self._store.execute("INSERT INTO said VALUES (?, ?)", (name, "\n".join(lines)))
+
+    def add_to_class(self, name: str, captions: Iterable[str]) -> None:
+        self.add_to_picture(f"{name}/", captions)
+
+    def add_file(self, name: str, path: Path) -> None:
+        """A picture's captions, one a line, if the file is there."""
+        if path.is_file():
+            self.add_to_picture(name, read_lines(path))
+
+    def of_picture(self, name: str) -> tuple[str, ...]:
+        rows = self._store.execute("SELECT lines FROM said WHERE owner = ? ORDER BY rowid", (name,))
+        return tuple(caption for (lines,) in rows for caption in lines.split("\n"))
+
+    def of_class(self, name: str) -> tuple[str, ...]:
+        return self.of_picture(f"{name}/")

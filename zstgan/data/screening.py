@@ -1,0 +1,57 @@
+"""Tries every picture once, so that a broken one is named before training and not met during it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from zstgan.data.cache import digest
+from zstgan.data.catalogue import Catalogue, Item, Skipped
+from zstgan.data.layouts import check_classes
+from zstgan.data.squares import in_parallel
+from zstgan.errors import ZstganError
+from zstgan.files import cache_folder, fingerprint, replacing
+from zstgan.reporting import SILENT, Reporter
+
+_SMALLEST_SIZE = 32
+
+
+def screen(catalogue: Catalogue, reporter: Reporter = SILENT) -> tuple[Catalogue, dict[str, int]]:
+    """The catalogue without its unreadable pictures, and by name a hash of each that is left.
+
+    A picture that was readable is not opened again until it changes.
+    """
+    path = cache_folder() / "checked" / f"{fingerprint(str(catalogue.root))}.npy"
+    known: dict[int, int] = dict(np.load(path).tolist()) if path.exists() else {}
+
+    def check(item: Item) -> tuple[int, int] | Skipped:
+        try:
+            stamp = _short_hash(item.pictures.stamp(item.name))
+            if stamp in known:
+                return stamp, known[stamp]
+            item.pictures.read(item.name, _SMALLEST_SIZE)
+            return stamp, _short_hash(item.pictures.content(item.name))
+        except (ZstganError, OSError) as error:
+            cause = (
+                error.strerror if isinstance(error, OSError) else str(error).partition(f"{item.name}: ")[2]
+            )
+            return Skipped(item.name, f"it cannot be read ({str(cause or error).rstrip('.')})")
+
+    items, unreadable, contents, readable = [], [], {}, {}
+    results = in_parallel(check, catalogue.items, "Checking pictures", reporter)
+    for item, result in zip(catalogue.items, results, strict=True):
+        if isinstance(result, Skipped):
+            unreadable.append(result)
+        else:
+            items.append(item)
+            contents[item.name] = readable[result[0]] = result[1]
+    if readable != known:
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            np.save(file, np.array(list(readable.items()), np.int64))
+
+    screened = replace(catalogue, items=tuple(items), skipped=(*unreadable, *catalogue.skipped))
+    check_classes(screened)
+    return screened, contents
+
+
+def _short_hash(value: object) -> int:
+    return int(digest([value])[:15], 16)

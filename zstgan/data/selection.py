@@ -1,0 +1,137 @@
+"""The part of a data set that a run uses, settled before any time is spent on it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, get_args
+from zlib import crc32
+
+from zstgan.config import Recipe
+from zstgan.data.cache import digest
+from zstgan.data.catalogue import Catalogue, Item
+from zstgan.data.screening import screen
+from zstgan.data.split import Partition, partition
+from zstgan.errors import ZstganError
+from zstgan.model.manifest import DescriptionKind, Manifest
+from zstgan.names import some_of
+from zstgan.reporting import SILENT, Reporter
+
+KINDS: tuple[DescriptionKind, ...] = get_args(DescriptionKind)
+
+_SKIPPED_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Selection:
+    catalogue: Catalogue
+    partition: Partition
+    kind: DescriptionKind | None
+    pictures_digest: str
+    """Of the training pictures' names, classes and content."""
+
+    def described_by(self, wanted: str | None, preferred: DescriptionKind | None = None) -> "Selection":
+        return replace(self, kind=_choose_kind(self.catalogue, self.partition.training, wanted, preferred))
+
+    def summary(self) -> str:
+        skipped = self.catalogue.skipped
+        lines = [self.outline(), *map(str, skipped[:_SKIPPED_SHOWN])]
+        if (more := len(skipped) - _SKIPPED_SHOWN) > 0:
+            lines.append(f"Skipped {more:,} more, which `zstgan-cli info --data` lists.")
+        return "\n".join(lines)
+
+    def outline(self) -> str:
+        catalogue, split = self.catalogue, self.partition.split
+        described = (
+            f"described by {self.kind}" if self.kind else "with no descriptions, so text is unavailable"
+        )
+        lines = [
+            f"{catalogue.name}: {len(self.partition.training):,} pictures of {len(split.seen)} classes "
+            f"({len(split.held_out):,} more held out), {described}.",
+            f"Unseen classes ({self.partition.origin}): {', '.join(split.unseen) or 'none'}.",
+        ]
+        if self.kind is not None:
+            bare = [
+                name
+                for name in split.unseen
+                if not is_described(catalogue, catalogue.by_class[name], self.kind)
+            ]
+            if bare:
+                lines.append(f"With no {self.kind} for {some_of(bare)}, --class goes by the pictures.")
+        return "\n".join(lines)
+
+    def identity(self) -> dict[str, Any]:
+        """Differs when training would see other data, and not when the folder has only moved."""
+        return {"pictures": self.pictures_digest, "descriptions": self._descriptions_digest}
+
+    @cached_property
+    def _descriptions_digest(self) -> str | None:
+        catalogue, training = self.catalogue, self.partition.training
+        if self.kind == "captions":
+            return digest(item.captions for item in training)
+        if self.kind == "attributes" and (table := catalogue.attributes) is not None:
+            return digest([table.names, *(table.rows[name].tobytes() for name in self.partition.split.seen)])
+        if self.kind == "embeddings" and (given := catalogue.embeddings) is not None:
+            return digest(crc32(given.embeddings(item.name).tobytes()) for item in training)
+        return None
+
+
+def select(
+    catalogue: Catalogue,
+    recipe: Recipe,
+    seed: int,
+    unseen: Sequence[str] | None,
+    descriptions: str | None,
+    *,
+    parent: Manifest | None = None,
+    reporter: Reporter = SILENT,
+) -> Selection:
+    """`parent` is the model that the run starts from."""
+    catalogue, contents = screen(catalogue, reporter)
+    inherited = () if parent is None else parent.trained_classes
+    parts = partition(
+        catalogue, held_out_share=recipe.held_out_share, seed=seed, unseen=unseen, inherited=inherited
+    )
+    earlier = None if parent is None else parent.descriptions
+    if earlier is not None and earlier.names and catalogue.attributes is not None:
+        with suppress(ZstganError):  # With other attributes than the parent's, E_a starts afresh.
+            catalogue = replace(catalogue, attributes=catalogue.attributes.in_order(earlier.names))
+    pictures = digest((item.name, item.class_name, contents[item.name]) for item in parts.training)
+    return Selection(catalogue, parts, None, pictures).described_by(
+        descriptions, earlier.kind if earlier else None
+    )
+
+
+def is_described(catalogue: Catalogue, items: Sequence[Item], kind: DescriptionKind) -> bool:
+    """Whether `items`, all of one class, have a description of this kind."""
+    if kind == "captions":
+        return any(item.captions for item in items)
+    if kind == "attributes":
+        return catalogue.attributes is not None and items[0].class_name in catalogue.attributes.rows
+    return catalogue.embeddings is not None
+
+
+def _choose_kind(
+    catalogue: Catalogue, training: Sequence[Item], wanted: str | None, preferred: DescriptionKind | None
+) -> DescriptionKind | None:
+    """Unless one is wanted, the first kind that describes every seen class."""
+    if wanted == "none":
+        return None
+    classes = replace(catalogue, items=tuple(training)).by_class
+    lacking: dict[DescriptionKind, list[str]] = {}
+    for kind in sorted(KINDS, key=lambda kind: kind != preferred):
+        bare = [name for name, items in classes.items() if not is_described(catalogue, items, kind)]
+        if len(bare) < len(classes) or (kind == "attributes" and catalogue.attributes is not None):
+            lacking[kind] = bare
+    if wanted is not None and wanted not in lacking:
+        raise ZstganError(f"{catalogue.name} has no {wanted}. Choose from: {', '.join([*lacking, 'none'])}.")
+    candidates = [kind for kind in lacking if wanted in (None, kind)]
+    if not candidates:
+        return None
+    kind = min(candidates, key=lambda kind: bool(lacking[kind]))
+    if lacking[kind]:
+        raise ZstganError(
+            f"There are no {kind} for the training pictures of {some_of(lacking[kind])}. "
+            "Add some, or pass --descriptions none."
+        )
+    return kind
