@@ -1,0 +1,143 @@
+"""`zstgan-cli info`."""
+
+import platform
+from collections.abc import Mapping
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import BadParameter, Option
+
+from zstgan.cli import data_options, options
+from zstgan.cli.terminal import Terminal
+from zstgan.config import Recipe
+from zstgan.errors import ZstganError
+from zstgan.files import cache_folder
+from zstgan.model.folder import ModelFolder
+from zstgan.model.locate import builtin_names, open_model
+from zstgan.names import some_of
+
+if TYPE_CHECKING:
+    from zstgan.data.selection import Selection
+
+_TARGET_OPTIONS = {"captions": ", --text", "attributes": ", --attributes"}
+
+
+def info(
+    model: options.Model = None,
+    data: Annotated[Path | None, Option(help="A data set, to see what train would make of it.")] = None,
+    split: data_options.Split = None,
+    unseen: data_options.Unseen = None,
+    descriptions: data_options.Descriptions = None,
+    seed: int = 0,
+) -> None:
+    """Describe a model or a data set. With neither, say what is installed and in use."""
+    if model is not None and data is not None:
+        raise BadParameter("give --model or --data, not both.")
+    if data is None and (split or unseen or descriptions):
+        raise BadParameter("--split, --unseen and --descriptions go with --data.")
+    with Terminal() as terminal:
+        if data is not None:
+            from zstgan.data.layouts import read_catalogue
+            from zstgan.data.selection import select
+
+            catalogue = read_catalogue(data, split)
+            # The classes come first, because they help to make sense of a missing description.
+            selection = select(catalogue, Recipe(), seed, unseen, "none", reporter=terminal)
+            terminal.say(_describe_data(selection) + "\n")
+            terminal.say(selection.described_by(descriptions).outline())
+        elif model is not None:
+            terminal.say(_aligned(_describe_model(open_model(model))))
+        else:
+            terminal.say(_aligned(_describe_install()))
+
+
+def _describe_data(selection: "Selection") -> str:
+    catalogue, unseen = selection.catalogue, set(selection.partition.split.unseen)
+    table = catalogue.attributes
+    facts = {
+        "Data": str(catalogue.root),
+        "Layout": catalogue.layout,
+        "Pictures": f"{len(catalogue.items):,} in {len(catalogue.by_class):,} classes",
+    }
+    if example := next((item for item in catalogue.items if item.captions), None):
+        facts["Captions"] = f'such as "{example.captions[0]}" for {example.name}'
+    if table is not None:
+        facts["Attributes"] = f"{len(table.names)}: {some_of(table.names)}"
+    if catalogue.embeddings is not None:
+        choices, size = catalogue.embeddings.embeddings(catalogue.items[0].name).shape
+        facts["Embeddings"] = f"{choices} for each picture, of {size:,} values"
+
+    lines = [
+        *map(str, catalogue.skipped),
+        _aligned(facts),
+        "",
+        "Pictures  Captioned  Attributes  Split   Class",
+    ]
+    for name, items in catalogue.by_class.items():
+        captioned = sum(bool(item.captions) for item in items)
+        has_row = "yes" if table is not None and name in table.rows else "no"
+        side = "unseen" if name in unseen else "seen"
+        lines.append(f"{len(items):8,}  {captioned:9,}  {has_row:10}  {side:6}  {name}")
+    return "\n".join(lines)
+
+
+def _describe_model(model: ModelFolder) -> dict[str, str]:
+    manifest = model.manifest
+    architecture, split, made, described = (
+        manifest.architecture,
+        manifest.split,
+        manifest.provenance,
+        manifest.descriptions,
+    )
+    size = sum(model.file(role).stat().st_size for role in manifest.files)
+    formats = sorted({role.partition("/")[0] for role in manifest.files if role.endswith("/generator")})
+    facts = {
+        "Model": str(model.path),
+        "Networks": f"{architecture.family}, {architecture.size} px, width {architecture.width}, "
+        f"styles of {architecture.style_size} values",
+        "Trained": f"on {made.data}, {made.steps:,} steps in {made.minutes:g} minutes on {made.device}, "
+        f"seed {made.seed}, zstgan {made.version}",
+        "Targets": "--like, --class, --style" + _TARGET_OPTIONS.get(described.kind if described else "", ""),
+        "Attributes": ", ".join(described.names if described else ()),
+        "Exports": ", ".join(formats) or "none",
+        "Files": f"{len(manifest.files)}, {size / 1e6:.1f} MB, checksums correct",
+        f"Unseen ({len(split.unseen)})": ", ".join(split.unseen) or "none",
+        f"Seen ({len(split.seen)})": ", ".join(split.seen),
+        f"Inherited ({len(made.inherited_classes)})": ", ".join(made.inherited_classes),
+    }
+    return {label: text for label, text in facts.items() if text}
+
+
+def _describe_install() -> dict[str, str]:
+    from zstgan import ops
+
+    try:
+        default = str(open_model().path)
+    except ZstganError as error:
+        default = f"none ({error})"
+    return {
+        "zstgan": version("zstgan"),
+        "Python": f"{platform.python_version()} on {platform.machine()}",
+        "torch": _version_of("torch"),
+        "ONNX Runtime": _version_of("onnxruntime", "onnxruntime-gpu"),
+        "TensorRT": _version_of("tensorrt", "tensorrt-rtx"),
+        "CPU kernels": ops.native_instruction_set() or "not built",
+        "Built-in models": ", ".join(builtin_names()) or "none",
+        "Default model": default,
+        "Cache": str(cache_folder()),
+    }
+
+
+def _version_of(*packages: str) -> str:
+    for package in packages:
+        try:
+            return version(package) + ("" if package == packages[0] else f" ({package})")
+        except PackageNotFoundError:
+            continue
+    return "not installed"
+
+
+def _aligned(facts: Mapping[str, str]) -> str:
+    width = max(map(len, facts))
+    return "\n".join(f"{label:{width}}  {text}" for label, text in facts.items())
