@@ -116,11 +116,16 @@ class TranslateRecipe(StageRecipe):
     batch_size: int = Field(8, ge=2)
     learning_rate: PositiveFloat = 1e-3
     critic_learning_rate: PositiveFloat = 1e-3
-    style_weight: NonNegativeFloat = 6.0
+    style_weight: NonNegativeFloat = 12.0
     """lambda_m."""
     reconstruction_weight: NonNegativeFloat = 4.0
     """lambda_r."""
-    mask_weight: NonNegativeFloat = 3.0
+    parts_weight: NonNegativeFloat = 40.0
+    """Of matching the target's parts on the backbone's features. Only the projected critic has this term."""
+    shading_weight: NonNegativeFloat = 15.0
+    shading_kept: float = Field(0.65, ge=0, le=1)
+    """The correlation with the source's light and shade that is asked for: layout against likeness."""
+    mask_weight: NonNegativeFloat = 10.0
     """How firmly the edge generator is held to painting the subject and nothing else."""
     self_share: float = Field(0.25, gt=0, le=1)
     """The share of a batch that is also redrawn in its own style."""
@@ -183,6 +188,7 @@ PRESETS = {
             decay_from=1 / 3,
             style_weight=10.0,
             reconstruction_weight=1.0,
+            shading_weight=0.0,
             self_share=1.0,
             cross_share=1.0,
             cross_every=1,

@@ -21,6 +21,7 @@ ALIGN = ALIGN_CRITIC | {
     "attribute_class": {"attribute_encoder"},
 }
 GENERATOR = dict.fromkeys(["adversarial", "style", "self_reconstruction", "cross_reconstruction"], PAINTERS)
+EDGE_ONLY = dict.fromkeys(["mask", "parts", "shading"], PAINTERS)
 PATCH_CRITIC = {name: {"picture_critic"} for name in ["critic", "penalty", "critic_style"]}
 
 
@@ -60,8 +61,10 @@ def test_each_stage_1_term_reaches_its_networks_and_no_others(preset, tiny, draw
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 def test_each_edge_stage_2_term_reaches_its_networks_and_no_others(precision, tiny, drawn):
-    stage = make_stage("translate", amend(tiny["edge"], {"precision": precision}), drawn)
-    assert networks_reached(stage, 0) == GENERATOR | {"mask": PAINTERS, "critic": {"picture_critic"}}
+    stage = make_stage(
+        "translate", amend(tiny["edge"], {"precision": precision, "translate": {"shading_kept": 1}}), drawn
+    )
+    assert networks_reached(stage, 0) == GENERATOR | EDGE_ONLY | {"critic": {"picture_critic"}}
 
 
 def test_each_paper_stage_2_term_reaches_its_networks_and_no_others(tiny, drawn):

@@ -14,6 +14,7 @@ from zstgan import ops
 from zstgan.config import TranslateRecipe
 from zstgan.nets.critics import PatchCritic, ProjectedCritic
 from zstgan.nets.visual import BackboneEncoder
+from zstgan.training.likeness import parts_loss
 from zstgan.training.stage import Terms, frozen
 
 _MOST_ZOOM = 0.2
@@ -67,7 +68,11 @@ def projected_terms(
     if translated.requires_grad:
         with frozen(critic), autocast():
             terms["adversarial"] = -_sum_over_heads(critic(fake_maps, pair.target_styles))
-        shown = encoder.style_of(encoder.statistics(fake_maps, encoder.subject(fake_maps)))
+        subject = encoder.subject(fake_maps)
+        terms["parts"] = recipe.parts_weight * parts_loss(
+            fake_maps, subject, real_maps, encoder.subject(real_maps)
+        )
+        shown = encoder.style_of(encoder.statistics(fake_maps, subject))
         terms["style"] = recipe.style_weight * F.l1_loss(shown, pair.target_styles)
     return terms
 

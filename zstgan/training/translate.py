@@ -12,6 +12,7 @@ from zstgan.nets.critics import ProjectedCritic
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.training.examples import Examples
 from zstgan.training.judging import Pair, patch_terms, projected_terms, random_views
+from zstgan.training.likeness import shading_loss
 from zstgan.training.networks import Networks
 from zstgan.training.stage import Stage, Terms, learner
 from zstgan.training.survey import Survey
@@ -105,6 +106,10 @@ class TranslateStage(Stage[TranslateBatch]):
             return terms
 
         terms["self_reconstruction"] = recipe.reconstruction_weight * F.l1_loss(rebuilt, pair.sources[:own])
+        if recipe.shading_weight:
+            terms["shading"] = recipe.shading_weight * shading_loss(
+                translated, pair.sources, recipe.shading_kept
+            )
         if batch.translates_back:
             back = math.ceil(recipe.cross_share * count)
             start = translated[:back].contiguous(memory_format=torch.channels_last)
