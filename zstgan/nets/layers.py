@@ -18,6 +18,7 @@ class Modulation(nn.Module):
 
     def __init__(self, channels: int, code_size: int | None) -> None:
         super().__init__()
+        self.channels = channels
         self.bias = nn.Parameter(torch.cat([torch.ones(channels), torch.zeros(channels)]))
         self.weight = None
         if code_size is not None:
@@ -28,7 +29,7 @@ class Modulation(nn.Module):
             both = self.bias.expand(code.shape[0], -1)
         else:
             both = F.linear(code, self.weight, self.bias)
-        scale, shift = both.chunk(2, dim=1)
+        scale, shift = both.split(self.channels, dim=1)
         return scale, shift
 
 

@@ -46,10 +46,10 @@ class BackboneEncoder(nn.Module):
             weights = F.avg_pool2d(subject, stride // 4).flatten(2) + 1e-3
             weights = weights / weights.sum(dim=2, keepdim=True)
             positions = x.flatten(2).transpose(1, 2)
-            mean = (weights @ positions).squeeze(1)
+            mean = (weights @ positions)[:, 0]
             found.append(mean)
             if stride < STRIDES[-1]:
-                variance = (weights @ positions.square()).squeeze(1) - mean.square()
+                variance = (weights @ positions.square())[:, 0] - mean.square()
                 found.append((variance.clamp(min=0) + 1e-3).sqrt())
         return torch.cat(found, dim=1)
 
