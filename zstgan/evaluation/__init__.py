@@ -1,1 +1,5 @@
-"""Measures a model on classes that it never trained on."""
+"""Measures a model on classes that it never trained on: `evaluate` is the one call."""
+
+from zstgan.evaluation.translation import evaluate
+
+__all__ = ["evaluate"]
