@@ -1,6 +1,7 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-add_library(zstgan_ops STATIC cpu/framing.cpp cpu/instance_norm.cpp cpu/instruction_set.cpp cpu/penalty.cpp)
+add_library(zstgan_ops STATIC
+  cpu/framing.cpp cpu/instance_norm.cpp cpu/instruction_set.cpp cpu/penalty.cpp cpu/restore.cpp)
 add_library(zstgan::ops ALIAS zstgan_ops)
 target_include_directories(zstgan_ops PUBLIC "${PROJECT_SOURCE_DIR}/csrc")
 target_link_libraries(zstgan_ops PRIVATE OpenMP::OpenMP_CXX)

@@ -9,45 +9,15 @@
 #include <vector>
 
 #include "ops/cpu/parallel.h"
+#include "ops/cpu/taps.h"
 
 namespace zstgan::cpu {
 namespace {
 
 using std::int64_t;
 
-int64_t area(PictureSize size) { return int64_t{size.width} * size.height; }
-
 std::string describe(PictureSize size) {
   return std::to_string(size.width) + " x " + std::to_string(size.height);
-}
-
-// Catmull-Rom, which is the bicubic filter of Pillow.
-double cubic(double distance) {
-  const double x = std::abs(distance);
-  return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? ((-0.5 * x + 2.5) * x - 4) * x + 2 : 0;
-}
-
-// The run of source positions that make one output position.
-struct Taps {
-  int first;
-  std::vector<float> weights;
-};
-
-// Spreads `outputs` positions over the middle `span` of `sources` positions.
-std::vector<Taps> make_taps(int sources, int span, int outputs) {
-  const double step = static_cast<double>(span) / outputs, reach = std::max(step, 1.0);
-  std::vector<Taps> all(outputs);
-  for (int index = 0; index < outputs; ++index) {
-    const double centre = (sources - span) / 2.0 + (index + 0.5) * step - 0.5;
-    auto& [first, weights] = all[index];
-    first = std::max(0, static_cast<int>(std::floor(centre - 2 * reach)) + 1);
-    float total = 0;
-    for (int at = first; at < sources && at < centre + 2 * reach; ++at) {
-      total += weights.emplace_back(static_cast<float>(cubic((at - centre) / reach)));
-    }
-    for (float& weight : weights) weight /= total;
-  }
-  return all;
 }
 
 std::uint8_t to_level(float value) { return static_cast<std::uint8_t>(std::clamp(value, 0.f, 255.f) + 0.5f); }
@@ -56,7 +26,7 @@ std::uint8_t to_level(float value) { return static_cast<std::uint8_t>(std::clamp
 void resample(Rgb photo, PictureSize span, WritableRgb output, int threads) {
   const std::vector<Taps> across = make_taps(photo.size.width, span.width, output.size.width);
   const std::vector<Taps> down = make_taps(photo.size.height, span.height, output.size.height);
-  parallel_for(output.size.height, useful_threads(threads, area(span)), [&](int64_t y) {
+  parallel_for(output.size.height, useful_threads(threads, span.area()), [&](int64_t y) {
     std::vector<float> line(3 * static_cast<std::size_t>(photo.size.width));
     int source_y = down[y].first;
     for (const float weight : down[y].weights) {
@@ -82,7 +52,7 @@ void check_picture_size(PictureSize photo) {
     throw std::invalid_argument("It has " + describe(photo) + " pixels, and a picture " + rule + ".");
   };
   if (shorter < 1) refuse("must not be empty");
-  if (area(photo) > kMostPixels) {
+  if (photo.area() > kMostPixels) {
     refuse("may have at most " + std::to_string(kMostPixels / 1'000'000) + " million");
   }
   if (longer > int64_t{kMostElongation} * shorter) {
@@ -109,21 +79,6 @@ void resize(Rgb photo, WritableRgb resized, int threads) { resample(photo, photo
 void centre_square(Rgb photo, WritableRgb square, int threads) {
   const int side = std::min(photo.size.width, photo.size.height);
   resample(photo, {side, side}, square, threads);
-}
-
-void restore(Rgb photo, Rgb small, Rgb result, WritableRgb output, int threads) {
-  if (result.size != small.size || output.size != photo.size) {
-    throw std::invalid_argument("The result must have the size of small, and the output that of the photo.");
-  }
-  std::vector<std::uint8_t> coarse(3 * area(photo.size));
-  const WritableRgb blurred{coarse.data(), photo.size, 3 * int64_t{photo.size.width}};
-  resize(small, blurred, threads);
-  resize(result, output, threads);
-  parallel_for(photo.size.height, threads, [&](int64_t y) {
-    for (int64_t at = 0; at < blurred.row_bytes; ++at) {
-      output.row(y)[at] = std::clamp(output.row(y)[at] + photo.row(y)[at] - blurred.row(y)[at], 0, 255);
-    }
-  });
 }
 
 }  // namespace zstgan::cpu

@@ -20,6 +20,7 @@ struct PictureSize {
   int width;
   int height;
 
+  std::int64_t area() const { return std::int64_t{width} * height; }
   bool operator==(const PictureSize&) const = default;
 };
 
@@ -47,8 +48,8 @@ void resize(Rgb photo, WritableRgb resized, int threads);
 // What the visual encoder sees: the largest square in the middle of the photo, resized.
 void centre_square(Rgb photo, WritableRgb square, int threads);
 
-// `result` at the photo's size, with the photo's fine detail. Where `result` equals `small`, the output has
-// the photo's own pixels. For a photo of the size of `small`, it is `result`.
+// `result` at the photo's size, with the photo's fine detail. Where `result` is within a few levels of
+// `small`, the output has the photo's own pixels. For a photo of the size of `small`, it is `result`.
 void restore(Rgb photo, Rgb small, Rgb result, WritableRgb output, int threads);
 
 }  // namespace zstgan::cpu
