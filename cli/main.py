@@ -1,10 +1,15 @@
 """The entry point."""
 
 import sys
+import warnings
 
 import typer
 
+from zstgan.cli.evaluate import evaluate
 from zstgan.cli.export import export
+from zstgan.cli.info import info
+from zstgan.cli.interpolate import OrderedCommand, interpolate
+from zstgan.cli.style import style
 from zstgan.cli.terminal import complain
 from zstgan.cli.train import train
 from zstgan.cli.translate import translate
@@ -17,11 +22,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, translate, export):
-    app.command()(command)
+for command in (train, translate, interpolate, style, export, evaluate, info):
+    app.command(cls=OrderedCommand if command is interpolate else None)(command)
 
 
 def main() -> None:
+    # A picture is read, or else refused in words of our own.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
     try:
         app()
     except (ZstganError, OSError) as error:

@@ -1,5 +1,6 @@
 """Messages and progress bars."""
 
+import re
 import shlex
 import time
 from datetime import timedelta
@@ -18,8 +19,13 @@ def _console(*, stderr: bool) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
+def _printable(message: str) -> str:
+    """A file's name may hold bytes that are no text, or codes that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", message)
+
+
 def complain(message: str) -> None:
-    _console(stderr=True).print(f"Error: {message}", style="red")
+    _console(stderr=True).print(f"Error: {_printable(message)}", style="red")
 
 
 def command_line(*words: object) -> str:
@@ -53,7 +59,7 @@ class Terminal(Reporter):
             self._bar.stop()
 
     def say(self, message: str) -> None:
-        self._console.print(message)
+        self._console.print(_printable(message))
 
     def progress(
         self, task: str, fraction: float, *, seconds_left: float | None = None, detail: str = ""

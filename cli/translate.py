@@ -1,54 +1,80 @@
 """`zstgan-cli translate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument, BadParameter, Exit, Option
+from typer import Argument, BadParameter, Option
 
-from zstgan.cli import options
+from zstgan.cli import options, photos
 from zstgan.cli.terminal import Terminal
-from zstgan.runtime.pipeline import plan_tasks, run_tasks
-from zstgan.runtime.translator import Translator
+from zstgan.names import some_of
+from zstgan.runtime import pipeline
+from zstgan.runtime.sources import folder_sources, listed_sources
+from zstgan.runtime.targets import read_targets, target_files
+from zstgan.runtime.translator import BATCH_SIZE, Settings
 
 
 def translate(
     pictures: Annotated[list[Path] | None, Argument(help="Pictures to translate.")] = None,
-    batch: Annotated[Path | None, Option(help="A folder of pictures to translate.")] = None,
-    like: Annotated[
-        list[Path] | None, Option(help="Target: an example picture, or a folder of them.")
+    batch: options.Batch = None,
+    like: options.Like = None,
+    text: options.Text = None,
+    attributes: options.Attributes = None,
+    class_name: options.Class = None,
+    style: options.StyleFile = None,
+    targets: Annotated[
+        Path | None, Option(help="Many targets: a folder of examples, a list or a table.")
     ] = None,
-    text: Annotated[str | None, Option(help="Target: a sentence.")] = None,
-    attributes: Annotated[
-        Path | None, Option(help="Target: a table with one row of attribute values.")
-    ] = None,
-    class_name: Annotated[str | None, Option("--class", help="Target: one of the model's classes.")] = None,
+    samples: Annotated[int, Option(min=1, max=10_000, help="Different results for each target.")] = 1,
+    strength: options.Strength = 1.0,
     model: options.Model = None,
     out: Annotated[Path, Option(help="The folder for the results.")] = Path("translated"),
+    file_format: Annotated[
+        Literal["jpg", "jpeg", "png", "webp", "tif", "tiff"] | None,
+        Option("--format", case_sensitive=False, help="By default, each photo's own."),
+    ] = None,
+    overwrite: options.Overwrite = False,
     backend: options.Backend = "auto",
     device: options.Device = "auto",
-    size: Annotated[
-        int | None, Option(min=32, max=2048, help="The short side at which the networks run.")
-    ] = None,
-    seed: Annotated[int | None, Option(min=0, help="Picks one of the looks that fit a description.")] = None,
+    size: options.Size = None,
+    batch_size: options.BatchSize = BATCH_SIZE,
+    seed: options.Seed = None,
 ) -> None:
     """Redraw pictures as a target. With no target, write a sheet of each in the model's classes."""
-    if bool(pictures) == (batch is not None):
-        raise BadParameter("give either pictures or --batch DIR.")
-    targets = sum(target is not None for target in (like or None, text, attributes, class_name))
-    if targets > 1:
-        raise BadParameter("give one of --like, --text, --attributes and --class.")
-    tasks = plan_tasks(pictures or [], batch, out)
-    translator = Translator.load(model, backend, device)
+    target = photos.single_target(photos.typed_targets(like, text, attributes, class_name, style))
+    if target and targets:
+        raise BadParameter(f"give --targets or one of {photos.TARGET_OPTIONS}, not both.")
+    if samples > 1 and not (target or targets):
+        raise BadParameter("--samples needs a target.")
+    photos.check_sources(pictures, batch)
+    settings = Settings(size=size, strength=strength, batch_size=batch_size)
+
     with Terminal() as terminal:
-        running = translator.backend
-        terminal.say(f"Model {translator.model.path}, backend {running.name}, device {running.device}")
-        style = None
+        translator = photos.load_translator(model, backend, device, terminal)
+        sources = folder_sources(batch, out, terminal) if batch else listed_sources(pictures or [])
         if targets:
-            style = translator.style(
-                like=like or None, text=text, attributes=attributes, name=class_name, seed=seed
-            )
-        failed = run_tasks(translator, tasks, style, size=size, reporter=terminal)
-        place = tasks[0].output if len(tasks) == 1 and not failed else out
-        terminal.say(f"Translated {len(tasks) - len(failed):,} of {len(tasks):,} into {place}")
-    if failed:
-        raise Exit(1)
+            named = read_targets(targets, translator.model.manifest)
+            # A mistyped class would otherwise pass for a sentence unnoticed.
+            if sentences := [name for name, each in named.items() if each.get("text") == name]:
+                terminal.say(f"Read as sentences, not as classes of the model: {some_of(sentences)}")
+            drawings = pipeline.many_targets(translator, named, samples=samples, seed=seed, reporter=terminal)
+            examples = [path for each in named.values() for path in target_files(each)]
+        elif target:
+            drawings = pipeline.one_target(translator, target, samples=samples, seed=seed)
+            examples = target_files(target)
+        else:
+            drawings, examples, file_format = [pipeline.class_sheet(translator)], [], file_format or "png"
+            shown = f"{len(drawings[0].styles)} of the model's {len(translator.classes)} classes"
+            terminal.say(f"With no target, each picture gets a sheet of {shown}, unseen ones first.")
+        outcome = pipeline.translate_files(
+            translator,
+            sources,
+            drawings,
+            out,
+            settings=settings,
+            suffix=file_format and f".{file_format}",
+            examples=examples,
+            overwrite=overwrite,
+            reporter=terminal,
+        )
+        photos.conclude(outcome, out, terminal)

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 _GAP = 2
@@ -29,3 +30,8 @@ def sheet(tiles: Sequence[Tile], columns: int, labels: Sequence[str] = ()) -> Im
             )
             pen.text((left + 2, top + picture_height), "\n".join(lines), "black", font, spacing=2)
     return page
+
+
+def strip(frames: Sequence[Image.Image]) -> Image.Image:
+    """Pictures of one size and mode, side by side with no gap."""
+    return Image.fromarray(np.hstack([np.asarray(frame) for frame in frames]))

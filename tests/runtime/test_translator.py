@@ -21,7 +21,70 @@ def test_pictures_of_mixed_shapes_come_back_in_order_at_their_size(translator, d
     for picture, result in zip(pictures, translator.translate(pictures, style), strict=True):
         [alone] = translator.translate(picture, style)
         assert result.size == picture.size
+        assert np.array_equal(result, alone)
+
+
+class PosingAsGpu:
+    """A real backend, which `Translator` hands whole batches."""
+
+    device = "cuda:0"
+
+    def __init__(self, backend):
+        self.backend, self.batches = backend, []
+
+    def redraw(self, pixels, styles):
+        self.batches.append(len(pixels))
+        return self.backend.redraw(pixels, styles)
+
+
+def test_a_gpu_gets_batches_of_one_shape(translator, drawn):
+    pictures = [Image.open(path) for path in sorted(drawn.glob("*/000.png"))[:5]]
+    pictures.insert(2, pictures[0].resize((128, 64)))
+    backend, style = PosingAsGpu(translator.backend), translator.style(name="blue disc")
+    batched = Translator(translator.model, backend).translate(pictures, style, batch_size=4)
+    assert backend.batches == [4, 1, 1]
+    for result, alone in zip(batched, translator.translate(pictures, style), strict=True):
         assert np.abs(np.asarray(result, dtype=int) - alone).max() <= 1
+
+
+def test_a_photo_at_the_networks_scale_is_their_output(translator, drawn):
+    picture, style = Image.open(drawn / "red star/000.png"), translator.style(name="blue disc")
+    redrawn = translator.backend.redraw(np.asarray(picture)[None], style.vector[None])[0, 0]
+    assert np.array_equal(translator.translate(picture, style)[0], redrawn)
+    assert not np.array_equal(translator.translate(picture, style, size=32)[0], redrawn)
+
+
+def test_strength_runs_from_the_photos_own_style_to_the_target(translator, drawn):
+    picture, target = drawn / "red star/000.png", translator.style(name="blue star")
+    none, half, full = (
+        np.asarray(translator.translate(picture, target, strength=strength)[0], float)
+        for strength in (0, 0.5, 1)
+    )
+    assert np.array_equal(none, translator.translate(picture, translator.style(like=picture))[0])
+    blueness = [(result[..., 2] - result[..., 0]).mean() for result in (none, half, full)]
+    assert blueness[0] < blueness[1] < blueness[2]
+    with pytest.raises(ZstganError, match="from 0 to 1"):
+        translator.translate(picture, target, strength=float("nan"))
+
+
+def test_examples_and_folders_are_averaged(translator, drawn):
+    pictures = sorted((drawn / "red star").glob("*.png"))
+    mean = np.mean([translator.style(like=picture).vector for picture in pictures], axis=0)
+    np.testing.assert_allclose(translator.style(like=pictures).vector, mean, atol=1e-6)
+    np.testing.assert_allclose(translator.style(like=drawn / "red star").vector, mean, atol=1e-6)
+
+
+def test_a_class_forgives_case_and_spacing(translator):
+    assert translator.style(name="  Red_STAR ").label == "red star"
+
+
+def test_a_varied_class_stays_nearest_to_itself(translator):
+    styles = {name: translator.style(name=name) for name in translator.classes}
+    for seed, (name, style) in enumerate(styles.items()):
+        varied = translator.styles.varied(style, seed).vector
+        likeness = {other: varied @ s.vector / np.linalg.norm(s.vector) for other, s in styles.items()}
+        assert max(likeness, key=likeness.get) == name
+        assert not np.allclose(varied / np.linalg.norm(varied), style.vector / np.linalg.norm(style.vector))
 
 
 def test_a_seed_varies_a_description(translator):
@@ -46,7 +109,7 @@ def test_attributes_match_by_name(paper_model, tmp_path):
         ({"text": "red", "name": "red star"}, "exactly one"),
         ({"text": " ?! "}, "no words"),
         ({"attributes": [1.0]}, "trained with attributes"),
-        ({"name": "red stra"}, "nearest are: red star"),
+        ({"name": "red stra"}, "nearest are 'red star'"),
         ({"like": "nowhere.png"}, "nowhere.png"),
     ],
 )

@@ -1,10 +1,10 @@
 """Makes a style from each kind of target."""
 
-import difflib
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
@@ -13,12 +13,20 @@ from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import DescriptionKind, Descriptions
 from zstgan.model.style import Style
-from zstgan.pictures import PictureSource, centre_square, find_pictures, read_picture
+from zstgan.names import Names, some_of
+from zstgan.native import core, usable_cores
+from zstgan.pictures import PictureSource, Pixels, read_picture
 from zstgan.runtime.backend import Floats, StyleEncoders, open_style_encoders
-from zstgan.tables import read_attribute_table
-from zstgan.text import SentenceEncoder, plain_words
+from zstgan.runtime.sources import find_photos
+from zstgan.tables import attribute_order, read_attribute_table
 
-Attributes = str | os.PathLike[str] | Mapping[str, float] | Sequence[float]
+if TYPE_CHECKING:
+    from zstgan.text import SentenceEncoder
+
+Attributes = str | os.PathLike[str] | Mapping[str, float] | Sequence[float] | Floats
+
+# How far a varied style strays, as a share of the usual distance from one class to the next.
+_VARIATION = 0.4
 
 
 class StyleMaker:
@@ -27,15 +35,18 @@ class StyleMaker:
 
     def like(self, examples: Sequence[PictureSource]) -> Style:
         """The mean style of pictures, or of the pictures in folders."""
-        pictures = [picture for example in examples for picture in _pictures_in(example)]
-        if not pictures:
-            raise ZstganError("There are no example pictures to take a style from.")
-        squares = (centre_square(read_picture(picture), self._architecture.size) for picture in pictures)
-        styles = np.concatenate([self._encoders.from_pictures(square[None]) for square in squares])
+        pictures = example_pictures(examples)
+        vectors = [self.own(np.asarray(read_picture(picture))) for picture in pictures]
         label = "example" if isinstance(examples[0], Image.Image) else Path(examples[0]).stem
-        return self._style(styles.mean(axis=0), label)
+        return self._style(np.mean(vectors, axis=0), label)
+
+    def own(self, photo: Pixels) -> Floats:
+        square = core.centre_square(photo, self._architecture.size, threads=usable_cores())
+        return np.asarray(self._encoders.from_pictures(square[None])[0])
 
     def text(self, sentence: str, seed: int | None) -> Style:
+        from zstgan.text import plain_words  # Other targets need not wait for ONNX Runtime to load.
+
         self._descriptions("captions", "--text")
         if not plain_words(sentence):
             raise ZstganError('The text has no words. Describe the target, as in "red petals".')
@@ -44,27 +55,58 @@ class StyleMaker:
     def attributes(self, attributes: Attributes, seed: int | None) -> Style:
         descriptions, label = self._descriptions("attributes", "--attributes"), "attributes"
         if isinstance(attributes, str | os.PathLike):
-            table = read_attribute_table(Path(attributes))
-            if len(table.rows) != 1:
-                raise ZstganError(f"{attributes} has {len(table.rows)} rows of values; a target has one.")
-            [(label, row)] = table.rows.items()
-            attributes = dict(zip(table.names, row, strict=True))
+            rows = read_attribute_table(Path(attributes), descriptions.names).rows
+            if len(rows) != 1:
+                raise ZstganError(
+                    f"{attributes} has {len(rows)} rows of values; a target has one. See --targets."
+                )
+            [(label, attributes)] = rows.items()
         if isinstance(attributes, Mapping):
-            if odd := sorted(set(attributes) ^ set(descriptions.names)):
-                problem = "is missing" if odd[0] in descriptions.names else "is unknown to the model"
-                raise ZstganError(f"The attribute '{odd[0]}' {problem}.")
-            attributes = [attributes[name] for name in descriptions.names]
+            values = list(attributes.values())
+            attributes = [values[at] for at in attribute_order(list(attributes), descriptions.names)]
         vector = np.asarray(attributes, dtype=np.float32)
         if vector.shape != (descriptions.size,) or not np.isfinite(vector).all():
             raise ZstganError(f"The model takes {descriptions.size} attribute values, all finite.")
         return self._described(vector, label, seed)
 
-    def stored(self, name: str) -> Style:
-        styles = self._model.class_styles
-        if name not in styles:
-            near = difflib.get_close_matches(name, styles, n=3, cutoff=0)
-            raise ZstganError(f"The model has no class '{name}'. The nearest are: {', '.join(near)}.")
-        return self._style(styles[name], name)
+    def stored(self, typed: str) -> Style:
+        names = Names(self._model.class_styles)
+        if (name := names.find(typed)) is None:
+            near = some_of(names.nearest(typed))
+            raise ZstganError(f"The model has no class '{typed}'. The nearest are {near}.")
+        return self._style(self._model.class_styles[name], name)
+
+    def checked(self, style: Style) -> Style:
+        shape = (self._architecture.style_size,)
+        if style.space != self._model.manifest.style_space or style.vector.shape != shape:
+            raise ZstganError(
+                f"The style '{style.label}' was made by another model. Make it again with {self._model.path}."
+            )
+        return style
+
+    def between(self, start: Floats, end: Floats, share: float) -> Floats:
+        """`share` of the way from one style's vector to another's."""
+        if share in (0, 1):
+            return end if share else start
+        return np.asarray((1 - share) * self._levelled(start) + share * self._levelled(end), np.float32)
+
+    def varied(self, style: Style, seed: int) -> Style:
+        """A look near `style`, in one of the directions in which the model's classes differ."""
+        offsets, spacing = self._class_spread
+        direction = np.random.default_rng(seed).standard_normal(len(offsets), np.float32) @ offsets
+        step = _VARIATION * spacing / np.linalg.norm(direction) * direction
+        return self._style(self._levelled(style.vector) + step, style.label)
+
+    def _levelled(self, vector: Floats) -> Floats:
+        """Where the generator ignores length, a mean of many styles is short and would count for less."""
+        return vector / np.sqrt(np.mean(vector**2)) if self._architecture.unit_styles else vector
+
+    @cached_property
+    def _class_spread(self) -> tuple[Floats, float]:
+        """Each class's offset from the mean of all, and the median distance to the nearest other class."""
+        vectors = np.stack([self._levelled(vector) for vector in self._model.class_styles.values()])
+        nearest = [np.partition(np.linalg.norm(vectors - vector, axis=1), 1)[1] for vector in vectors]
+        return vectors - vectors.mean(axis=0), float(np.median(nearest))
 
     def _described(self, description: Floats, label: str, seed: int | None) -> Style:
         shape = (1, self._architecture.noise_size)
@@ -89,15 +131,22 @@ class StyleMaker:
         return open_style_encoders(self._model)
 
     @cached_property
-    def _sentence_encoder(self) -> SentenceEncoder:
+    def _sentence_encoder(self) -> "SentenceEncoder":
+        from zstgan.text import SentenceEncoder
+
         if self._model.has("text/graph"):
             return SentenceEncoder(self._model.file("text/graph"), self._model.file("text/tokenizer"))
         return SentenceEncoder.load(self._architecture.sentence_encoder)
 
 
-def _pictures_in(example: PictureSource) -> Sequence[PictureSource]:
-    return (
-        find_pictures(Path(example))
-        if not isinstance(example, Image.Image) and Path(example).is_dir()
-        else [example]
-    )
+def example_pictures(examples: Sequence[PictureSource]) -> list[PictureSource]:
+    """With each folder replaced by the pictures in it."""
+    if not examples:
+        raise ZstganError("There are no example pictures to take a style from.")
+    pictures: list[PictureSource] = []
+    for example in examples:
+        if isinstance(example, Image.Image) or not Path(example).is_dir():
+            pictures.append(example)
+        else:
+            pictures += find_photos(Path(example))
+    return pictures

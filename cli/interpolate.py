@@ -1,0 +1,98 @@
+"""`zstgan-cli interpolate`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, BadParameter, Context, Option
+from typer.core import TyperCommand
+
+from zstgan.cli import options, photos
+from zstgan.cli.terminal import Terminal
+from zstgan.pictures import SUFFIXES
+from zstgan.runtime import pipeline
+from zstgan.runtime.pipeline.drawings import FRAME_SIZE
+from zstgan.runtime.sources import folder_sources, listed_sources
+from zstgan.runtime.targets import target_files
+from zstgan.runtime.translator import BATCH_SIZE, Settings
+
+_ORDER = "zstgan.order"
+_SUFFIXES = (".png", ".gif", ".webp")
+
+
+class OrderedCommand(TyperCommand):
+    """Notes the order in which options were typed, which their values do not show."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, order = self.make_parser(ctx).parse_args(args=list(args))
+        ctx.meta[_ORDER] = [parameter.name for parameter in order]
+        return super().parse_args(ctx, args)
+
+
+def interpolate(
+    context: Context,
+    picture: Annotated[Path | None, Argument(help="The picture to redraw.")] = None,
+    batch: options.Batch = None,
+    like: options.Like = None,
+    text: options.Text = None,
+    attributes: options.Attributes = None,
+    class_name: options.Class = None,
+    style: options.StyleFile = None,
+    frames: Annotated[int | None, Option(min=2, max=240, help="In all, the targets included.")] = None,
+    frame_size: Annotated[
+        int, Option(min=32, max=1024, help="A longer photo is shrunk to this side.")
+    ] = FRAME_SIZE,
+    strength: options.Strength = 1.0,
+    model: options.Model = None,
+    out: Annotated[Path, Option(help="A .png, .gif or .webp file, or a folder.")] = Path("interpolated"),
+    file_format: Annotated[
+        Literal["png", "gif", "webp"] | None,
+        Option("--format", case_sensitive=False, help="In a folder: png, a strip, unless told otherwise."),
+    ] = None,
+    overwrite: options.Overwrite = False,
+    backend: options.Backend = "auto",
+    device: options.Device = "auto",
+    size: options.Size = None,
+    batch_size: options.BatchSize = BATCH_SIZE,
+    seed: options.Seed = None,
+) -> None:
+    """Move through two or more targets, in the order given, as a strip or an animation."""
+    typed = photos.typed_targets(like, text, attributes, class_name, style)
+    targets = [typed[name].pop(0) for name in context.meta[_ORDER] if name in typed]
+    if len(targets) < 2:
+        raise BadParameter(f"give two or more targets, in any mix of {photos.TARGET_OPTIONS}.")
+    if frames is not None and frames < len(targets):
+        raise BadParameter(f"--frames must be at least the number of targets, {len(targets)}.")
+    photos.check_sources(picture, batch)
+    suffix, name = f".{file_format or 'png'}", None
+    if out.suffix.lower() in (*_SUFFIXES, *SUFFIXES, ".mp4") and not out.is_dir():
+        if picture is None:
+            raise BadParameter("with --batch, --out is a folder, and --format chooses the kind of file.")
+        if out.suffix.lower() not in ([suffix] if file_format else _SUFFIXES):
+            raise BadParameter(f"--out must end in {suffix if file_format else '.png, .gif or .webp'}.")
+        suffix, name, out = out.suffix, Path(out.name), out.parent
+    settings = Settings(size=size, strength=strength, batch_size=batch_size)
+
+    with Terminal() as terminal:
+        translator = photos.load_translator(model, backend, device, terminal)
+        sources = (
+            folder_sources(batch, out, terminal) if batch else listed_sources([picture] if picture else [])
+        )
+        drawing = pipeline.interpolation(
+            translator,
+            [translator.style(**target, seed=seed) for target in targets],
+            "strip" if suffix.lower() == ".png" else "animation",
+            frames=frames,
+            frame_size=frame_size,
+        )
+        outcome = pipeline.translate_files(
+            translator,
+            dict.fromkeys(sources, name) if name else sources,
+            [drawing],
+            out,
+            settings=settings,
+            suffix=suffix,
+            examples=[path for target in targets for path in target_files(target)],
+            overwrite=overwrite,
+            reporter=terminal,
+        )
+        photos.conclude(outcome, out, terminal)

@@ -1,0 +1,66 @@
+"""What `translate`, `interpolate` and `style` share."""
+
+from pathlib import Path
+
+from typer import BadParameter, Exit
+
+from zstgan.cli.terminal import Terminal, complain
+from zstgan.runtime.pipeline import Outcome
+from zstgan.runtime.targets import Target
+from zstgan.runtime.translator import Translator
+
+TARGET_OPTIONS = "--like, --text, --attributes, --class and --style"
+
+
+def typed_targets(
+    like: list[Path] | None,
+    text: list[str] | None,
+    attributes: list[Path] | None,
+    class_name: list[str] | None,
+    style: list[Path] | None,
+) -> dict[str, list[Target]]:
+    """By the name of their parameter."""
+    return {
+        "like": [Target(like=[path]) for path in like or []],
+        "text": [Target(text=sentence) for sentence in text or []],
+        "attributes": [Target(attributes=path) for path in attributes or []],
+        "class_name": [Target(name=name) for name in class_name or []],
+        "style": [Target(file=path) for path in style or []],
+    }
+
+
+def single_target(typed: dict[str, list[Target]]) -> Target | None:
+    """Several --like make one target."""
+    examples = [path for target in typed["like"] for path in target["like"]]
+    targets = [target for kind, some in typed.items() if kind != "like" for target in some]
+    targets += [Target(like=examples)] if examples else []
+    if len(targets) > 1:
+        raise BadParameter(f"give one of {TARGET_OPTIONS}. Only --like may be repeated.")
+    return targets[0] if targets else None
+
+
+def check_sources(pictures: object, batch: Path | None) -> None:
+    if bool(pictures) == (batch is not None):
+        raise BadParameter("give either a picture or --batch DIR.")
+
+
+def load_translator(model: str | None, backend: str, device: str, terminal: Terminal) -> Translator:
+    translator = Translator.load(model, backend, device)
+    running = translator.backend
+    terminal.say(f"Model {translator.model.path}, backend {running.name}, device {running.device}")
+    return translator
+
+
+def conclude(outcome: Outcome, out: Path, terminal: Terminal) -> None:
+    for problem in outcome.failed.values():
+        complain(problem)
+    results = outcome.written + outcome.kept
+    if outcome.record:
+        terminal.say(f"Each result's source, target, seed and model are in {outcome.record}")
+    if results:
+        counts = {"written": outcome.written, "there already": outcome.kept, "failed": outcome.failed}
+        summary = ", ".join(f"{len(files):,} {what}" for what, files in counts.items() if files)
+        place = f"result is {results[0]}" if len(results) == 1 else f"results are in {out}"
+        terminal.say(f"{summary}. The {place}")
+    if outcome.failed:
+        raise Exit(1)

@@ -1,0 +1,40 @@
+"""`zstgan-cli style`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import BadParameter, Option
+
+from zstgan.cli import options, photos
+from zstgan.cli.terminal import Terminal, command_line
+from zstgan.errors import ZstganError
+from zstgan.model.style import Style
+
+
+def style(
+    out: Annotated[Path, Option(help="The file to write, such as poppy.json.")],
+    like: options.Like = None,
+    text: options.Text = None,
+    attributes: options.Attributes = None,
+    class_name: options.Class = None,
+    saved: options.StyleFile = None,
+    model: options.Model = None,
+    backend: options.Backend = "auto",
+    device: options.Device = "auto",
+    seed: options.Seed = None,
+) -> None:
+    """Save a target as a small file, for --style and for the C++ library."""
+    target = photos.single_target(photos.typed_targets(like, text, attributes, class_name, saved))
+    if target is None:
+        raise BadParameter(f"give one of {photos.TARGET_OPTIONS}.")
+    if out.exists():
+        try:
+            Style.load(out)
+        except ZstganError as error:
+            raise ZstganError(f"{out} exists, and is not a style. Choose another --out.") from error
+
+    with Terminal() as terminal:
+        translator = photos.load_translator(model, backend, device, terminal)
+        translator.style(**target, seed=seed).save(out)
+        terminal.say(f"The style is in {out}. Next:")
+        terminal.say(command_line("translate", "PICTURE", "--model", translator.model.path, "--style", out))

@@ -1,0 +1,126 @@
+"""What is made of each photo."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+
+from zstgan.colour import on_white
+from zstgan.errors import ZstganError
+from zstgan.model.style import Style
+from zstgan.pictures import Pixels, write_animation, write_picture
+from zstgan.reporting import SILENT, Reporter
+from zstgan.runtime.framing import Photo
+from zstgan.runtime.pipeline.naming import folder_names
+from zstgan.runtime.targets import Target, sample_styles
+from zstgan.runtime.translator import Translator
+from zstgan.sheets import sheet, strip
+
+SHEET_CLASSES = 23
+FRAME_SIZE = 512
+
+_SHEET_COLUMNS = 6
+_SHEET_TILE = 192
+_STEPS_BETWEEN_TARGETS = {"strip": 6, "animation": 20}
+_FRAME_MILLISECONDS, _PAUSE_MILLISECONDS = 60, 600
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Drawing:
+    """One file for each photo."""
+
+    styles: tuple[Style, ...]
+    layout: Literal["picture", "sheet", "strip", "animation"] = "picture"
+    longest_side: int | None = None
+    """Of each result in the file. By default, the photo's own."""
+    folder: str = ""
+    ending: str = ""
+    """Follows the photo's name."""
+    target: str = ""
+    seed: int | None = None
+
+    def write(self, photo: Photo, results: Pixels, path: Path, stamp: str, threads: int) -> None:
+        photo = photo.within(self.longest_side, threads)
+        pictures = [photo.restore(result, threads) for result in results]
+        match self.layout:
+            case "picture":
+                write_picture(pictures[0], path, stamp)
+            case "strip":
+                write_picture(strip(pictures), path, stamp)
+            case "sheet":
+                tiles: list[Image.Image] = [on_white(tile) for tile in (photo.original(), *pictures)]
+                labels = ["source", *(style.label for style in self.styles)]
+                write_picture(sheet(tiles, _SHEET_COLUMNS, labels), path, stamp)
+            case "animation":
+                middle = [_FRAME_MILLISECONDS] * (len(pictures) - 2)
+                write_animation(pictures, [_PAUSE_MILLISECONDS, *middle, _PAUSE_MILLISECONDS], path, stamp)
+
+
+def one_target(
+    translator: Translator,
+    target: Target,
+    *,
+    samples: int = 1,
+    seed: int | None = None,
+    name: str = "",
+    folder: str = "",
+) -> list[Drawing]:
+    """Samples are numbered from 1, and their seeds count up from `seed`."""
+    if samples == 1:
+        style = translator.style(**target, seed=seed)
+        return [Drawing(styles=(style,), folder=folder, target=name or style.label, seed=seed)]
+    seeds = range(seed or 0, (seed or 0) + samples)
+    styles = sample_styles(translator, target, seeds)
+    name = name or (target["like"][0].stem if "like" in target else styles[0].label)
+    return [
+        Drawing(styles=(style,), folder=folder, ending=f"-{index + 1}", target=name, seed=seeds[index])
+        for index, style in enumerate(styles)
+    ]
+
+
+def many_targets(
+    translator: Translator,
+    targets: Mapping[str, Target],
+    *,
+    samples: int = 1,
+    seed: int | None = None,
+    reporter: Reporter = SILENT,
+) -> list[Drawing]:
+    """Each target in a folder of its name."""
+    drawings = []
+    for done, (name, folder) in enumerate(zip(targets, folder_names(targets), strict=True), 1):
+        drawings += one_target(
+            translator, targets[name], samples=samples, seed=seed, name=name, folder=folder
+        )
+        reporter.progress("Making styles", done / len(targets))
+    return drawings
+
+
+def class_sheet(translator: Translator) -> Drawing:
+    """The photo beside itself in the first of the model's classes."""
+    styles = tuple(translator.style(name=name) for name in translator.classes[:SHEET_CLASSES])
+    return Drawing(styles=styles, layout="sheet", longest_side=_SHEET_TILE)
+
+
+def interpolation(
+    translator: Translator,
+    stops: Sequence[Style],
+    layout: Literal["strip", "animation"],
+    *,
+    frames: int | None = None,
+    frame_size: int = FRAME_SIZE,
+) -> Drawing:
+    """Moves through `stops` in order. Each of them is one of the frames."""
+    legs = len(stops) - 1
+    frames = frames or _STEPS_BETWEEN_TARGETS[layout] * legs + 1
+    if not 2 <= len(stops) <= frames:
+        raise ZstganError("An interpolation takes two or more targets, and at least a frame for each.")
+    at_stops = np.linspace(0, frames - 1, len(stops)).round()
+    styles = []
+    for position in np.interp(range(frames), at_stops, range(len(stops))).tolist():
+        leg = min(int(position), legs - 1)
+        styles.append(translator.blend(stops[leg], stops[leg + 1], position - leg))
+    return Drawing(styles=tuple(styles), layout=layout, longest_side=frame_size)

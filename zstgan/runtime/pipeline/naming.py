@@ -1,0 +1,58 @@
+"""Names for outputs: one each, also where the file system ignores case, and never a path in disguise."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count
+from pathlib import Path
+
+from zstgan.pictures import FORMATS
+
+_MOST_NAME_BYTES = 100
+
+
+def folder_names(labels: Iterable[str]) -> list[str]:
+    names = [_plain_file_name(label) for label in labels]
+    return _distinct(names, [_numbered(name, "") for name in names])
+
+
+def output_names(places: Sequence[Path], suffix: str | None) -> list[Path]:
+    """With `suffix`, or else their own. `a.jpg` beside `a.png` becomes `a.jpg.png`."""
+    endings = [suffix or _own_suffix(place) for place in places]
+    # A name that needs no change has the first claim to it.
+    order = sorted(range(len(places)), key=lambda at: places[at].suffix != endings[at])
+    wishes = [str(places[at].with_suffix(endings[at])) for at in order]
+    others = [chain([f"{places[at]}{endings[at]}"], _numbered(str(places[at]), endings[at])) for at in order]
+    return [Path(name) for _, name in sorted(zip(order, _distinct(wishes, others), strict=True))]
+
+
+def _own_suffix(place: Path) -> str:
+    # BMP, as Pillow writes it, has no place for alpha or for a stamp.
+    return ".png" if FORMATS.get(place.suffix.lower()) in (None, "BMP") else place.suffix
+
+
+def _plain_file_name(label: str) -> str:
+    name = re.sub(r'[\x00-\x1f\x7f<>:"/\\|?*]', "_", label)
+    name = name.encode(errors="replace")[:_MOST_NAME_BYTES].decode(errors="ignore")
+    # A leading dot would hide it, and a leading dash would make it an option.
+    return name.lstrip(" .-").rstrip(" .") or "target"
+
+
+def _numbered(stem: str, ending: str) -> Iterator[str]:
+    return (f"{stem} ({number}){ending}" for number in count(2))
+
+
+def _distinct(wishes: Sequence[str], others: Sequence[Iterable[str]]) -> list[str]:
+    """Each wish if it is still free, and else the first free one of its others."""
+    wished, given = set(map(_folded, wishes)), dict[str, str]()
+    for wish, rest in zip(wishes, others, strict=True):
+        if _folded(name := wish) in given:
+            name = next(
+                other for other in rest if _folded(other) not in wished and _folded(other) not in given
+            )
+        given[_folded(name)] = name
+    return list(given.values())
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

@@ -1,0 +1,126 @@
+"""Runs outputs in waves of bounded size: while the networks run on one, threads decode the next and encode
+the last."""
+
+import errno
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, groupby, pairwise
+from pathlib import Path
+
+from zstgan.errors import ZstganError
+from zstgan.files import checksum
+from zstgan.native import usable_cores
+from zstgan.pictures import Pixels, read_header
+from zstgan.runtime.framing import Photo
+from zstgan.runtime.pipeline.plan import Output, Stamper
+from zstgan.runtime.translator import Settings, Translator
+
+_MOST_WORKERS = 8
+_WAVE_PIXELS_PER_WORKER = 16_000_000
+_WAVE_BATCHES = 4
+# A photo's outputs are cut into tasks, so that workers share them and an interruption waits for few.
+_MOST_TASK_OUTPUTS = 64
+_MOST_TASK_PIXELS = 64_000_000
+
+Task = Sequence[Output]
+"""Outputs of one photo, which is decoded and encoded to content once for them all."""
+_Reading = list[tuple[Task, Future[tuple[Photo, str]]]]
+_Writing = list[tuple[Task, Future[None] | ZstganError]]
+
+
+class Waves:
+    def __init__(self, translator: Translator, settings: Settings, stamper: Stamper) -> None:
+        self._translator, self._settings, self._stamper = translator, settings, stamper
+        self._workers = min(usable_cores(), _MOST_WORKERS)
+        self._pool = ThreadPoolExecutor(self._workers)
+
+    def run(self, outputs: Iterable[Output]) -> Generator[tuple[Task, ZstganError | None]]:
+        """Yields each task as it ends, with its error if it failed."""
+        readings = map(self._start_reading, self._waves(outputs))
+        writing: _Writing = []
+        try:
+            for reading, _started_early in pairwise(chain(readings, [[]])):
+                last, writing = writing, self._redraw(reading)
+                yield from _finish(last)
+            yield from _finish(writing)
+        finally:
+            self._pool.shutdown(cancel_futures=True)
+
+    def _waves(self, outputs: Iterable[Output]) -> Iterator[list[Task]]:
+        most_tasks = max(_WAVE_BATCHES * self._settings.batch_size, self._workers)
+        wave: list[Task] = []
+        held = 0
+        for task, pixels in self._tasks(outputs):
+            if wave and (len(wave) == most_tasks or held + pixels > _WAVE_PIXELS_PER_WORKER * self._workers):
+                yield wave
+                wave, held = [], 0
+            wave.append(task)
+            held += pixels
+        yield wave
+
+    def _tasks(self, outputs: Iterable[Output]) -> Iterator[tuple[Task, int]]:
+        """With about the number of pixels that each holds at a time."""
+        size = self._settings.size or self._translator.model.manifest.architecture.size
+        for source, group in groupby(outputs, lambda output: output.source):
+            shorter, longer = sorted(header.size) if (header := read_header(source)) else (1, 1)
+            full, small = shorter * longer, size * size * longer // shorter
+            count = max(1, min(_MOST_TASK_OUTPUTS, _MOST_TASK_PIXELS // max(full, small)))
+            all_outputs = list(group)
+            for start in range(0, len(all_outputs), count):
+                task = all_outputs[start : start + count]
+                yield task, full + small * sum(len(output.drawing.styles) for output in task)
+
+    def _start_reading(self, wave: list[Task]) -> _Reading:
+        return [(task, self._pool.submit(self._read, task[0].source, _threads_each(wave))) for task in wave]
+
+    def _read(self, source: Path, threads: int) -> tuple[Photo, str]:
+        return self._translator.read(source, self._settings, threads), checksum(source)
+
+    def _redraw(self, reading: _Reading) -> _Writing:
+        writing: _Writing = []
+        alike = defaultdict(list)
+        for task, future in reading:
+            try:
+                photo, source_checksum = future.result()
+            except ZstganError as error:
+                writing.append((task, error))
+                continue
+            styles = tuple(style for output in task for style in output.drawing.styles)
+            alike[photo.small.shape, styles].append((task, photo, source_checksum))
+
+        for (_, styles), group in alike.items():
+            try:
+                redrawn = self._translator.redraw([photo for _, photo, _ in group], styles, self._settings)
+            except ZstganError as error:  # An engine may refuse one shape and take the others.
+                writing += [
+                    (task, ZstganError(f"Cannot translate {task[0].source}: {error}")) for task, *_ in group
+                ]
+                continue
+            for read, results in zip(group, redrawn, strict=True):
+                writing.append(
+                    (read[0], self._pool.submit(self._write, *read, results, _threads_each(reading)))
+                )
+        return writing
+
+    def _write(self, task: Task, photo: Photo, source_checksum: str, results: Pixels, threads: int) -> None:
+        for _, drawing, path in task:
+            own, results = results[: len(drawing.styles)], results[len(drawing.styles) :]
+            try:
+                drawing.write(photo, own, path, self._stamper.stamp(source_checksum, drawing), threads)
+            except OSError as error:
+                if error.errno in (errno.ENOSPC, errno.EDQUOT):  # The rest would fail too.
+                    raise
+                raise ZstganError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _threads_each(wave: Sequence[object]) -> int:
+    return max(1, usable_cores() // len(wave))
+
+
+def _finish(writing: _Writing) -> Iterator[tuple[Task, ZstganError | None]]:
+    for task, work in writing:
+        error = work if isinstance(work, ZstganError) else work.exception()
+        if not isinstance(error, ZstganError | None):
+            raise error
+        yield task, error

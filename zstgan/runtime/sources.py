@@ -1,0 +1,47 @@
+"""Finds the photos that a user means."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from zstgan.errors import ZstganError
+from zstgan.pictures import find_pictures, read_header
+from zstgan.reporting import SILENT, Reporter
+
+Sources = dict[Path, Path]
+"""Each photo, and its place relative to the output folder."""
+
+
+def find_photos(folder: Path, out: Path | None = None, reporter: Reporter = SILENT) -> list[Path]:
+    """The pictures in `folder` and below. Earlier results are passed over, unless it holds nothing else."""
+    if not folder.is_dir():
+        raise ZstganError(f"There is no folder {folder}.")
+    pictures = find_pictures(folder)
+    photos = [path for path in pictures if not ((header := read_header(path)) and header.stamp)]
+    if not photos and out is not None:
+        real_out = out.resolve()
+        pictures = [path for path in pictures if not path.resolve().is_relative_to(real_out)]
+    if not (found := photos or pictures):
+        raise ZstganError(f"There are no photos in {folder}. JPEG, PNG, WebP, TIFF and BMP files count.")
+    if passed_over := len(pictures) - len(found):
+        reporter.say(f"Earlier results in {folder}, which are passed over: {passed_over:,}")
+    return found
+
+
+def folder_sources(folder: Path, out: Path, reporter: Reporter = SILENT) -> Sources:
+    return {path: path.relative_to(folder) for path in find_photos(folder, out, reporter)}
+
+
+def listed_sources(pictures: Sequence[Path]) -> Sources:
+    """Photos of one name keep the folders that tell them apart."""
+    for path in pictures:
+        if path.is_dir():
+            raise ZstganError(f"{path} is a folder. Give it with --batch.")
+    typed = {path.parent.resolve() / path.name: path for path in pictures}
+    uses = Counter(path.name for path in typed)
+    namesakes = [path for path in typed if uses[path.name] > 1]
+    shared = os.path.commonpath(namesakes) if namesakes else ""
+    return {
+        path: real.relative_to(shared if uses[real.name] > 1 else real.parent) for real, path in typed.items()
+    }

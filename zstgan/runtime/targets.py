@@ -1,0 +1,133 @@
+"""Many targets at once, and several looks for each."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import TypedDict
+
+from zstgan.errors import ZstganError
+from zstgan.model.manifest import Manifest
+from zstgan.model.style import Style
+from zstgan.names import Names
+from zstgan.pictures import SUFFIXES
+from zstgan.runtime.sources import find_photos
+from zstgan.runtime.styles import Attributes, example_pictures
+from zstgan.runtime.translator import Translator
+from zstgan.tables import (
+    CLASS_COLUMNS,
+    HEADER_WITHIN_ROWS,
+    find_column,
+    find_separator,
+    read_attribute_table,
+    read_lines,
+    read_rows,
+)
+
+_TEXT_COLUMNS = ("text", "caption", "description", "sentence")
+
+
+class Target(TypedDict, total=False):
+    """One of the arguments of `Translator.style`."""
+
+    like: Sequence[Path]
+    text: str
+    attributes: Attributes
+    name: str
+    file: Path
+
+
+def read_targets(path: Path, manifest: Manifest) -> dict[str, Target]:
+    """The targets in a folder of examples, a table or a list, by name."""
+    if not path.exists():
+        raise ZstganError(f"There is no file or folder {path}.")
+    if path.suffix.lower() in SUFFIXES and path.is_file():
+        raise ZstganError(f"{path} is a picture. Give it with --like.")
+    if path.is_dir():
+        found = _folder_targets(path)
+    elif path.suffix.lower() in (".csv", ".tsv"):
+        found = _table_targets(path, manifest)
+    else:
+        found = _listed_targets(path, manifest)
+    targets: dict[str, Target] = {}
+    for name, target in found:
+        if targets.setdefault(name, target) is not target and targets[name] != target:
+            raise ZstganError(f"{path} has two targets called '{name}'. Give each its own name.")
+    if not targets:
+        raise ZstganError(f"There are no targets in {path}.")
+    return targets
+
+
+def _folder_targets(folder: Path) -> Iterator[tuple[str, Target]]:
+    """Each subfolder, picture and saved style is one."""
+    entries = [path for path in sorted(folder.iterdir()) if not path.name.startswith(".")]
+    saved = [path for path in entries if path.suffix.lower() == ".json"]
+    yield from ((path.stem, Target(file=path)) for path in saved)
+    if len(saved) == len(entries):
+        return
+    examples = defaultdict(list)
+    for picture in find_photos(folder):
+        top, *below = picture.relative_to(folder).parts
+        examples[top if below else picture.stem].append(picture)
+    for path in entries:
+        if path.is_dir() and not any(path.iterdir()):
+            raise ZstganError(f"The target {path} has no pictures. Add some, or remove the folder.")
+    yield from ((name, Target(like=pictures)) for name, pictures in examples.items())
+
+
+def _listed_targets(path: Path, manifest: Manifest) -> Iterator[tuple[str, Target]]:
+    """Each line is a class of the model, or else a sentence."""
+    classes = Names(manifest.classes)
+    takes_text = manifest.descriptions is not None and manifest.descriptions.kind == "captions"
+    for line in read_lines(path):
+        name = classes.find(line)
+        yield name or line, Target(text=line) if takes_text and not name else Target(name=name or line)
+
+
+def _table_targets(path: Path, manifest: Manifest) -> Iterator[tuple[str, Target]]:
+    """Each row is a name with attributes, a name with a sentence, or a class of the model."""
+    if manifest.descriptions is not None and manifest.descriptions.kind == "attributes":
+        table = read_attribute_table(path, manifest.descriptions.names)
+        yield from ((name, Target(attributes=row)) for name, row in table.rows.items())
+        return
+    rows = read_rows(path, find_separator(path, (*CLASS_COLUMNS, *_TEXT_COLUMNS)))
+    for _, header in islice(rows, HEADER_WITHIN_ROWS):
+        columns = find_column(header, CLASS_COLUMNS), find_column(header, _TEXT_COLUMNS)
+        if columns != (None, None):
+            break
+    else:
+        raise ZstganError(f"{path} needs a header such as 'name,text', then a row for each target.")
+    for number, cells in rows:
+        if len(cells) > len(header):
+            raise ZstganError(
+                f"{path}, row {number}: more cells than the header. Put the sentence in quotes."
+            )
+        name, text = (cells[at] if at is not None and at < len(cells) else "" for at in columns)
+        yield name or text, Target(text=text) if text else Target(name=name)
+
+
+def sample_styles(translator: Translator, target: Target, seeds: Sequence[int]) -> list[Style]:
+    """A different look of `target` for each seed.
+
+    A description gets new noise. Examples take turns, and are varied once each has had its turn. A class or
+    a saved style counts as one example.
+    """
+    if "text" in target or "attributes" in target:
+        return [translator.style(**target, seed=seed) for seed in seeds]
+    pictures = example_pictures(target["like"]) if "like" in target else []
+    turns = max(1, len(pictures))
+
+    @cache
+    def look(turn: int) -> Style:
+        return translator.style(like=pictures[turn]) if pictures else translator.style(**target)
+
+    return [
+        look(seed) if seed < turns else translator.styles.varied(look(seed % turns), seed) for seed in seeds
+    ]
+
+
+def target_files(target: Target) -> list[Path]:
+    """The pictures that `target` reads."""
+    pictures = example_pictures(target["like"]) if "like" in target else []
+    return [picture for picture in pictures if isinstance(picture, Path)]
