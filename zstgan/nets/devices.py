@@ -1,4 +1,4 @@
-"""Chooses the torch device."""
+"""Chooses the torch device, and moves tensors to it."""
 
 import torch
 
@@ -14,3 +14,8 @@ def choose_device(name: str = "auto") -> torch.device:
     if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
         raise ZstganError(f"The device {name} cannot run: torch finds {torch.cuda.device_count()} GPUs here.")
     return torch.device(name)
+
+
+def upload(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """`tensor.to(device)` without the wait: a copy from pageable memory first lets the GPU run dry."""
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor

@@ -1,8 +1,15 @@
 """Fused operations. Each has a plain-torch reference beside its native dispatch."""
 
-from zstgan.ops.dispatch import native_instruction_set, reference_ops
+from zstgan.ops.dispatch import describe_kernels, native_instruction_set, reference_ops
 from zstgan.ops.norm import instance_norm
 from zstgan.ops.penalty import gradient_penalty
 from zstgan.ops.residual import residual_block
 
-__all__ = ["gradient_penalty", "instance_norm", "native_instruction_set", "reference_ops", "residual_block"]
+__all__ = [
+    "describe_kernels",
+    "gradient_penalty",
+    "instance_norm",
+    "native_instruction_set",
+    "reference_ops",
+    "residual_block",
+]

@@ -1,15 +1,19 @@
 """The choice between an op's native kernel and its reference."""
 
 import importlib.util
+import os
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 from torch import Tensor
 
-_NATIVE_DTYPES = (torch.float32, torch.bfloat16)
+from zstgan.ops import cuda
+
+_CPU_DTYPES = (torch.float32, torch.bfloat16)
 
 # An extension that is present but does not load is a broken install, and should fail loudly.
 _CORE_IS_BUILT = importlib.util.find_spec("zstgan._core") is not None
@@ -21,7 +25,7 @@ else:
         stacklevel=2,
     )
 
-__all__ = ["core", "native_instruction_set", "reference_ops", "runs_natively"]
+__all__ = ["core", "describe_kernels", "native_instruction_set", "reference_ops", "runs_natively"]
 
 
 class _ThreadState(threading.local):
@@ -44,15 +48,59 @@ def reference_ops() -> Iterator[None]:
 
 def runs_natively(x: Tensor) -> bool:
     """Whether an op whose main input is `x` should call its native kernel."""
-    return (
-        _CORE_IS_BUILT
-        and not _state.references_only
-        and x.device.type == "cpu"
-        and x.dtype in _NATIVE_DTYPES
-        and x.numel() > 0
-    )
+    if not _CORE_IS_BUILT or _state.references_only or x.numel() == 0:
+        return False
+    if x.device.type == "cuda":
+        return x.dtype in cuda.DTYPES and _gpu_is_ready(x.device, x.dtype)
+    return x.device.type == "cpu" and x.dtype in _CPU_DTYPES
+
+
+@torch.compiler.assume_constant_result  # torch.compile runs this once as it traces, and does not look inside.
+def _gpu_is_ready(device: torch.device, dtype: torch.dtype) -> bool:
+    return _passes_first_use(device, dtype)
+
+
+@cache
+def _passes_first_use(device: torch.device, dtype: torch.dtype) -> bool:
+    from zstgan.ops.selfcheck import check_kernels  # It needs the ops, which need this module.
+
+    if _why_not_cuda():
+        return False
+    if torch.cuda.is_current_stream_capturing():
+        raise RuntimeError(
+            f"Run the op once in {dtype} before capturing it: its first use checks the kernels."
+        )
+    if problem := cuda.device_problem(device):
+        warnings.warn(f"{device} runs the slower plain-torch ops: {problem}.", stacklevel=2)
+        return False
+    check_kernels(device, dtype)
+    return True
+
+
+def _why_not_cuda() -> str:
+    if not cuda.IS_BUILT:
+        return "the CUDA kernels are not built"
+    return "ZSTGAN_CUDA_KERNELS is OFF" if os.environ.get("ZSTGAN_CUDA_KERNELS", "").upper() == "OFF" else ""
 
 
 def native_instruction_set() -> str | None:
     """The instruction set that the native kernels use, such as "avx2", or None if they are not built."""
     return core.instruction_set() if _CORE_IS_BUILT else None
+
+
+def describe_kernels() -> dict[str, str]:
+    """What was built and what each GPU runs, as labelled lines."""
+    lines = {
+        "CPU kernels": native_instruction_set() or "not built",
+        "CUDA kernels": f"built with {cuda.build()}"
+        if cuda.IS_BUILT
+        else "not built; install with nvcc on PATH",
+    }
+    if not torch.cuda.is_available():
+        return lines | {"GPU": "none found"}
+    for index in range(torch.cuda.device_count()):
+        device = torch.device("cuda", index)
+        reason = _why_not_cuda() or cuda.device_problem(device)
+        in_use = f"the plain-torch ops ({reason})" if reason else "the CUDA kernels"
+        lines[str(device)] = f"{torch.cuda.get_device_name(device)}, running {in_use}"
+    return lines

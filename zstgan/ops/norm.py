@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.dlpack import to_dlpack
 
-from zstgan.ops import dispatch
+from zstgan.ops import cuda, dispatch
 
 EPSILON = 1e-5
 
@@ -106,6 +106,24 @@ def _backward(
         threads=torch.get_num_threads(),
     )
     return grad_x, grad_scale, grad_shift
+
+
+@_forward.register_kernel("cuda")
+def _cuda_forward(
+    x: Tensor, scale: Tensor, shift: Tensor, skip: Tensor | None, slope: float
+) -> tuple[Tensor, Tensor]:
+    outputs = _forward_outputs(x)
+    cuda.instance_norm_forward(x, scale, shift, skip, slope, EPSILON, *outputs)
+    return outputs
+
+
+@_backward.register_kernel("cuda")
+def _cuda_backward(
+    grad_y: Tensor, x: Tensor, scale: Tensor, shift: Tensor, statistics: Tensor, slope: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    outputs = _backward_outputs(grad_y, x, scale)
+    cuda.instance_norm_backward(grad_y, x, scale, shift, statistics, slope, *outputs)
+    return outputs
 
 
 def _differentiable_backward(

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
-from zstgan.ops import dispatch
+from zstgan.ops import cuda, dispatch
 
 # Under the root, so that a critic whose gradient is exactly zero has a finite derivative.
 EPSILON = 1e-12
@@ -31,11 +31,17 @@ def gradient_penalty(critic: Critic, real: Tensor, fake: Tensor, mix: Tensor) ->
 
 def gradient_penalty_reference(critic: Critic, real: Tensor, fake: Tensor, mix: Tensor) -> Tensor:
     """`gradient_penalty` in standard operators."""
-    real, fake = _mixable(real, fake, mix)
+    return norm_penalty_reference(_input_gradient(critic, mix_reference(*_mixable(real, fake, mix), mix)))
+
+
+def mix_reference(real: Tensor, fake: Tensor, mix: Tensor) -> Tensor:
     wide = torch.promote_types(real.dtype, torch.float32)
     share = mix.detach().to(wide).reshape(-1, *[1] * (real.dim() - 1))
-    mixed = (share * real + (1 - share) * fake).to(real.dtype)
-    gradient = _input_gradient(critic, mixed).to(wide).reshape(len(real), -1)
+    return (share * real + (1 - share) * fake).to(real.dtype)
+
+
+def norm_penalty_reference(gradient: Tensor) -> Tensor:
+    gradient = gradient.to(torch.promote_types(gradient.dtype, torch.float32)).reshape(len(gradient), -1)
     norms = (gradient.square().sum(dim=1) + EPSILON).sqrt()
     return (norms - 1).square().mean()
 
@@ -62,10 +68,10 @@ def _layout(x: Tensor) -> torch.memory_format:
     return torch.channels_last if channels_last else torch.contiguous_format
 
 
-def _rows(x: Tensor, layout: torch.memory_format) -> Any:
-    """`x` as the core takes it: a dense [N, D] capsule with each row in the order of `layout`."""
+def _rows(x: Tensor, layout: torch.memory_format) -> Tensor:
+    """`x` as the kernels take it: dense [N, D], with each row in the order of `layout`."""
     ordered = x.permute(0, 2, 3, 1) if layout == torch.channels_last else x
-    return to_dlpack(ordered.contiguous().view(len(x), -1))
+    return ordered.contiguous().view(len(x), -1)
 
 
 def _dense_like(x: Tensor, *_: object) -> Tensor:
@@ -81,10 +87,10 @@ def _forward_outputs(gradient: Tensor) -> tuple[Tensor, Tensor]:
 def _mix(real: Tensor, fake: Tensor, mix: Tensor) -> Tensor:
     mixed, layout = _dense_like(real), _layout(real)
     dispatch.core.mix_samples(
-        real=_rows(real, layout),
-        fake=_rows(fake, layout),
+        real=to_dlpack(_rows(real, layout)),
+        fake=to_dlpack(_rows(fake, layout)),
         mix=to_dlpack(mix.contiguous()),
-        mixed=_rows(mixed, layout),
+        mixed=to_dlpack(_rows(mixed, layout)),
         threads=torch.get_num_threads(),
     )
     return mixed
@@ -94,7 +100,7 @@ def _mix(real: Tensor, fake: Tensor, mix: Tensor) -> Tensor:
 def _forward(gradient: Tensor) -> tuple[Tensor, Tensor]:
     penalty, norms = _forward_outputs(gradient)
     dispatch.core.norm_penalty_forward(
-        x=_rows(gradient, _layout(gradient)),
+        x=to_dlpack(_rows(gradient, _layout(gradient))),
         epsilon=EPSILON,
         penalty=to_dlpack(penalty),
         norms=to_dlpack(norms),
@@ -108,11 +114,32 @@ def _backward(gradient: Tensor, norms: Tensor, grad_penalty: Tensor) -> Tensor:
     result, layout = _dense_like(gradient), _layout(gradient)
     dispatch.core.norm_penalty_backward(
         grad_penalty=to_dlpack(grad_penalty),
-        x=_rows(gradient, layout),
+        x=to_dlpack(_rows(gradient, layout)),
         norms=to_dlpack(norms),
-        grad_x=_rows(result, layout),
+        grad_x=to_dlpack(_rows(result, layout)),
         threads=torch.get_num_threads(),
     )
+    return result
+
+
+@_mix.register_kernel("cuda")
+def _cuda_mix(real: Tensor, fake: Tensor, mix: Tensor) -> Tensor:
+    mixed, layout = _dense_like(real), _layout(real)
+    cuda.mix_samples(_rows(real, layout), _rows(fake, layout), mix.contiguous(), _rows(mixed, layout))
+    return mixed
+
+
+@_forward.register_kernel("cuda")
+def _cuda_forward(gradient: Tensor) -> tuple[Tensor, Tensor]:
+    outputs = _forward_outputs(gradient)
+    cuda.norm_penalty_forward(_rows(gradient, _layout(gradient)), EPSILON, *outputs)
+    return outputs
+
+
+@_backward.register_kernel("cuda")
+def _cuda_backward(gradient: Tensor, norms: Tensor, grad_penalty: Tensor) -> Tensor:
+    result, layout = _dense_like(gradient), _layout(gradient)
+    cuda.norm_penalty_backward(grad_penalty, _rows(gradient, layout), norms, _rows(result, layout))
     return result
 
 
