@@ -1,16 +1,10 @@
 import pytest
 import torch
 
+from tests.training.stages import make_stage
 from zstgan.config import amend
-from zstgan.data.layouts import read_catalogue
-from zstgan.nets.visual import BackboneEncoder
-from zstgan.reporting import SILENT
-from zstgan.training.align import AlignStage
-from zstgan.training.material import load_material, select
-from zstgan.training.networks import Networks
 from zstgan.training.stage import seeded
-from zstgan.training.survey import take_survey
-from zstgan.training.translate import TranslateStage, mask_loss
+from zstgan.training.translate import mask_loss
 
 PAINTERS = {"content_encoder", "generator"}
 ALIGN_CRITIC = {"critic": {"style_critic"}, "penalty": {"style_critic"}}
@@ -23,18 +17,6 @@ ALIGN = ALIGN_CRITIC | {
 GENERATOR = dict.fromkeys(["adversarial", "style", "self_reconstruction", "cross_reconstruction"], PAINTERS)
 EDGE_ONLY = dict.fromkeys(["mask", "parts", "shading"], PAINTERS)
 PATCH_CRITIC = {name: {"picture_critic"} for name in ["critic", "penalty", "critic_style"]}
-
-
-def make_stage(kind, recipe, drawn):
-    selection = select(read_catalogue(drawn), recipe, 0, None, "attributes")
-    examples, described = load_material(selection, recipe, torch.device("cpu"), lambda: False, SILENT)
-    torch.manual_seed(0)
-    nets = Networks(recipe.architecture, len(selection.partition.split.seen), described.record.size)
-    visual = nets.visual_encoder
-    survey = take_survey(visual, examples, SILENT) if isinstance(visual, BackboneEncoder) else None
-    if kind == "align":
-        return AlignStage(recipe.align, nets, examples, survey, 0)
-    return TranslateStage(recipe.translate, nets, examples, survey, 0, bf16=recipe.precision == "bf16")
 
 
 def networks_reached(stage, step, fraction=0.9):

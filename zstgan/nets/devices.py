@@ -1,6 +1,7 @@
-"""Chooses the torch device, and moves tensors to it."""
+"""Chooses the torch device, and moves tensors and pixels to it."""
 
 import torch
+from torch import Tensor
 
 from zstgan.errors import ZstganError
 
@@ -16,6 +17,16 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
-def upload(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+def upload(tensor: Tensor, device: torch.device) -> Tensor:
     """`tensor.to(device)` without the wait: a copy from pageable memory first lets the GPU run dry."""
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+
+
+def signal_of(pixels: Tensor) -> Tensor:
+    """`pictures.to_signal` on the device, so that only a byte of each level has to travel."""
+    return pixels.permute(0, 3, 1, 2).float() / 127.5 - 1
+
+
+def pixels_of(signal: Tensor) -> Tensor:
+    """`pictures.to_pixels` on the device."""
+    return ((signal.permute(0, 2, 3, 1) + 1) * 127.5).round().clamp(0, 255).byte()

@@ -55,9 +55,12 @@ def runs_natively(x: Tensor) -> bool:
     return x.device.type == "cpu" and x.dtype in _CPU_DTYPES
 
 
-@torch.compiler.assume_constant_result  # torch.compile runs this once as it traces, and does not look inside.
 def _gpu_is_ready(device: torch.device, dtype: torch.dtype) -> bool:
+    """torch.compile runs this once as it traces, and does not look inside."""
     return _passes_first_use(device, dtype)
+
+
+torch.compiler.assume_constant_result(_gpu_is_ready)
 
 
 @cache

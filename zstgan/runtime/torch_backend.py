@@ -4,35 +4,43 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from zstgan.model.folder import ModelFolder
 from zstgan.nets import weights
 from zstgan.nets.attribute import AttributeEncoder
-from zstgan.nets.devices import choose_device
+from zstgan.nets.devices import choose_device, pixels_of, signal_of
 from zstgan.nets.visual import VisualEncoder
-from zstgan.pictures import Pixels, to_pixels, to_signal
+from zstgan.pictures import Pixels, to_signal
 from zstgan.runtime.backend import Floats
+from zstgan.runtime.conveyor import Conveyor
 
 
 class TorchBackend:
     name = "torch"
 
     def __init__(self, model: ModelFolder, device: str) -> None:
-        self.device = str(choose_device(device))
+        chosen = choose_device(device)
+        self.device = str(chosen)
         self._content_encoder = weights.load_content_encoder(model)
         self._generator = weights.load_generator(model)
         for network in (self._content_encoder, self._generator):
             network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._conveyor = Conveyor(self.paint, chosen) if chosen.type == "cuda" else None
 
-    @torch.inference_mode()
+    @torch.no_grad()  # A graph captured in inference mode would break the captures that are not.
     def redraw(self, pixels: Pixels, styles: Floats) -> Pixels:
-        source = torch.from_numpy(to_signal(pixels)).to(self.device)
+        if self._conveyor is not None:
+            return self._conveyor.redraw(pixels, styles)
+        return self.paint((torch.tensor(pixels), torch.tensor(styles))).numpy().swapaxes(0, 1)
+
+    def paint(self, inputs: tuple[Tensor, Tensor]) -> Tensor:
+        """[N, H, W, 3] pixels and K styles to [N, K, H, W, 3] pixels."""
+        pixels, styles = inputs
+        source = signal_of(pixels)
         content = self._content_encoder(source)
-        results = (
-            self._generator(content, style.expand(len(source), -1), source)
-            for style in torch.tensor(styles, device=self.device)
-        )
-        return np.stack([to_pixels(result.cpu().numpy()) for result in results])
+        results = (self._generator(content, style.expand(len(source), -1), source) for style in styles)
+        return torch.stack([pixels_of(result) for result in results], dim=1)
 
 
 class TorchStyleEncoders:

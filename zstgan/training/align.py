@@ -8,6 +8,7 @@ from torch import Tensor
 
 from zstgan import ops
 from zstgan.config import AlignRecipe
+from zstgan.nets.devices import upload
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.training.examples import Examples
 from zstgan.training.networks import Networks
@@ -51,18 +52,22 @@ class AlignStage(Stage[AlignBatch]):
     def draw(self, step: int, fraction: float, chance: torch.Generator) -> AlignBatch:
         examples, count, device = self.examples, self.recipe.batch_size, self.examples.device
         indices = examples.sample(count, chance)
-        descriptions = None
+        rows, descriptions = upload(indices, device), None
         if examples.descriptions is not None and fraction >= self.recipe.classify_only:
             choices = torch.randint(len(examples.descriptions), (count,), generator=chance)
-            descriptions = examples.descriptions[choices, indices]
+            descriptions = examples.descriptions[upload(choices, device), rows]
         return AlignBatch(
-            inputs=examples.pictures(indices) if self.survey is None else self.survey.statistics[indices],
-            labels=examples.labels[indices].to(device),
+            inputs=examples.pictures(indices) if self.survey is None else self.survey.statistics[rows],
+            labels=upload(examples.labels[indices], device),
             descriptions=descriptions,
-            noise=torch.randn(count, self.nets.architecture.noise_size, generator=chance).to(device),
-            mix=torch.rand(count, generator=chance).to(device),
+            noise=upload(torch.randn(count, self.nets.architecture.noise_size, generator=chance), device),
+            mix=upload(torch.rand(count, generator=chance), device),
             encoders_learn=descriptions is None or self.is_generator_step(step),
         )
+
+    def rests_networks(self) -> bool:
+        described = self.examples.descriptions is not None
+        return described and (self.recipe.classify_only > 0 or super().rests_networks())
 
     def losses(self, batch: AlignBatch) -> Terms:
         nets, recipe = self.nets, self.recipe

@@ -7,14 +7,17 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from zstgan.nets.devices import signal_of, upload
 from zstgan.pictures import Pixels
 
 _CHUNK = 32
+_RESIDENT_SHARE = 0.25
+"""Of a GPU's free memory: the most that the pictures may take."""
 
 
 def to_tensor(pixels: Pixels, device: torch.device) -> Tensor:
     """Channels-last, from -1 to 1."""
-    return torch.tensor(pixels, device=device).permute(0, 3, 1, 2).float() / 127.5 - 1
+    return signal_of(upload(torch.tensor(pixels), device))
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,10 @@ class Examples:
         return len(self.labels)
 
     def pictures(self, indices: Tensor) -> Tensor:
-        return to_tensor(self.pixels[indices.tolist()], self.device)
+        """`indices` are on the CPU, like every random choice."""
+        if self._resident is None:
+            return to_tensor(self.pixels[indices.tolist()], self.device)
+        return signal_of(self._resident[upload(indices, self.device)])
 
     def in_chunks(self) -> Iterator[tuple[Tensor, Tensor]]:
         """Every picture once: indices and pictures."""
@@ -39,6 +45,17 @@ class Examples:
     def sample(self, count: int, chance: torch.Generator) -> Tensor:
         draws = torch.rand(count, generator=chance, dtype=torch.float64) * self._cumulative_weights[-1]
         return torch.searchsorted(self._cumulative_weights, draws)
+
+    @cached_property
+    def _resident(self) -> Tensor | None:
+        """The pixels on the GPU, if they fit."""
+        device = self.device
+        if device.type != "cuda" or self.pixels.nbytes > _RESIDENT_SHARE * torch.cuda.mem_get_info(device)[0]:
+            return None
+        resident = torch.empty(self.pixels.shape, dtype=torch.uint8, device=device)
+        for start in range(0, len(self), _CHUNK):
+            resident[start : start + _CHUNK] = torch.tensor(self.pixels[start : start + _CHUNK])
+        return resident
 
     @cached_property
     def _cumulative_weights(self) -> Tensor:

@@ -11,7 +11,7 @@ from zstgan.training.networks import Networks
 from zstgan.training.stage import seeded
 from zstgan.training.subject import teach_subject_finder
 from zstgan.training.survey import Survey, take_survey
-from zstgan.training.warm_start import fit_ridge, fit_visual_head
+from zstgan.training.warm_start import fit_ridge, fit_visual_head, thinned
 
 
 def give_first_weights(
@@ -43,7 +43,7 @@ def give_first_weights(
     if parent is not None and parent.manifest.descriptions == descriptions:
         fill(attribute, parent, "attribute_encoder")
         return survey
-    attribute.standardise.fit(examples.descriptions[0])
+    attribute.standardise.fit(thinned(examples.descriptions[0]))
     if isinstance(visual, BackboneEncoder) and survey is not None:
         fit_ridge(attribute, examples.descriptions, visual.style_of(survey.statistics).detach())
     return survey

@@ -16,6 +16,15 @@ def uses_bf16(precision: str, device: torch.device) -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
+def tune(networks: nn.Module, device: torch.device) -> None:
+    networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    if device.type == "cuda":
+        torch.backends.cudnn.benchmark = True  # A run has few shapes, so timing cuDNN's algorithms pays.
+    else:
+        keep_freed_memory()
+        prefer_onednn(networks)
+
+
 def keep_freed_memory() -> None:
     """By default glibc returns each large tensor to the kernel, and every step faults it back in."""
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
-from torch.utils.tensorboard import SummaryWriter
 
 from zstgan.data.split import Partition
 from zstgan.data.squares import read_square
 from zstgan.pictures import to_pixels, write_picture
 from zstgan.reporting import Reporter
 from zstgan.sheets import Tile, sheet
+from zstgan.training.curves import Curves
 from zstgan.training.examples import to_tensor
 from zstgan.training.networks import Networks
 from zstgan.training.stage import Terms
@@ -29,7 +29,7 @@ _SHEET_SIDE = 5
 class Monitor:
     def __init__(self, folder: Path, nets: Networks, partition: Partition, reporter: Reporter) -> None:
         self._folder, self._nets, self._reporter = folder, nets, reporter
-        self._writer = SummaryWriter(str(folder / "logs"))
+        self._curves = Curves(folder / "logs")
         self._recent: defaultdict[str, list[Tensor]] = defaultdict(list)
         self._detail = ""
         # People pick checkpoints by these sheets, so unseen classes stay off them.
@@ -46,7 +46,7 @@ class Monitor:
             means = {name: float(torch.stack(values).mean()) for name, values in self._recent.items()}
             self._recent.clear()
             for name, mean in means.items():
-                self._writer.add_scalar(f"{stage}/{name}", mean, step)
+                self._curves.add_scalar(f"{stage}/{name}", mean, step)
             self._detail = " ".join(f"{name} {means[name]:.2f}" for name in _SHOWN_TERMS if name in means)
         detail = f"step {step:,} {self._detail}"
         self._reporter.progress(_TITLES[stage], fraction, seconds_left=seconds_left, detail=detail)
@@ -66,7 +66,4 @@ class Monitor:
             tiles += map(Image.fromarray, [pixels, *to_pixels(row.cpu().numpy())])
         page = sheet(tiles, len(styles) + 1)
         write_picture(page, self._folder / "samples" / f"{step:07d}.jpg")
-        self._writer.add_image("samples", np.asarray(page), step, dataformats="HWC")
-
-    def close(self) -> None:
-        self._writer.close()
+        self._curves.add_image("samples", np.asarray(page), step)

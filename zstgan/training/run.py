@@ -2,24 +2,23 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-import filelock
+import torch
 
 from zstgan.config import PRESETS, Recipe
 from zstgan.data.drawn import drawn_set
 from zstgan.data.layouts import read_catalogue
 from zstgan.errors import ZstganError
-from zstgan.model.folder import MANIFEST_FILE, ModelFolder
+from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import RUNS_FOLDER, ModelName, open_model
-from zstgan.nets.devices import choose_device
 from zstgan.reporting import SILENT, Reporter
 from zstgan.training.budget import Budget
-from zstgan.training.checkpoint import load_checkpoint
-from zstgan.training.hardware import keep_freed_memory
+from zstgan.training.claim import claim
 from zstgan.training.material import select
+from zstgan.training.ranks import join_ranks
 from zstgan.training.signals import stop_requests
 from zstgan.training.trainer import Job, Trainer
 
@@ -47,56 +46,48 @@ def train(
     `minutes` bounds the whole call, counted from the `time.monotonic()` reading `started` if one is given.
     `steps` is the length of stage 2. With neither, the recipe's own steps are taken.
     `init` is a model to fine-tune, whose architecture takes the place of the recipe's.
+    Under `torchrun` every rank makes this call, and only rank 0 reports and writes.
     """
     started = time.monotonic() if started is None else started
     if minutes is not None and steps is not None:
         raise ZstganError("Give minutes or steps, not both.")
     if not all(amount is None or amount > 0 for amount in (minutes, steps)):
         raise ZstganError("Minutes and steps must be above zero.")
+    ranks = join_ranks(device)
+    reporter = reporter if ranks.leads else SILENT
     if data is None:
         reporter.say("No data was given, so this trains on a small drawn set of coloured shapes.")
         data, steps = drawn_set(), steps or DRAWN_STEPS
     parent = None if init is None else open_model(init)
     if parent is not None:
         recipe = recipe.model_copy(update={"architecture": parent.manifest.architecture})
-    selection = select(
-        read_catalogue(Path(data), split),
-        recipe,
-        seed,
-        unseen,
-        descriptions,
-        parent=parent.manifest if parent else None,
-        reporter=reporter,
+    manifest = parent.manifest if parent else None
+    catalogue = read_catalogue(Path(data), split)
+    selection = ranks.in_turn(
+        lambda _: select(catalogue, recipe, seed, unseen, descriptions, parent=manifest, reporter=reporter)
     )
-    folder = RUNS_FOLDER / selection.catalogue.name if out is None else Path(out)
-    job = Job(folder, recipe, selection, seed, choose_device(device), parent)
-    reporter.say(f"Model {folder} ({recipe.architecture.family}), backend torch, device {job.device}")
+    folder = RUNS_FOLDER / catalogue.name if out is None else Path(out)
+    among = f" and {ranks.count - 1} more" if ranks.count > 1 else ""
+    reporter.say(
+        f"Model {folder} ({recipe.architecture.family}), backend torch, device {ranks.device}{among}"
+    )
     reporter.say(selection.summary())
 
-    with _claim(folder):
-        budget = Budget(recipe, minutes, steps, started)
-        checkpoint = load_checkpoint(folder, job.identity())
+    job = Job(folder, recipe, selection, seed, ranks, parent)
+    try:
+        _carry_out(job, Budget(recipe, minutes, steps, started), reporter)
+    except torch.OutOfMemoryError as error:
+        raise ZstganError(f"{ranks.device} ran out of memory. Train with a smaller --batch-size.") from error
+    return ranks.lead(lambda: ModelFolder.open(folder))
+
+
+def _carry_out(job: Job, budget: Budget, reporter: Reporter) -> None:
+    with ExitStack() as held:
+        checkpoint = job.ranks.lead(lambda: held.enter_context(claim(job.folder, job.identity())))
         if checkpoint is not None:
             budget.earlier_seconds = checkpoint["seconds"]
             reporter.say(f"Resuming after {checkpoint['seconds'] / 60:.1f} minutes.")
-        elif (folder / MANIFEST_FILE).exists():
-            raise ZstganError(f"{folder} holds a model but no run to resume. Train into another --out.")
-        keep_freed_memory()
         trainer = Trainer(job, budget, checkpoint, reporter)
         with stop_requests() as stop:
             if not trainer.run(stop.is_set):
-                raise ZstganError(f"Stopped and saved to {folder}. The same command resumes the run.")
-    return ModelFolder.open(folder)
-
-
-@contextmanager
-def _claim(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
-    except filelock.Timeout as error:
-        raise ZstganError(
-            f"Another run is training into {folder}. Wait for it, or use another --out."
-        ) from error
-    with lock:
-        yield
+                raise ZstganError(f"Stopped and saved to {job.folder}. The same command resumes the run.")

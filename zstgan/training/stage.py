@@ -4,16 +4,19 @@ A step has one backward pass. Each loss term is built so that its gradient reach
 should learn from it, so a critic and the networks that it judges can share their forward passes.
 """
 
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
 from zstgan.config import StageRecipe
 from zstgan.files import fingerprint
+from zstgan.ops.replay import Recorder, Replayer
 
 Batch = TypeVar("Batch")
 Terms = dict[str, Tensor]
@@ -41,12 +44,25 @@ def learner(network: nn.Module, rate: float, betas: tuple[float, float]) -> dict
     return {"params": list(network.parameters()), "peak_lr": rate, "betas": betas}
 
 
+class _Losses(nn.Module):
+    """A stage as DistributedDataParallel takes it: the weights that learn, and one call that uses them."""
+
+    def __init__(self, losses: Callable[[Any], Terms], weights: list[nn.Parameter]) -> None:
+        super().__init__()
+        self.losses, self.weights = losses, nn.ParameterList(weights)
+
+    def forward(self, batch: Any) -> Terms:
+        return self.losses(batch)
+
+
 class Stage(ABC, Generic[Batch]):
     name: str
 
     def __init__(self, recipe: StageRecipe, learners: list[dict[str, Any]], seed: int) -> None:
-        self._schedule, self._seed = recipe, seed
+        self._schedule, self._seed, self._rank = recipe, seed, 0
         self.optimiser = torch.optim.Adam(learners, fused=True)
+        self._together: DistributedDataParallel | None = None
+        self._replayer: Replayer[Batch, Terms] | None = None
 
     @abstractmethod
     def draw(self, step: int, fraction: float, chance: torch.Generator) -> Batch:
@@ -55,14 +71,48 @@ class Stage(ABC, Generic[Batch]):
     @abstractmethod
     def losses(self, batch: Batch) -> Terms: ...
 
+    def resume(self, saved: dict[str, Any]) -> None:
+        """Takes the optimiser's moments. Its settings stay, since they depend on today's device."""
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": saved["state"]})
+
+    def join(self, rank: int) -> None:
+        """From here on each rank draws its own batches, and the ranks average their gradients."""
+        self._rank = rank
+        weights = [weight for group in self.optimiser.param_groups for weight in group["params"]]
+        self._together = DistributedDataParallel(
+            _Losses(self.losses, weights), find_unused_parameters=self.rests_networks()
+        )
+
+    def replay_with(self, recorder: Recorder) -> None:
+        """From here on, all of a step but its draw is one CUDA graph."""
+        for group in self.optimiser.param_groups:  # A graph would keep a plain number for ever.
+            group["lr"] = group["params"][0].new_zeros(())
+            group["capturable"] = True
+        warnings.filterwarnings(
+            "ignore", ".*capturable=True"
+        )  # It is about the steps that precede a capture.
+        self._replayer = Replayer(self._learn, recorder)
+
     def step(self, step: int, fraction: float) -> Terms:
         """One step, `fraction` of the way through the stage. Its random choices depend on no other."""
         self._set_learning_rates(step, fraction)
-        terms = self.losses(self.draw(step, fraction, seeded(self._seed, self.name, step)))
+        seed = (self._seed, self._rank) if self._rank else self._seed  # Rank 0 draws as a lone run does.
+        return (self._replayer or self._learn)(self.draw(step, fraction, seeded(seed, self.name, step)))
+
+    def find_gradients(self, batch: Batch) -> Terms:
+        terms: Terms = (self._together or self.losses)(batch)
         torch.autograd.backward(torch.stack(list(terms.values())).sum())
+        return {name: term.detach() for name, term in terms.items()}
+
+    def _learn(self, batch: Batch) -> Terms:
+        terms = self.find_gradients(batch)
         self.optimiser.step()
         self.optimiser.zero_grad()
-        return {name: term.detach() for name, term in terms.items()}
+        return terms
+
+    def rests_networks(self) -> bool:
+        """Whether some steps leave some weights without a gradient."""
+        return self._schedule.critic_steps > 1
 
     def is_generator_step(self, step: int) -> bool:
         return (step + 1) % self._schedule.critic_steps == 0
@@ -72,4 +122,7 @@ class Stage(ABC, Generic[Batch]):
         fraction *= (step - step % schedule.decay_every) / max(step, 1)
         factor = 1.0 if fraction <= schedule.decay_from else (1 - fraction) / (1 - schedule.decay_from)
         for group in self.optimiser.param_groups:
-            group["lr"] = group["peak_lr"] * factor
+            if isinstance(group["lr"], Tensor):
+                group["lr"].fill_(group["peak_lr"] * factor)
+            else:
+                group["lr"] = group["peak_lr"] * factor

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import DTypeLike
 from torch import Tensor
 
+from zstgan.data.cache import scratch_array
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.reporting import Reporter
 from zstgan.training.examples import Examples
@@ -21,8 +24,8 @@ class Survey:
 @torch.no_grad()
 def take_survey(encoder: BackboneEncoder, examples: Examples, reporter: Reporter) -> Survey:
     side = examples.pixels.shape[1] // 4
-    statistics = torch.empty(len(examples), sum(encoder.statistic_sizes), device=examples.device)
-    subjects = torch.empty(len(examples), 1, side, side, dtype=torch.uint8, device=examples.device)
+    statistics = _table((len(examples), sum(encoder.statistic_sizes)), np.float32, examples.device)
+    subjects = _table((len(examples), 1, side, side), np.uint8, examples.device)
     for indices, pictures in examples.in_chunks():
         maps = encoder.maps(pictures)
         subject = encoder.subject(maps)
@@ -30,3 +33,8 @@ def take_survey(encoder: BackboneEncoder, examples: Examples, reporter: Reporter
         subjects[indices] = (subject * 255).round().byte()
         reporter.progress("Measuring pictures", (int(indices[-1]) + 1) / len(examples))
     return Survey(statistics, subjects)
+
+
+def _table(shape: tuple[int, ...], dtype: DTypeLike, device: torch.device) -> Tensor:
+    """On a CPU it stays in a file, so that memory does not grow with the data set."""
+    return torch.from_numpy(scratch_array(shape, dtype)).to(device)

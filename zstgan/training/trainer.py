@@ -14,15 +14,17 @@ from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Provenance
 from zstgan.nets.visual import BackboneEncoder
+from zstgan.ops.replay import Recorder, uses_graphs
 from zstgan.reporting import Reporter
 from zstgan.training.align import AlignStage
 from zstgan.training.budget import Budget, Position
 from zstgan.training.checkpoint import CHECKPOINT_VERSION, Checkpoint, save_checkpoint
 from zstgan.training.first_weights import give_first_weights
-from zstgan.training.hardware import prefer_onednn, uses_bf16
+from zstgan.training.hardware import tune, uses_bf16
 from zstgan.training.material import Selection, load_material
 from zstgan.training.monitor import Monitor
 from zstgan.training.networks import Networks
+from zstgan.training.ranks import Ranks
 from zstgan.training.release import Releaser
 from zstgan.training.stage import Stage
 from zstgan.training.survey import Survey, take_survey
@@ -40,7 +42,7 @@ class Job:
     recipe: Recipe
     selection: Selection
     seed: int
-    device: torch.device
+    ranks: Ranks
     parent: ModelFolder | None
     """The model to fine-tune."""
 
@@ -56,8 +58,10 @@ class Job:
 class Trainer:
     def __init__(self, job: Job, budget: Budget, checkpoint: Checkpoint | None, reporter: Reporter) -> None:
         self.job, self.budget, self.checkpoint, self.reporter = job, budget, checkpoint, reporter
-        self.examples, described = load_material(
-            job.selection, job.recipe, job.device, budget.captions_took_too_long, reporter
+        self.device = job.ranks.device
+        self.examples, described = job.ranks.in_turn(
+            lambda out_of_time: load_material(job.selection, job.recipe, self.device, out_of_time, reporter),
+            budget.captions_took_too_long,
         )
         self._descriptions = described.record if described else None
         with torch.random.fork_rng(devices=[]):
@@ -66,32 +70,29 @@ class Trainer:
             self.nets = Networks(
                 job.recipe.architecture, classes, described.record.size if described else None
             )
-        self.nets.to(job.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        if job.device.type == "cpu":
-            prefer_onednn(self.nets)
+        tune(self.nets, self.device)
         self.positions = {AlignStage.name: Position(), TranslateStage.name: Position()}
         if checkpoint is not None:
             self.nets.load_state_dict(checkpoint["networks"])
             self.positions = {name: Position(**fields) for name, fields in checkpoint["positions"].items()}
         self.releaser = Releaser(job.folder, self.nets, job.selection, described)
-        self.monitor = Monitor(job.folder, self.nets, job.selection.partition, reporter)
+        self.monitor = None
+        if job.ranks.leads:
+            self.monitor = Monitor(job.folder, self.nets, job.selection.partition, reporter)
 
     def run(self, should_stop: Callable[[], bool]) -> bool:
         """Whether the run reached its end before it was told to stop."""
         job, recipe = self.job, self.job.recipe
-        try:
-            survey = self._prepare()
-            if not self.positions[AlignStage.name].finished:
-                align = AlignStage(recipe.align, self.nets, self.examples, survey, job.seed)
-                if not self._run_stage(align, self.budget.align_fraction, should_stop):
-                    return False
-            bf16 = uses_bf16(recipe.precision, job.device)
-            translate = TranslateStage(
-                recipe.translate, self.nets, self.examples, survey, job.seed, bf16=bf16
-            )
-            return self._run_stage(translate, self.budget.translate_fraction, should_stop)
-        finally:
-            self.monitor.close()
+        survey = self._prepare()
+        # GPUs do not add up in a fixed order, so each rank's preparation came out a little different.
+        job.ranks.share([*self.nets.state_dict().values(), *(vars(survey).values() if survey else ())])
+        if not self.positions[AlignStage.name].finished:
+            align = AlignStage(recipe.align, self.nets, self.examples, survey, job.seed)
+            if not self._run_stage(align, self.budget.align_fraction, should_stop):
+                return False
+        bf16 = uses_bf16(recipe.precision, self.device)
+        translate = TranslateStage(recipe.translate, self.nets, self.examples, survey, job.seed, bf16=bf16)
+        return self._run_stage(translate, self.budget.translate_fraction, should_stop)
 
     def _prepare(self) -> Survey | None:
         job, visual = self.job, self.nets.visual_encoder
@@ -106,33 +107,52 @@ class Trainer:
     def _run_stage(
         self, stage: Stage[Any], fraction_of: Callable[[Position], float], should_stop: Callable[[], bool]
     ) -> bool:
-        position = self.positions[stage.name]
+        position, ranks = self.positions[stage.name], self.job.ranks
         if self.checkpoint is not None and self.checkpoint["stage"] == stage.name:
-            stage.optimiser.load_state_dict(self.checkpoint["optimiser"])
+            stage.resume(self.checkpoint["optimiser"])
+        if ranks.count > 1:
+            stage.join(ranks.rank)
+        elif uses_graphs(self.device) and self.nets.architecture.family == "edge":
+            stage.replay_with(Recorder(self.device))
         if position.began is None:
             position.began = self.budget.elapsed
         position.finished = False
-        saved_at, fraction = time.monotonic(), fraction_of(position)
-        while fraction < 1 and not should_stop():
+        saved_at = time.monotonic()
+        fraction, stop, _ = ranks.agree(fraction_of(position), should_stop(), False)
+        while fraction < 1 and not stop:
             terms = stage.step(position.step, fraction)
             position.step += 1
-            fraction = fraction_of(position)
-            self.monitor.record(stage.name, position.step, terms, fraction, self.budget.seconds_left)
-            if time.monotonic() - saved_at > max(
+            if self.monitor:
+                self.monitor.record(
+                    stage.name, position.step, terms, fraction_of(position), self.budget.seconds_left
+                )
+            is_due = time.monotonic() - saved_at > max(
                 _SAVE_EVERY_SECONDS, _SAVE_EVERY_SHARE * self.budget.elapsed
-            ):
-                self._save(stage)
+            )
+            fraction, stop, is_due = ranks.agree(fraction_of(position), should_stop(), is_due)
+            if is_due:
+                ranks.lead(lambda: self._save(stage))
                 saved_at = time.monotonic()
         position.finished = fraction >= 1
-        self._save(stage)
+        ranks.lead(lambda: self._save(stage))
         return position.finished
 
     def _save(self, stage: Stage[Any]) -> None:
-        job, step = self.job, self.positions[TranslateStage.name].step
+        folder = self.job.folder
         if not self.nets.are_finite():
             raise ZstganError(
-                f"Training diverged; {job.folder} keeps what was last saved. Try lower learning rates."
+                f"Training diverged; {folder} keeps what was last saved. Try lower learning rates."
             )
+        try:
+            self._write(stage)
+        except OSError as error:
+            raise ZstganError(
+                f"Could not save to {folder}: {error.strerror or error}.\n"
+                "It keeps what was last saved, and the same command resumes from there."
+            ) from error
+
+    def _write(self, stage: Stage[Any]) -> None:
+        job, step = self.job, self.positions[TranslateStage.name].step
         checkpoint = Checkpoint(
             version=CHECKPOINT_VERSION,
             identity=job.identity(),
@@ -151,8 +171,8 @@ class Trainer:
                 inherited_classes=job.parent.manifest.trained_classes if job.parent else (),
                 steps=step,
                 minutes=round(self.budget.elapsed / 60, 1),
-                device=job.device.type,
+                device=self.device.type,
             )
         )
-        if step:
+        if step and self.monitor:
             self.monitor.draw_sheet(step, self.releaser.class_style)

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from zstgan.config import TranslateRecipe
 from zstgan.nets.critics import ProjectedCritic
+from zstgan.nets.devices import upload
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.training.examples import Examples
 from zstgan.training.judging import Pair, patch_terms, projected_terms, random_views
@@ -60,23 +61,24 @@ class TranslateStage(Stage[TranslateBatch]):
     def draw(self, step: int, fraction: float, chance: torch.Generator) -> TranslateBatch:
         count, device = self.recipe.batch_size, self.examples.device
         indices = self.examples.sample(2 * count, chance)
-        flips = (torch.rand(2 * count, 1, 1, 1, generator=chance) < 0.5).to(device)
+        rows = upload(indices, device)
+        flips = upload(torch.rand(2 * count, 1, 1, 1, generator=chance) < 0.5, device)
 
         def flipped(x: Tensor) -> Tensor:
             return torch.where(flips, x.flip(3), x)
 
         pictures = flipped(self.examples.pictures(indices)).contiguous(memory_format=torch.channels_last)
-        styles = self.nets.visual_encoder(pictures) if self._styles is None else self._styles[indices]
+        styles = self.nets.visual_encoder(pictures) if self._styles is None else self._styles[rows]
         return TranslateBatch(
             pair=Pair(
                 sources=pictures[:count],
                 source_styles=styles[:count],
                 targets=pictures[count:],
                 target_styles=styles[count:],
-                mix=torch.rand(count, generator=chance).to(device),
-                views=random_views(count, chance).to(device),
+                mix=upload(torch.rand(count, generator=chance), device),
+                views=upload(random_views(count, chance), device),
             ),
-            subjects=None if self.survey is None else flipped(self.survey.subjects[indices])[:count] / 255,
+            subjects=None if self.survey is None else flipped(self.survey.subjects[rows])[:count] / 255,
             generator_learns=self.is_generator_step(step),
             translates_back=step // self.recipe.critic_steps % self.recipe.cross_every == 0,
         )

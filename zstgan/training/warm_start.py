@@ -11,6 +11,12 @@ _COLOUR_GAINS = (4.0, 4.0, 4.0, 1.5, 1.5, 1.5)
 _DAMPING_FROM = 30.0
 """Times the mean variance within a class. Damping more gives a style that the generator cannot follow."""
 _RIDGE = 0.02
+_MOST_ROWS = 16_384
+
+
+def thinned(rows: Tensor) -> Tensor:
+    """Evenly spaced rows: enough to fit by, and few enough to copy however large the data set is."""
+    return rows[:: -(-len(rows) // _MOST_ROWS)]
 
 
 @torch.no_grad()
@@ -20,6 +26,7 @@ def fit_visual_head(encoder: BackboneEncoder, statistics: Tensor, labels: Tensor
     Directions that vary within a class (pose, light, framing) are damped first. That carries over to unseen
     classes, and unlike a projection on class means it leaves room for them.
     """
+    statistics, labels = thinned(statistics), thinned(labels)
     encoder.standardise.fit(statistics)
     sizes = torch.tensor(encoder.statistic_sizes)
     weights = torch.tensor(_MAP_WEIGHTS).repeat_interleave(sizes).to(statistics.device)
@@ -49,9 +56,10 @@ def fit_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor) -
     assert linear is not None
     gram, moment = styles.new_zeros(size, size), styles.new_zeros(size, styles.shape[1])
     for choice in descriptions:
-        standard = encoder.standardise(choice)
-        gram += standard.T @ standard / len(styles) / len(descriptions)
-        moment += standard.T @ styles / len(styles) / len(descriptions)
+        for part, targets in zip(choice.split(_MOST_ROWS), styles.split(_MOST_ROWS), strict=True):
+            standard = encoder.standardise(part)
+            gram += standard.T @ standard / len(styles) / len(descriptions)
+            moment += standard.T @ targets / len(styles) / len(descriptions)
     solution = torch.linalg.solve(gram + _RIDGE * torch.eye(size, device=gram.device), moment)
     power = (solution * (gram @ solution)).sum(dim=0).mean()
     linear.weight.copy_(solution.T * (styles.square().mean() / (power + 1e-8)).sqrt())

@@ -1,0 +1,89 @@
+"""A save that is cut short, at each of its files, and two runs that want one folder."""
+
+import multiprocessing
+import os
+import resource
+import shutil
+import signal
+import sys
+
+import pytest
+
+from zstgan import Translator, ZstganError
+from zstgan.reporting import Reporter
+from zstgan.training import train
+
+FILES_OF_A_SAVE = ["checkpoint", "weights", "styles", "manifest", "sheet"]
+
+
+def run(drawn, tiny, folder, steps, **options):
+    return train(
+        drawn, folder, recipe=tiny["paper"], steps=steps, descriptions="none", device="cpu", **options
+    )
+
+
+def meet_with(mishap, file, drawn, tiny, folder):
+    """Runs in a process of its own. A kill comes with the file written; a full disk, part of the way in."""
+    event, count = "os.rename" if mishap == "kill" else "open", 0
+
+    def watch(name, arguments):
+        nonlocal count
+        is_ours = name == event and str(arguments[0]).startswith(str(folder))
+        if is_ours and str(arguments[0]).endswith(".partial") and arguments[1] != "r":
+            count += 1
+            if count == FILES_OF_A_SAVE.index(file) + 1:
+                if mishap == "kill":
+                    os.kill(os.getpid(), signal.SIGKILL)
+                resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    sys.addaudithook(watch)
+    with pytest.raises(ZstganError, match=r"Could not (save|write)"):
+        run(drawn, tiny, folder, 10)
+
+
+@pytest.fixture(scope="module")
+def earlier(drawn, tiny, tmp_path_factory):
+    return run(drawn, tiny, tmp_path_factory.mktemp("earlier"), 5)
+
+
+@pytest.fixture(scope="module")
+def later(earlier, drawn, tiny, tmp_path_factory):
+    return run(drawn, tiny, shutil.copytree(earlier.path, tmp_path_factory.mktemp("later") / "run"), 10)
+
+
+@pytest.mark.parametrize("file", FILES_OF_A_SAVE)
+@pytest.mark.parametrize("mishap", ["kill", "full disk"])
+def test_the_last_model_stays_whole_and_the_run_resumes(mishap, file, earlier, later, drawn, tiny, tmp_path):
+    folder = shutil.copytree(earlier.path, tmp_path / "run")
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(["pytest", "torch._dynamo", "zstgan.training"])
+    process = processes.Process(target=meet_with, args=(mishap, file, drawn, tiny, folder))
+    process.start()
+    process.join()
+    assert process.exitcode == (-signal.SIGKILL if mishap == "kill" else 0)
+    assert bool(list(folder.rglob("*.partial"))) == (mishap == "kill")
+
+    model = Translator.load(folder).model
+    assert model.manifest.files == (later if file == "sheet" else earlier).manifest.files
+    assert model.class_styles
+
+    # Longer, so that the resumed run does not happen to write the names that the mishap left.
+    resumed = run(drawn, tiny, folder, 15)
+    assert resumed.manifest.provenance.steps == 15
+    assert not list(folder.rglob("*.partial"))
+    assert len(list(folder.glob("*.safetensors"))) == 2
+
+
+def test_a_busy_folder_is_refused_until_its_run_ends(drawn, tiny, tmp_path):
+    refusals = []
+
+    class Rival(Reporter):
+        def progress(self, task, fraction, **_):
+            if task.startswith("Stage 2") and not refusals:
+                with pytest.raises(ZstganError, match="Another run is training into") as refusal:
+                    run(drawn, tiny, tmp_path, 5)
+                refusals.append(refusal)
+
+    run(drawn, tiny, tmp_path, 5, reporter=Rival())
+    assert refusals
+    assert run(drawn, tiny, tmp_path, 6).manifest.provenance.steps == 6

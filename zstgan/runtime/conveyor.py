@@ -1,0 +1,75 @@
+"""Carries a batch through a GPU in parts, so that one part's copies overlap another's computation."""
+
+import threading
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from zstgan.errors import ZstganError
+from zstgan.nets.devices import upload
+from zstgan.ops.replay import Recorder, Replayer, uses_graphs
+from zstgan.pictures import Pixels
+from zstgan.runtime.backend import Floats
+
+_PART_PIXELS = 32 * 128 * 128
+
+Paint = Callable[[tuple[Tensor, Tensor]], Tensor]
+"""[N, H, W, 3] pixels and K styles to [N, K, H, W, 3] pixels, all on the device."""
+
+
+class Conveyor:
+    def __init__(self, paint: Paint, device: torch.device) -> None:
+        self._paint, self._device = paint, device
+        self._part_pixels = _PART_PIXELS
+        self._replayer: Paint | None = None
+        self._streams: tuple[torch.cuda.Stream, torch.cuda.Stream] | None = None
+        self._lock = threading.Lock()
+
+    def redraw(self, pixels: Pixels, styles: Floats) -> Pixels:
+        """Parts shrink, and stay smaller, whenever the GPU's memory runs out."""
+        count, height, width, _ = pixels.shape
+        with self._lock:
+            while True:
+                part = min(count, max(1, self._part_pixels // (height * width)))
+                try:
+                    return self._carry(pixels, styles, part)
+                except torch.OutOfMemoryError:
+                    self._replayer = None  # Its graphs hold memory.
+                if part == 1:
+                    raise ZstganError(
+                        f"{self._device} has too little free memory for one picture of {width} x {height}. "
+                        "Use a smaller --size, or --device cpu."
+                    )
+                self._part_pixels = part // 2 * height * width
+
+    def _carry(self, pixels: Pixels, styles: Floats, part: int) -> Pixels:
+        device = self._device
+        self._streams = self._streams or (torch.cuda.Stream(device), torch.cuda.Stream(device))
+        (inward, outward), computing = self._streams, torch.cuda.current_stream(device)
+        paint = self._paint_for(pixels[0].size // 3)
+        vectors = upload(torch.tensor(styles), device)
+        sources = torch.empty(pixels.shape, dtype=torch.uint8, pin_memory=True)
+        results = torch.empty(len(pixels), len(styles), *pixels.shape[1:], dtype=torch.uint8, pin_memory=True)
+        for start in range(0, len(pixels), part):
+            span = slice(start, start + part)
+            sources[span].numpy()[:] = pixels[span]
+            with torch.cuda.stream(inward):
+                arrived = sources[span].to(device, non_blocking=True)
+            computing.wait_stream(inward)
+            arrived.record_stream(computing)
+            painted = paint((arrived, vectors))
+            outward.wait_stream(computing)
+            painted.record_stream(outward)
+            with torch.cuda.stream(outward):
+                results[span].copy_(painted, non_blocking=True)
+        outward.synchronize()
+        # A copy, so that the pinned buffer goes back to torch's cache however long the caller keeps these.
+        return results.numpy().swapaxes(0, 1).copy()
+
+    def _paint_for(self, picture_pixels: int) -> Paint:
+        """A large picture keeps the GPU busy without a graph, which would hold on to its memory."""
+        if picture_pixels > self._part_pixels or not uses_graphs(self._device):
+            return self._paint
+        self._replayer = self._replayer or Replayer(self._paint, Recorder(self._device))
+        return self._replayer

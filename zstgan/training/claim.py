@@ -1,0 +1,44 @@
+"""Takes a folder for one run: locks it, finds where to resume, and clears what a killed save left."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from zstgan.errors import ZstganError
+from zstgan.model.folder import MANIFEST_FILE, ModelFolder
+from zstgan.training.checkpoint import Checkpoint, load_checkpoint
+
+_HEX = "[0-9a-f]"
+_SCRATCH = f".{_HEX * 16}.partial"
+
+
+@contextmanager
+def claim(folder: Path, identity: dict[str, Any]) -> Iterator[Checkpoint | None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise ZstganError(
+            f"Another run is training into {folder}. Wait for it, or use another --out."
+        ) from error
+    with lock:
+        checkpoint = load_checkpoint(folder, identity)
+        if checkpoint is None and (folder / MANIFEST_FILE).exists():
+            raise ZstganError(f"{folder} holds a model but no run to resume. Train into another --out.")
+        for path in [*folder.glob(_SCRATCH), *folder.glob(f"samples/{_SCRATCH}")]:
+            path.unlink(missing_ok=True)
+        if checkpoint is not None:
+            _delete_unpublished(folder)
+        yield checkpoint
+
+
+def _delete_unpublished(folder: Path) -> None:
+    files = ModelFolder.open(folder).manifest.files if (folder / MANIFEST_FILE).exists() else {}
+    listed = {stored.path for stored in files.values()}
+    for role in ("weights", "styles"):
+        for path in folder.glob(f"{role}-{_HEX * 8}.safetensors"):
+            if path.name not in listed:
+                path.unlink()
