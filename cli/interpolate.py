@@ -1,22 +1,21 @@
 """`zstgan-cli interpolate`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from typer import Argument, BadParameter, Context, Option
 from typer.core import TyperCommand
 
 from zstgan.cli import options, photos
 from zstgan.cli.terminal import Terminal
-from zstgan.pictures import SUFFIXES
 from zstgan.runtime import pipeline
 from zstgan.runtime.pipeline.drawings import FRAME_SIZE
-from zstgan.runtime.sources import folder_sources, listed_sources
 from zstgan.runtime.targets import target_files
 from zstgan.runtime.translator import BATCH_SIZE, Settings
 
+Format = Literal["png", "gif", "webp"]
+
 _ORDER = "zstgan.order"
-_SUFFIXES = (".png", ".gif", ".webp")
 
 
 class OrderedCommand(TyperCommand):
@@ -45,7 +44,7 @@ def interpolate(
     model: options.Model = None,
     out: Annotated[Path, Option(help="A .png, .gif or .webp file, or a folder.")] = Path("interpolated"),
     file_format: Annotated[
-        Literal["png", "gif", "webp"] | None,
+        Format | None,
         Option("--format", case_sensitive=False, help="In a folder: png, a strip, unless told otherwise."),
     ] = None,
     overwrite: options.Overwrite = False,
@@ -62,21 +61,15 @@ def interpolate(
         raise BadParameter(f"give two or more targets, in any mix of {photos.TARGET_OPTIONS}.")
     if frames is not None and frames < len(targets):
         raise BadParameter(f"--frames must be at least the number of targets, {len(targets)}.")
-    photos.check_sources(picture, batch)
-    suffix, name = f".{file_format or 'png'}", None
-    if out.suffix.lower() in (*_SUFFIXES, *SUFFIXES, ".mp4") and not out.is_dir():
-        if picture is None:
-            raise BadParameter("with --batch, --out is a folder, and --format chooses the kind of file.")
-        if out.suffix.lower() not in ([suffix] if file_format else _SUFFIXES):
-            raise BadParameter(f"--out must end in {suffix if file_format else '.png, .gif or .webp'}.")
-        suffix, name, out = out.suffix, Path(out.name), out.parent
+    pictures = [picture] if picture else []
+    photos.check_sources(pictures, batch)
+    place = photos.destination(out, file_format, get_args(Format), single=batch is None)
+    suffix = place.suffix or ".png"
     settings = Settings(size=size, strength=strength, batch_size=batch_size)
 
     with Terminal() as terminal:
         translator = photos.load_translator(model, backend, device, terminal)
-        sources = (
-            folder_sources(batch, out, terminal) if batch else listed_sources([picture] if picture else [])
-        )
+        sources = place.sources(pictures, batch, terminal)
         drawing = pipeline.interpolation(
             translator,
             [translator.style(**target, seed=seed) for target in targets],
@@ -86,9 +79,9 @@ def interpolate(
         )
         outcome = pipeline.translate_files(
             translator,
-            dict.fromkeys(sources, name) if name else sources,
+            sources,
             [drawing],
-            out,
+            place.folder,
             settings=settings,
             suffix=suffix,
             examples=[path for target in targets for path in target_files(target)],

@@ -1,11 +1,15 @@
 """What `translate`, `interpolate` and `style` share."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from typer import BadParameter, Exit
 
 from zstgan.cli.terminal import Terminal, complain
+from zstgan.pictures import SUFFIXES
 from zstgan.runtime.pipeline import Outcome
+from zstgan.runtime.sources import Sources, folder_sources, listed_sources
 from zstgan.runtime.targets import Target
 from zstgan.runtime.translator import Translator
 
@@ -39,9 +43,35 @@ def single_target(typed: dict[str, list[Target]]) -> Target | None:
     return targets[0] if targets else None
 
 
-def check_sources(pictures: object, batch: Path | None) -> None:
+def check_sources(pictures: list[Path], batch: Path | None) -> None:
     if bool(pictures) == (batch is not None):
         raise BadParameter("give either a picture or --batch DIR.")
+
+
+class Destination(NamedTuple):
+    folder: Path
+    suffix: str | None
+    name: Path | None = None
+    """Of the one result, if --out names a file."""
+
+    def sources(self, pictures: list[Path], batch: Path | None, terminal: Terminal) -> Sources:
+        if batch is not None:
+            return folder_sources(batch, self.folder, terminal)
+        sources = listed_sources(pictures)
+        return dict.fromkeys(sources, self.name) if self.name else sources
+
+
+def destination(out: Path, file_format: str | None, formats: Sequence[str], *, single: bool) -> Destination:
+    """--out is a folder, unless it is named like a picture and the run makes a `single` result."""
+    ending = out.suffix.lower()
+    if out.is_dir() or ending not in (*SUFFIXES, ".gif", ".mp4"):
+        return Destination(out, file_format and f".{file_format}")
+    if not single:
+        raise BadParameter("for several results --out is a folder, and --format chooses the kind of file.")
+    endings = [f".{name}" for name in ([file_format] if file_format else formats)]
+    if ending not in endings:
+        raise BadParameter(f"--out must be a folder, or end in {' or '.join(endings)}.")
+    return Destination(out.parent, out.suffix, Path(out.name))
 
 
 def load_translator(model: str | None, backend: str, device: str, terminal: Terminal) -> Translator:

@@ -1,7 +1,7 @@
 """`zstgan-cli translate`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from typer import Argument, BadParameter, Option
 
@@ -9,9 +9,10 @@ from zstgan.cli import options, photos
 from zstgan.cli.terminal import Terminal
 from zstgan.names import some_of
 from zstgan.runtime import pipeline
-from zstgan.runtime.sources import folder_sources, listed_sources
 from zstgan.runtime.targets import read_targets, target_files
 from zstgan.runtime.translator import BATCH_SIZE, Settings
+
+Format = Literal["jpg", "jpeg", "png", "webp", "tif", "tiff"]
 
 
 def translate(
@@ -28,9 +29,9 @@ def translate(
     samples: Annotated[int, Option(min=1, max=10_000, help="Different results for each target.")] = 1,
     strength: options.Strength = 1.0,
     model: options.Model = None,
-    out: Annotated[Path, Option(help="The folder for the results.")] = Path("translated"),
+    out: Annotated[Path, Option(help="A folder, or a file for a single result.")] = Path("translated"),
     file_format: Annotated[
-        Literal["jpg", "jpeg", "png", "webp", "tif", "tiff"] | None,
+        Format | None,
         Option("--format", case_sensitive=False, help="By default, each photo's own."),
     ] = None,
     overwrite: options.Overwrite = False,
@@ -46,12 +47,15 @@ def translate(
         raise BadParameter(f"give --targets or one of {photos.TARGET_OPTIONS}, not both.")
     if samples > 1 and not (target or targets):
         raise BadParameter("--samples needs a target.")
+    pictures = pictures or []
     photos.check_sources(pictures, batch)
+    single = len(pictures) == samples == 1 and not targets
+    place = photos.destination(out, file_format, get_args(Format), single=single)
     settings = Settings(size=size, strength=strength, batch_size=batch_size)
 
     with Terminal() as terminal:
         translator = photos.load_translator(model, backend, device, terminal)
-        sources = folder_sources(batch, out, terminal) if batch else listed_sources(pictures or [])
+        sources = place.sources(pictures, batch, terminal)
         if targets:
             named = read_targets(targets, translator.model.manifest)
             # A mistyped class would otherwise pass for a sentence unnoticed.
@@ -63,16 +67,16 @@ def translate(
             drawings = pipeline.one_target(translator, target, samples=samples, seed=seed)
             examples = target_files(target)
         else:
-            drawings, examples, file_format = [pipeline.class_sheet(translator)], [], file_format or "png"
+            drawings, examples = [pipeline.class_sheet(translator)], []
             shown = f"{len(drawings[0].styles)} of the model's {len(translator.classes)} classes"
             terminal.say(f"With no target, each picture gets a sheet of {shown}, unseen ones first.")
         outcome = pipeline.translate_files(
             translator,
             sources,
             drawings,
-            out,
+            place.folder,
             settings=settings,
-            suffix=file_format and f".{file_format}",
+            suffix=place.suffix or (None if target or targets else ".png"),
             examples=examples,
             overwrite=overwrite,
             reporter=terminal,

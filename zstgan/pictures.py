@@ -38,7 +38,7 @@ SUFFIXES = frozenset({*FORMATS, *_HEIC_SUFFIXES})
 MOST_FILE_BYTES = 2_000_000_000
 
 _HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif")
-_THUMBNAIL_FOLDERS = ("__MACOSX", "@eaDir")
+_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 _TURN_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -72,7 +72,7 @@ def _pictures_below(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
     if (real := folder.resolve()) in above:  # A link leads back up.
         return
     for path in folder.iterdir():
-        if path.name.startswith(".") or path.name in _THUMBNAIL_FOLDERS:
+        if path.name.startswith(".") or path.name in _SYSTEM_FOLDERS:
             continue
         if path.is_dir():
             yield from _pictures_below(path, above | {real})

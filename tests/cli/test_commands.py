@@ -41,8 +41,8 @@ def test_a_saved_style_equals_its_target_and_suits_only_its_model(cli, trained, 
     target = ["--text", "a blue disc", "--seed", 3, "--model", trained]
     assert cli("style", *target, "--out", "new/blue.json").returncode == 0
     cli("translate", photo, *target, "--out", "direct")
-    cli("translate", photo, "--style", "new/blue.json", "--model", trained, "--out", "saved")
-    assert Path("saved/photo.png").read_bytes() == Path("direct/photo.png").read_bytes()
+    cli("translate", photo, "--style", "new/blue.json", "--model", trained, "--out", "saved.png")
+    assert Path("saved.png").read_bytes() == Path("direct/photo.png").read_bytes()
 
     assert (
         "another model" in cli("translate", photo, "--style", "new/blue.json", "--model", paper_model).stderr
@@ -127,8 +127,9 @@ print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
         (
             ["interpolate", "a.png", "--text", "red", "--text", "blue", "--out", "a.jpg"],
             2,
-            ".png, .gif or .webp",
+            ".png or .gif or .webp",
         ),
+        (["translate", "a.png", "b.png", "--out", "c.png"], 2, "--out is a folder"),
         (["style", "--out", "red.json"], 2, "--like"),
         (["train", "--minutes", 1, "--steps", 1], 2, "not both"),
         (["train", "--data", "nowhere"], 1, "no data folder nowhere"),

@@ -3,23 +3,24 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from zstgan.errors import ZstganError, first_problem
 from zstgan.files import replacing
 
 MOST_FILE_BYTES = 1 << 20
+_LARGEST = 1e15  # Its square must fit a float32.
 
 
 class _StyleFile(BaseModel):
     format_version: Literal[1]
     style_space: str
     label: str
-    vector: list[FiniteFloat] = Field(min_length=1)
+    vector: list[Annotated[float, Field(gt=-_LARGEST, lt=_LARGEST)]] = Field(min_length=1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,39 @@
+import json
+
+import numpy as np
+import pytest
+
+from zstgan import Style, ZstganError
+
+FIELDS = {"format_version": 1, "style_space": "abc", "label": "x", "vector": [1.5]}
+
+
+def test_a_style_comes_back_exactly_also_after_an_editor_saved_it(tmp_path):
+    style, path = (
+        Style(np.random.default_rng(0).standard_normal(9, np.float32), "abc", 'röd "ros"'),
+        tmp_path / "s",
+    )
+    style.save(path)
+    path.write_text(path.read_text("utf-8"), "utf-8-sig", newline="\r\n")
+    loaded = Style.load(path)
+    assert (loaded.vector.tobytes(), loaded.space, loaded.label) == (
+        style.vector.tobytes(),
+        "abc",
+        style.label,
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format_version": 2}, "format_version"),
+        ({"vector": []}, "vector"),
+        ({"vector": [float("nan")]}, "vector"),
+        ({"vector": [1e300]}, "vector"),
+        ({"label": "x" * 2**20}, "larger than 1 MB"),
+    ],
+)
+def test_a_bad_style_file_is_explained(change, cause, tmp_path):
+    (tmp_path / "s").write_text(json.dumps(FIELDS | change))
+    with pytest.raises(ZstganError, match=f"not a style file.*{cause}"):
+        Style.load(tmp_path / "s")
