@@ -1,37 +1,27 @@
-"""Graphs to ONNX."""
+"""Networks to ONNX."""
 
-import logging
-import warnings
+import io
 
 import torch
-from torch.export import Dim
 
-from zstgan import ops
-from zstgan.export.graphs import Graph
+from zstgan.export.networks import Network, tracing
 
 OPSET = 18
 
 
-def to_onnx(graph: Graph) -> bytes:
-    batch, rows, columns = Dim("batch"), Dim("rows", min=2), Dim("columns", min=2)
-    shapes: list[dict[int, Dim]] = []
-    for name in graph.inputs:
-        stride = graph.strides.get(name)
-        plane = {} if stride is None else {2: stride * rows, 3: stride * columns}
-        shapes.append({0: batch, **plane})
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with ops.reference_ops(), warnings.catch_warnings(action="ignore"):  # They concern torch's internals.
-        program = torch.onnx.export(
-            graph.network,
-            tuple(graph.inputs.values()),
-            input_names=list(graph.inputs),
-            output_names=[graph.output],
-            dynamic_shapes=shapes,
+def to_onnx(network: Network) -> bytes:
+    inputs, file = network.examples[0], io.BytesIO()
+    with tracing():
+        torch.onnx.export(
+            network.module,
+            tuple(inputs.values()),
+            file,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            output_names=["output"],
+            dynamic_axes={
+                name: {0: "batch", **network.free_axes.get(name, {})} for name in [*inputs, "output"]
+            },
             opset_version=OPSET,
-            dynamo=True,
-            verbose=False,
+            dynamo=False,  # The tracer takes a twentieth of the time, and the result is checked either way.
         )
-    assert program is not None
-    for node in program.model.graph:
-        node.metadata_props.clear()  # Stack traces, with the paths of the machine that exported.
-    return bytes(program.model_proto.SerializeToString())
+    return file.getvalue()

@@ -61,6 +61,8 @@ class ModelFolder:
     @cached_property
     def class_styles(self) -> dict[str, NDArray[np.float32]]:
         styles = safetensors.numpy.load_file(self.file("styles"))["styles"]
+        if styles.shape != (len(self.manifest.classes), self.manifest.architecture.style_size):
+            raise ZstganError(f"The stored styles of {self.path} do not match its manifest.")
         return dict(zip(self.manifest.classes, styles, strict=True))
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from zstgan.config import Architecture, Record
 from zstgan.model.layers import Plan
@@ -10,6 +10,8 @@ from zstgan.model.layers import Plan
 FORMAT_VERSION = 1
 
 DescriptionKind = Literal["captions", "attributes", "embeddings"]
+Format = Literal["onnx", "torchscript", "tensorrt"]
+Precision = Literal["fp32", "fp16"]
 
 
 class Descriptions(Record):
@@ -53,6 +55,37 @@ class StoredFile(Record):
     sha256: str
 
 
+class Engine(Record):
+    """What a set of TensorRT engines needs of the machine that runs it, and the inputs that it takes."""
+
+    runtime: str
+    """TensorRT or TensorRT-RTX."""
+    version: str
+    gpu: str
+    max_batch: PositiveInt
+    max_size: PositiveInt
+    """Of either side, at the scale at which the networks run."""
+
+    @property
+    def machine(self) -> str:
+        return f"{self.runtime} {self.version} on {self.gpu}"
+
+
+class Export(Record):
+    """The graphs in one format and precision."""
+
+    format: Format
+    precision: Precision
+    engine: Engine | None = None
+    status: Literal["checked", "built, not run"] = "built, not run"
+    """Loaders check graphs that were not run against the `expected` file."""
+
+    @property
+    def summary(self) -> str:
+        machine = "" if self.engine is None else f" for {self.engine.machine}"
+        return f"{self.format} {self.precision}{machine}: {self.status}"
+
+
 class Manifest(Record):
     format_version: int = FORMAT_VERSION
     architecture: Architecture
@@ -64,7 +97,8 @@ class Manifest(Record):
     style_space: str
     """Names the style encoders' weights. A style means nothing to a model with another."""
     files: dict[str, StoredFile] = Field(default_factory=dict)
-    """By role: `weights`, `styles`, and in an export `<format>/<graph>` and the sentence encoder's."""
+    """By role: `weights`, `styles`, and in an export `<export>/<graph>`, `expected` and `text/...`."""
+    exports: dict[str, Export] = Field(default_factory=dict)
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """What a backend does, and which one a model gets."""
 
+import re
 from typing import Protocol
 
 import numpy as np
@@ -9,9 +10,13 @@ from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.pictures import Pixels
 
-BACKENDS = ("auto", "torch", "onnx")
+BACKENDS = ("auto", "torch", "torchscript", "onnx", "tensorrt")
 
 Floats = NDArray[np.float32]
+
+
+class Unavailable(ZstganError):
+    """This folder or this machine lacks what a backend needs. Unlike damage, `auto` passes over it."""
 
 
 class Backend(Protocol):
@@ -35,12 +40,32 @@ class StyleEncoders(Protocol):
 def open_backend(model: ModelFolder, name: str, device: str) -> Backend:
     if name not in BACKENDS:
         raise ZstganError(f"There is no backend '{name}'. Choose from: {', '.join(BACKENDS)}.")
-    if name == "auto":
-        name = "onnx" if model.has("onnx/generator") and device in ("auto", "cpu") else "torch"
-    if name == "onnx":
-        from zstgan.runtime.onnx_backend import OnnxBackend
+    if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,3})?", device):
+        raise ZstganError(f"There is no device '{device}'. Choose auto, cpu, cuda or cuda:N.")
+    if name != "auto":
+        return _open_named(model, name, device)
+    for faster in ("tensorrt", "onnx"):
+        try:
+            return _open_named(model, faster, device)
+        except Unavailable:
+            continue
+    return _open_named(model, "torch", device)
 
-        return OnnxBackend(model, device)
+
+def _open_named(model: ModelFolder, name: str, device: str) -> Backend:
+    """Each is imported only when wanted, since two of them import torch."""
+    if name == "tensorrt":
+        from zstgan.runtime.tensorrt_backend import open_tensorrt
+
+        return open_tensorrt(model, device)
+    if name == "onnx":
+        from zstgan.runtime.onnx_backend import open_onnx
+
+        return open_onnx(model, device)
+    if name == "torchscript":
+        from zstgan.runtime.torchscript_backend import open_torchscript
+
+        return open_torchscript(model, device)
     from zstgan.runtime.torch_backend import TorchBackend
 
     return TorchBackend(model, device)
@@ -48,7 +73,7 @@ def open_backend(model: ModelFolder, name: str, device: str) -> Backend:
 
 def open_style_encoders(model: ModelFolder) -> StyleEncoders:
     """An export carries its own, which need neither torch nor the network."""
-    if model.has("onnx/visual_encoder"):
+    if model.manifest.exports:
         from zstgan.runtime.onnx_backend import OnnxStyleEncoders
 
         return OnnxStyleEncoders(model)

@@ -1,67 +1,74 @@
 """An export's graphs on ONNX Runtime."""
 
-from functools import cached_property
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property, partial
 
-import numpy as np
 import onnxruntime
 
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
-from zstgan.pictures import Pixels, to_pixels, to_signal
-from zstgan.runtime.backend import Floats
+from zstgan.pictures import Pixels, to_signal
+from zstgan.runtime.backend import Floats, Unavailable
+from zstgan.runtime.expected import Graph
+from zstgan.runtime.graphs import GraphBackend, best_for, exports_in, load_graph
+
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_ERRORS_ONLY = 3
 
 
-class Graph:
-    def __init__(self, model: ModelFolder, name: str) -> None:
-        if not model.has(f"onnx/{name}"):
-            raise ZstganError(
-                f"{model.path} has no ONNX graphs. Run `zstgan-cli export --onnx` and use its folder."
-            )
+class OnnxGraph:
+    def __init__(self, content: bytes, device: str = "cpu") -> None:
         options = onnxruntime.SessionOptions()
+        options.log_severity_level = _ERRORS_ONLY
+        # Left to itself, it takes and pins every core of the machine, whichever this process may use.
+        options.intra_op_num_threads = len(os.sched_getaffinity(0))
         # Sessions take turns, and one that spins while it waits takes the cores from the next.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(
-            model.file(f"onnx/{name}"), options, providers=["CPUExecutionProvider"]
-        )
+        cuda = (_CUDA, {"device_id": int(device.partition(":")[2] or 0), "use_tf32": 0})
+        try:
+            self._session = onnxruntime.InferenceSession(
+                content, options, providers=[_CPU if device == "cpu" else cuda]
+            )
+        except Exception as error:  # Its errors share no other base.
+            raise ZstganError(f"ONNX Runtime cannot load the graph: {error}") from error
+        if device != "cpu" and _CUDA not in self._session.get_providers():  # It falls back by itself.
+            raise Unavailable(f"ONNX Runtime cannot start on {device}. Check its CUDA and cuDNN libraries.")
 
-    def __call__(self, **inputs: Floats) -> Floats:
-        result: Floats = self._session.run(None, inputs)[0]
+    def __call__(self, inputs: Mapping[str, Floats]) -> Floats:
+        used = {port.name: inputs[port.name] for port in self._session.get_inputs()}
+        result: Floats = self._session.run(None, used)[0]
         return result
 
 
-class OnnxBackend:
-    name = "onnx"
-    device = "cpu"
-
-    def __init__(self, model: ModelFolder, device: str) -> None:
-        if device not in ("auto", "cpu"):
-            raise ZstganError(f"The onnx backend runs on the cpu, not on {device}.")
-        self._content_encoder, self._generator = Graph(model, "content_encoder"), Graph(model, "generator")
-
-    def redraw(self, pixels: Pixels, styles: Floats) -> Pixels:
-        source = to_signal(pixels)
-        content = self._content_encoder(picture=source)
-        results = (
-            self._generator(content=content, style=np.tile(style, (len(source), 1)), source=source)
-            for style in styles
-        )
-        return np.stack([to_pixels(result) for result in results])
+def open_onnx(model: ModelFolder, device: str) -> GraphBackend:
+    exports = exports_in(model, "onnx")
+    if device == "auto":
+        with suppress(Unavailable):
+            return open_onnx(model, "cuda")
+        device = "cpu"
+    if device != "cpu" and _CUDA not in onnxruntime.get_available_providers():
+        raise Unavailable(f"The onnx backend needs onnxruntime-gpu, in place of onnxruntime, for {device}.")
+    return GraphBackend(model, best_for(device, exports), device, partial(OnnxGraph, device=device))
 
 
 class OnnxStyleEncoders:
+    """On the CPU: they run once for each target."""
+
     def __init__(self, model: ModelFolder) -> None:
-        self._model = model
+        self._load = partial(load_graph, model, best_for("cpu", exports_in(model, "onnx")), load=OnnxGraph)
 
     @cached_property
     def _visual(self) -> Graph:
-        return Graph(self._model, "visual_encoder")
+        return self._load("visual_encoder")
 
     @cached_property
     def _attribute(self) -> Graph:
-        return Graph(self._model, "attribute_encoder")
+        return self._load("attribute_encoder")
 
     def from_pictures(self, pixels: Pixels) -> Floats:
-        return self._visual(picture=to_signal(pixels))
+        return self._visual({"picture": to_signal(pixels)})
 
     def from_descriptions(self, descriptions: Floats, noise: Floats) -> Floats:
-        return self._attribute(description=descriptions, noise=noise)
+        return self._attribute({"description": descriptions, "noise": noise})

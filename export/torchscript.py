@@ -1,0 +1,26 @@
+"""Networks to TorchScript."""
+
+import io
+from zipfile import ZipFile, ZipInfo
+
+import torch
+
+from zstgan.export.networks import Network, tracing
+
+
+def to_torchscript(network: Network) -> bytes:
+    file = io.BytesIO()
+    with tracing():
+        traced = torch.jit.trace(network.module, tuple(network.examples[0].values()), check_trace=False)
+        torch.jit.save(traced, file)
+    return _without_source(file)
+
+
+def _without_source(archive: io.BytesIO) -> bytes:
+    """The debug records hold the source code, with its paths on the machine that exported."""
+    stripped = io.BytesIO()
+    with ZipFile(archive) as whole, ZipFile(stripped, "w") as kept:
+        for name in whole.namelist():
+            if not name.endswith(".debug_pkl"):
+                kept.writestr(ZipInfo(name), whole.read(name))
+    return stripped.getvalue()

@@ -1,0 +1,22 @@
+import pytest
+
+from zstgan.export import export
+from zstgan.training import train
+
+
+@pytest.fixture(scope="session")
+def models(drawn, tiny, paper_model, tmp_path_factory):
+    edge = train(drawn, tmp_path_factory.mktemp("edge"), recipe=tiny["edge"], descriptions="attributes")
+    return {"edge": edge.path, "paper": paper_model}
+
+
+@pytest.fixture(scope="session")
+def exports(models, tmp_path_factory):
+    """The folder of ONNX and TorchScript graphs for each preset and precision."""
+    return {
+        (preset, precision): export(
+            model, tmp_path_factory.mktemp(f"{preset}_{precision}"), torchscript=True, precision=precision
+        ).path
+        for preset, model in models.items()
+        for precision in ("fp32", "fp16")
+    }

@@ -1,0 +1,126 @@
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from zstgan import Translator, ZstganError
+from zstgan.export.networks import PLANE_AXES, Network
+from zstgan.export.onnx import to_onnx
+from zstgan.export.torchscript import to_torchscript
+from zstgan.model.folder import ModelFolder
+from zstgan.model.layers import Conv, Plan
+from zstgan.nets.generator import ContentEncoder
+from zstgan.runtime.expected import Case, Deviation
+from zstgan.runtime.onnx_backend import OnnxGraph
+from zstgan.runtime.torchscript_backend import TorchScriptGraph
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("backend", ["onnx", "torchscript"])
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+@pytest.mark.parametrize("preset", ["edge", "paper"])
+def test_a_batch_of_three_equals_torch_and_three_single_calls(preset, precision, backend, exports):
+    folder = exports[preset, precision]
+    pixels = np.random.default_rng(0).integers(256, size=(3, 56, 24, 3), dtype=np.uint8)
+    pixels[2] = 200
+    styles = np.stack(list(ModelFolder.open(folder).class_styles.values())[:2])
+    expected = Translator.load(folder, "torch", "cpu").backend.redraw(pixels, styles).astype(int)
+    running = Translator.load(folder, backend).backend
+    assert (running.name, running.precision) == (backend, precision)
+    singly = np.concatenate([running.redraw(picture[None], styles) for picture in pixels], axis=1)
+    for actual in (running.redraw(pixels, styles), singly):
+        if precision == "fp32":
+            assert np.abs(actual - expected).max() <= 1
+        else:
+            assert np.square(actual - expected).mean() <= 255**2 / 10**4  # 40 dB
+
+
+@pytest.mark.parametrize(("convert", "load"), [(to_onnx, OnnxGraph), (to_torchscript, TorchScriptGraph)])
+@pytest.mark.parametrize("amplitude", [512, 0])
+def test_fp16_normalises_a_checkerboard_and_a_flat_picture(amplitude, convert, load):
+    layer = Conv(inputs=1, outputs=1, kernel=1, slope=1.0)
+    plan = Plan(content_encoder=(layer,), generator=(), mapping=(), shuffle=1, masked=False, stride=1)
+    encoder = ContentEncoder(plan).requires_grad_(False)
+    encoder.layers[0].conv.weight.fill_(1)
+    network = Network(encoder, [{"picture": torch.zeros(2, 1, 4, 4)}], {"picture": PLANE_AXES})
+    signs = (np.indices((1, 1, 64, 64)).sum(axis=0) % 2 * 2 - 1).astype(np.float32)
+    actual = load(convert(network.at("fp16")))({"picture": 8 + amplitude * signs})
+    np.testing.assert_allclose(actual, signs * np.sign(amplitude), atol=1e-2)
+
+
+def test_onnx_is_standard_with_fp16_convolutions_and_fp32_statistics(exports):
+    seen = set()
+    for file in [*exports["edge", "fp16"].glob("onnx/*"), *exports["paper", "fp16"].glob("onnx/*")]:
+        onnx.checker.check_model(file)
+        graph = onnx.shape_inference.infer_shapes(onnx.load(file)).graph
+        assert {node.domain for node in graph.node} == {""}
+        types = {value.name: value.type.tensor_type.elem_type for value in graph.value_info}
+        seen |= {(node.op_type, types.get(node.output[0])) for node in graph.node}
+    assert {("Conv", onnx.TensorProto.FLOAT16), ("InstanceNormalization", onnx.TensorProto.FLOAT)} <= seen
+    assert not {(name, onnx.TensorProto.FLOAT16) for name in ("InstanceNormalization", "Sqrt")} & seen
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_torchscript_holds_no_device_and_no_path(exports):
+    for file in (file for folder in exports.values() for file in folder.glob("torchscript/*")):
+        module = torch.jit.load(file)
+        assert "Device" not in str(module.inlined_graph)
+        assert all(tensor.dim() == 0 for tensor in module.code_with_constants[1].const_mapping.values())
+        with zipfile.ZipFile(file) as archive:
+            assert not any(b"zstgan/nets" in archive.read(name) for name in archive.namelist())
+
+
+@pytest.mark.parametrize("output", [np.float32([0, np.nan]), np.float32([0, 1, 1]), np.float32([0, 1.05])])
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+def test_a_wrong_output_does_not_pass(output, precision):
+    cases = [Case({}, np.float32([0, 1]))]
+    assert Deviation.measure(lambda _: np.float32([0, 1.001]), cases).suits(precision)
+    assert not Deviation.measure(lambda _: output, cases).suits(precision)
+
+
+@pytest.mark.parametrize(
+    ("backend", "device", "cause"),
+    [
+        ("onnx", "cuda:99", "cuda:99"),
+        ("torchscript", "cuda:99", "cuda:99"),
+        ("auto", "cuda:99", "cuda:99"),
+        ("onnx", "gpu", "no device 'gpu'"),
+        ("tensorrt", "auto", "no tensorrt graphs. Run `zstgan-cli export .* --trt`"),
+    ],
+)
+def test_what_was_asked_for_by_name_has_no_substitute(backend, device, cause, exports):
+    with pytest.raises(ZstganError, match=cause):
+        Translator.load(exports["paper", "fp32"], backend, device)
+
+
+def test_auto_passes_over_a_missing_format_but_not_over_damage(paper_model, exports, tmp_path):
+    assert Translator.load(paper_model, device="cpu").backend.name == "torch"
+    folder = shutil.copytree(exports["paper", "fp32"], tmp_path / "model")
+    assert Translator.load(folder, device="cpu").backend.name == "onnx"
+    next(folder.glob("onnx/generator*")).write_bytes(b"")
+    with pytest.raises(ZstganError, match=r"generator.*checksum"):
+        Translator.load(folder)
+
+
+def test_the_exported_encoders_give_the_same_styles(trained, exported, drawn):
+    for target in ({"like": drawn / "red star/003.png"}, {"text": "a red star", "seed": 3}):
+        expected, actual = (Translator.load(folder).style(**target).vector for folder in (trained, exported))
+        np.testing.assert_allclose(actual, expected, atol=2e-3)
+
+
+def test_a_moved_export_works_without_torch_or_the_hub(exported, drawn, tmp_path):
+    program = """
+import sys
+from zstgan import Translator
+translator = Translator.load(sys.argv[1])
+for target in ({"like": sys.argv[2]}, {"text": "a red star"}, {"name": "red star"}):
+    translator.translate(sys.argv[2], translator.style(**target))
+assert not {"torch", "huggingface_hub"} & set(sys.modules)
+"""
+    moved = shutil.copytree(exported, tmp_path / "moved")
+    subprocess.run([sys.executable, "-c", program, moved, drawn / "red star/000.png"], check=True)

@@ -1,0 +1,81 @@
+"""PyTorch's outputs for a few inputs, which an export stores, and how near to them a graph must come."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import safetensors.numpy
+
+from zstgan.model.manifest import Precision
+from zstgan.runtime.backend import Floats
+
+Graph = Callable[[Mapping[str, Floats]], Floats]
+"""A loaded network: its inputs by name to its one output. It ignores any that the network does not use."""
+
+MOST_LEVELS = 1.0
+LEAST_DECIBELS = 40.0
+
+
+@dataclass(frozen=True)
+class Case:
+    inputs: dict[str, Floats]
+    output: Floats
+
+
+Cases = dict[str, list[Case]]
+"""By the graph's name."""
+
+
+def write_cases(cases: Cases) -> bytes:
+    return safetensors.numpy.save(
+        {
+            f"{graph}/{index}/{name}": np.ascontiguousarray(values)
+            for graph in cases
+            for index, case in enumerate(cases[graph])
+            for name, values in {**case.inputs, "output": case.output}.items()
+        }
+    )
+
+
+def read_cases(content: bytes) -> Cases:
+    grouped: dict[tuple[str, str], dict[str, Floats]] = {}
+    for key, values in sorted(safetensors.numpy.load(content).items()):
+        graph, index, name = key.split("/")
+        grouped.setdefault((graph, index), {})[name] = values
+    cases: Cases = {}
+    for (graph, _), tensors in grouped.items():
+        output = tensors.pop("output")
+        cases.setdefault(graph, []).append(Case(tensors, output))
+    return cases
+
+
+@dataclass(frozen=True)
+class Deviation:
+    """From PyTorch, in 255ths of the range of its output. For a picture, that is a grey level or less."""
+
+    largest: float
+    root_mean_square: float
+
+    @classmethod
+    def measure(cls, graph: Graph, cases: list[Case]) -> Self:
+        """The worst of the cases. A NaN or a wrong shape is infinitely far."""
+        largest = root_mean_square = 0.0
+        for case in cases:
+            actual = graph(case.inputs)
+            if actual.shape != case.output.shape or not np.isfinite(actual).all():
+                return cls(np.inf, np.inf)
+            errors = np.abs(actual.astype(np.float64) - case.output) * 255 / max(np.ptp(case.output), 1e-6)
+            largest = max(largest, float(errors.max()))
+            root_mean_square = max(root_mean_square, float(np.sqrt(np.square(errors).mean())))
+        return cls(largest, root_mean_square)
+
+    @property
+    def decibels(self) -> float:
+        return float(20 * (np.log10(255) - np.log10(max(self.root_mean_square, 1e-6))))
+
+    def suits(self, precision: Precision) -> bool:
+        return self.largest <= MOST_LEVELS if precision == "fp32" else self.decibels >= LEAST_DECIBELS
+
+    def __str__(self) -> str:
+        return f"{self.largest:.4f} levels, {self.decibels:.0f} dB"

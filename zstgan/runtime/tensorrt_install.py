@@ -1,0 +1,89 @@
+"""Finds the TensorRT that is installed, and tells which engines it builds and runs here."""
+
+import importlib
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, Self
+
+from zstgan.model.manifest import Engine
+from zstgan.runtime.backend import Unavailable
+
+if TYPE_CHECKING:
+    from zstgan.runtime.gpu import Gpu
+
+_RUNTIMES = {"tensorrt": "TensorRT", "tensorrt_rtx": "TensorRT-RTX"}
+_ANY_RTX = "RTX GPUs from the 30 series on"
+_TURING = (7, 5)
+
+
+@dataclass(frozen=True)
+class TensorRT:
+    api: Any
+    """The module `tensorrt` or `tensorrt_rtx`."""
+    gpu: "Gpu | None"
+
+    @classmethod
+    def find(cls, device: str = "auto") -> Self:
+        installed = [module for module in _RUNTIMES if find_spec(module)]
+        if not installed or not find_spec("cuda") or not find_spec("cuda.bindings"):
+            raise Unavailable(
+                "TensorRT is not installed. Run `pip install tensorrt cuda-bindings`,\n"
+                "or `pip install tensorrt-rtx cuda-bindings` to build for RTX GPUs on any machine."
+            )
+        from zstgan.runtime.gpu import Gpu
+
+        gpu = Gpu.find(device)
+        if gpu is None and "tensorrt_rtx" not in installed:
+            raise Unavailable(
+                "TensorRT needs an NVIDIA GPU with a driver, and none was found.\n"
+                "To build for RTX GPUs without one, run `pip install tensorrt-rtx`."
+            )
+        try:
+            api = importlib.import_module(installed[0] if gpu else "tensorrt_rtx")
+        except ImportError as error:
+            raise Unavailable(f"TensorRT is installed but does not load: {error}") from error
+        if api.__name__ == "tensorrt" and int(api.__version__.partition(".")[0]) < 10:
+            raise Unavailable(f"TensorRT {api.__version__} is too old. Run `pip install -U tensorrt`.")
+        return cls(api, gpu)
+
+    @property
+    def is_rtx(self) -> bool:
+        return bool(self.api.__name__ == "tensorrt_rtx")
+
+    @property
+    def is_portable(self) -> bool:
+        """Whether its engines suit more than the GPU at hand. RTX's default ones leave out Turing."""
+        return self.is_rtx and (self.gpu is None or self.gpu.capability != _TURING)
+
+    @property
+    def can_run(self) -> bool:
+        if self.gpu is None:
+            return False
+        major = self.gpu.capability[0]
+        return not self.is_rtx or self.gpu.capability == _TURING or major == 8 or major >= 12
+
+    @property
+    def logger(self) -> Any:
+        return _logger(self.api)
+
+    def describe(self, max_batch: int, max_size: int) -> Engine:
+        """An engine that is built here."""
+        return Engine(
+            runtime=_RUNTIMES[self.api.__name__],
+            version=".".join(self.api.__version__.split(".")[:3]),
+            gpu=_ANY_RTX if self.gpu is None or self.is_portable else self.gpu.name,
+            max_batch=max_batch,
+            max_size=max_size,
+        )
+
+    @property
+    def machine(self) -> str:
+        """Equal to that of any engine which it can load."""
+        return self.describe(1, 1).machine
+
+
+@cache
+def _logger(api: Any) -> Any:
+    """TensorRT keeps the first logger that it is given for as long as the process lives."""
+    return api.Logger(api.Logger.ERROR)
