@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(zstgan LANGUAGES CXX)
+project(zstgan VERSION 0.1.0 LANGUAGES CXX)
 
-option(ZSTGAN_PYTHON "Build the Python extension zstgan._core" OFF)
+option(ZSTGAN_PYTHON "Build the Python extension zstgan._core instead of libzstgan" OFF)
 option(ZSTGAN_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -21,6 +21,7 @@ endif()
 add_subdirectory(csrc/ops)
 if(ZSTGAN_PYTHON)
   add_subdirectory(csrc/python)
+else()
+  add_subdirectory(csrc/runtime)
 endif()
 add_subdirectory(csrc/ops/cuda)
-add_subdirectory(csrc/runtime)

@@ -6,7 +6,7 @@ DEMO_TEXT ?= this flower has bright yellow petals and a yellow center
 
 BIN := $(abspath $(VENV))/bin
 INSTALLED := $(BIN)/zstgan-cli $(BIN)/pytest
-CXX_SOURCES := $(shell find csrc -name '*.h' -o -name '*.hpp' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
+CXX_SOURCES := $(shell find csrc tests -name '*.h' -o -name '*.hpp' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 FIND_PHOTO := from importlib.resources import files; print(files("sklearn.datasets.images") / "flower.jpg")
 
 export PATH := $(BIN):$(PATH)
@@ -23,7 +23,7 @@ endef
 
 demo: core
 	$(BIN)/zstgan-cli translate "$$($(BIN)/python -c '$(FIND_PHOTO)')" \
-		--model flowers --text "$(DEMO_TEXT)" --out demo
+		--model flowers --text "$(DEMO_TEXT)" --out demo --overwrite
 
 test: core
 	$(BIN)/python -m pytest
@@ -54,4 +54,4 @@ $(INSTALLED):
 	$(install)
 
 clean:
-	rm -rf build dist zstgan.egg-info zstgan/_core.*.so
+	rm -rf build dist zstgan.egg-info zstgan/_core.*.so zstgan/_cuda.*.so

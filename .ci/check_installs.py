@@ -5,13 +5,19 @@ installs the last commit, so commit first.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
 import tempfile
+import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+
+# Only the wheel, which is built from the sdist, takes the time to compile the CUDA kernels.
+WITHOUT_CUDA = {**os.environ, "ZSTGAN_CUDA_KERNELS": "OFF"}
+ONE_ARCHITECTURE = {**os.environ, "CUDAARCHS": "75"}
 
 USE_THE_CORE = """
 import sys, torch, zstgan._core, zstgan.export, zstgan.ops
@@ -31,7 +37,7 @@ def tracked_package_files() -> set[Path]:
 def check_install(source: str, target: Path) -> None:
     print(f"Installing {source}", flush=True)
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-cache-dir"]
-    subprocess.run([*install, "--target", target, source], check=True)
+    subprocess.run([*install, "--target", target, source], env=WITHOUT_CUDA, check=True)
 
     top_level = {path.name for path in target.iterdir() if path.suffix != ".dist-info"}
     if top_level != {"bin", "zstgan"}:
@@ -50,8 +56,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         build = [sys.executable, "-m", "build", "--outdir", scratch, ROOT]
-        subprocess.run(build, cwd=scratch, stdout=subprocess.DEVNULL, check=True)
+        subprocess.run(build, cwd=scratch, env=ONE_ARCHITECTURE, stdout=subprocess.DEVNULL, check=True)
         (sdist,), (wheel,) = scratch.glob("*.tar.gz"), scratch.glob("*.whl")
+        if shutil.which("nvcc") and not any(
+            "/_cuda." in name for name in zipfile.ZipFile(wheel).namelist() if name.endswith(".so")
+        ):
+            sys.exit("nvcc is here, but the wheel has no CUDA kernels")
         for index, source in enumerate([ROOT, sdist, wheel, f"git+{ROOT.as_uri()}"]):
             check_install(str(source), scratch / f"install-{index}")
     print("The checkout, the sdist, the wheel and the git URL all install and run.")

@@ -1,1 +1,51 @@
 # libzstgan, the C++ library.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+
+add_library(zstgan SHARED backend.cpp files.cpp folder.cpp graphs.cpp interface.cpp translator.cpp)
+add_library(zstgan::zstgan ALIAS zstgan)
+target_include_directories(zstgan PUBLIC
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_compile_features(zstgan INTERFACE cxx_std_17)
+target_link_libraries(zstgan PRIVATE zstgan::ops nlohmann_json::nlohmann_json OpenSSL::Crypto)
+set_target_properties(zstgan PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  VISIBILITY_INLINES_HIDDEN ON
+  INSTALL_RPATH_USE_LINK_PATH ON)
+
+# A backend is built if its package is found, and must be found if <package>_ROOT says where it is.
+function(zstgan_add_backend name package)
+  cmake_parse_arguments(PARSE_ARGV 2 backend "" VERSION SOURCES)
+  if(${package}_ROOT)
+    find_package(${package} ${backend_VERSION} MODULE REQUIRED)
+  else()
+    find_package(${package} ${backend_VERSION} MODULE QUIET)
+  endif()
+  set(opener nullptr)
+  if(${package}_FOUND)
+    set(opener open_${name})
+    target_sources(zstgan PRIVATE ${backend_SOURCES})
+    target_link_libraries(zstgan PRIVATE ${package}::${package})
+    message(STATUS "libzstgan: with the ${name} backend")
+  else()
+    message(STATUS "libzstgan: without the ${name} backend; -D${package}_ROOT=<folder> adds it")
+  endif()
+  string(TOUPPER "ZSTGAN_OPEN_${name}" macro)
+  set_property(SOURCE backend.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${macro}=${opener})
+endfunction()
+
+zstgan_add_backend(tensorrt TensorRT VERSION 10 SOURCES tensorrt_backend.cpp tensorrt_plans.cpp)
+zstgan_add_backend(onnx ONNXRuntime SOURCES onnx_backend.cpp)
+zstgan_add_backend(torchscript LibTorch SOURCES torchscript_backend.cpp)
+
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/zstgan")
+write_basic_package_version_file(zstganConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(TARGETS zstgan EXPORT zstgan)
+install(DIRECTORY include/zstgan TYPE INCLUDE)
+install(EXPORT zstgan NAMESPACE zstgan:: FILE zstganConfig.cmake DESTINATION "${package_folder}")
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/zstganConfigVersion.cmake" DESTINATION "${package_folder}")

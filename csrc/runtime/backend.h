@@ -1,0 +1,75 @@
+// What a backend does, and which one a model gets. zstgan/runtime/backend.py is its twin in Python.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "runtime/folder.h"
+
+namespace zstgan::runtime {
+
+// zstgan_options with the defaults filled in.
+struct Settings {
+  std::string backend;
+  std::string device;
+  int threads;
+  int size;
+  int batch_size;
+  int max_size;  // 0 if the caller gave none
+};
+
+struct Device {
+  std::optional<int> gpu;  // none for the CPU
+
+  std::string name() const { return gpu ? "cuda:" + std::to_string(*gpu) : "cpu"; }
+};
+
+// Dense 8-bit RGB at the networks' scale: [count, height, width, 3].
+struct Batch {
+  Batch(int pictures, int rows, int columns)
+      : count(pictures), height(rows), width(columns), pixels(picture_bytes() * pictures) {}
+
+  std::size_t picture_bytes() const { return std::size_t{3} * height * width; }
+
+  int count;
+  int height;
+  int width;
+  std::vector<std::uint8_t> pixels;
+};
+
+// The arguments of zstgan_translate_on_device.
+struct DeviceBatch {
+  const float* pictures;
+  float* results;
+  int count;
+  int height;
+  int width;
+  void* stream;
+};
+
+// One thread calls it at a time.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual std::string precision() const = 0;
+  virtual Batch redraw(const Batch& pictures, std::span<const float> style) = 0;
+  virtual void redraw_on_device(const DeviceBatch& batch, std::span<const float> style);
+  virtual std::vector<float> style_of_picture(const Batch& square) = 0;
+  virtual std::vector<float> style_of_description(std::span<const float> description) = 0;
+};
+
+struct RunningBackend {
+  std::string name;
+  std::string device;
+  std::unique_ptr<Backend> backend;
+};
+
+// The backend may keep a reference to `folder`.
+RunningBackend open_backend(const Folder& folder, const Settings& settings);
+
+// Each throws ZSTGAN_UNAVAILABLE where it cannot run, and exists only in a build that found its library.
+using Opener = std::unique_ptr<Backend>(const Folder&, const Settings&, Device);
+Opener open_onnx, open_tensorrt, open_torchscript;
+
+}  // namespace zstgan::runtime

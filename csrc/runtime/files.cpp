@@ -1,0 +1,70 @@
+#include "runtime/files.h"
+
+#include <openssl/sha.h>
+
+#include <array>
+#include <cstring>
+#include <fstream>
+#include <iomanip>
+#include <nlohmann/json.hpp>
+
+#include "runtime/failure.h"
+
+namespace zstgan::runtime {
+
+std::size_t element_count(const Shape& shape) {
+  std::size_t count = 1;
+  for (const std::int64_t extent : shape) {
+    if (extent < 0 || __builtin_mul_overflow(count, extent, &count)) {
+      throw std::length_error("a tensor has an impossible shape");
+    }
+  }
+  return count;
+}
+
+std::string read_file(const std::filesystem::path& file) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(file, error);
+  if (error) fail(ZSTGAN_BAD_FILE, "Cannot read ", file.string(), ": ", error.message(), ".");
+  std::string content(size, '\0');
+  if (!std::ifstream(file, std::ios::binary).read(content.data(), std::ssize(content))) {
+    fail(ZSTGAN_BAD_FILE, "Cannot read ", file.string(), ": ", std::generic_category().message(errno), ".");
+  }
+  return content;
+}
+
+std::string sha256(std::string_view content) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(content.data()), content.size(), digest.data());
+  std::ostringstream text;
+  for (const int byte : digest) text << std::hex << std::setw(2) << std::setfill('0') << byte;
+  return text.str();
+}
+
+// The layout: the header's length as 8 little-endian bytes, a JSON header, then the values.
+Tensors parse_safetensors(std::string_view content, std::string_view name) try {
+  std::uint64_t header_size = 0;
+  content.copy(reinterpret_cast<char*>(&header_size), sizeof header_size);
+  content = content.substr(sizeof header_size);
+  const std::string_view values = content.substr(header_size);
+  nlohmann::json header = nlohmann::json::parse(content.substr(0, header_size));
+  header.erase("__metadata__");
+
+  Tensors tensors;
+  for (const auto& [key, entry] : header.items()) {
+    const auto [begin, end] = entry.at("data_offsets").get<std::pair<std::size_t, std::size_t>>();
+    const std::string_view bytes = values.substr(begin, end - begin);
+    Tensor& tensor = tensors[key];
+    entry.at("shape").get_to(tensor.shape);
+    if (entry.at("dtype") != "F32" || bytes.size() / sizeof(float) != element_count(tensor.shape)) {
+      throw std::length_error(key + " is not fp32 of its stated shape");
+    }
+    tensor.values.resize(bytes.size() / sizeof(float));
+    bytes.copy(reinterpret_cast<char*>(tensor.values.data()), tensor.values.size() * sizeof(float));
+  }
+  return tensors;
+} catch (const std::exception& error) {
+  fail(ZSTGAN_BAD_FILE, name, " is damaged: ", error.what());
+}
+
+}  // namespace zstgan::runtime

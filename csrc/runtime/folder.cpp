@@ -1,0 +1,150 @@
+#include "runtime/folder.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "runtime/failure.h"
+
+namespace zstgan::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+constexpr int kFormatVersion = 1;
+constexpr int kMostExtent = 1 << 20;
+constexpr std::uintmax_t kMostStyleBytes = 1 << 20;
+
+json read_json(const fs::path& file) try {
+  return json::parse(read_file(file));
+} catch (const json::parse_error& error) {  // Its own message quotes the file, which may be binary.
+  throw std::domain_error(join("it is not JSON from byte ", error.byte, " on."));
+}
+
+int extent(const json& record, const char* key) {
+  const auto value = record.at(key).get<double>();
+  if (value < 1 || value > kMostExtent) throw std::out_of_range(join(key, " cannot be ", value));
+  return static_cast<int>(value);
+}
+
+void check_version(const json& record, const fs::path& path) {
+  if (const int version = extent(record, "format_version"); version > kFormatVersion) {
+    fail(ZSTGAN_BAD_FILE, path.string(), " has format ", version, ", but this libzstgan reads up to ",
+         kFormatVersion, ". Upgrade.");
+  }
+}
+
+Export parse_export(const std::string& name, const json& record) {
+  Export result{name, record.at("format"), record.at("precision"), record.at("status") == "checked", {}};
+  if (const json& engine = record.at("engine"); !engine.is_null()) {
+    result.engine = {engine.at("runtime"), engine.at("version"), engine.at("gpu"),
+                     extent(engine, "max_batch"), extent(engine, "max_size")};
+  }
+  return result;
+}
+
+void parse_manifest(const json& manifest, Folder& folder) {
+  check_version(manifest, folder.path);
+  const json& architecture = manifest.at("architecture");
+  folder.style_space = manifest.at("style_space");
+  folder.size = extent(architecture, "size");
+  folder.stride = extent(manifest.at("plan"), "stride");
+  folder.style_size = extent(architecture, "style_size");
+  folder.noise_size = extent(architecture, "noise_size");
+  if (const json& descriptions = manifest.at("descriptions"); !descriptions.is_null()) {
+    folder.description_size = extent(descriptions, "size");
+  }
+  for (const char* part : {"unseen", "seen"}) {
+    for (const json& name : manifest.at("split").at(part)) folder.classes.push_back(name);
+  }
+  for (const auto& [role, stored] : manifest.at("files").items()) {
+    const fs::path relative = stored.at("path").get<std::string>();
+    if (relative.is_absolute() || std::count(relative.begin(), relative.end(), "..") > 0) {
+      throw std::out_of_range(relative.string() + " lies outside the folder");
+    }
+    folder.files[role] = {folder.path / relative, stored.at("sha256")};
+  }
+  if (!manifest.contains("exports")) return;
+  for (const auto& [name, record] : manifest.at("exports").items()) {
+    folder.exports.push_back(parse_export(name, record));
+  }
+}
+
+}  // namespace
+
+Folder::Folder(const fs::path& folder) : path(fs::current_path() / folder) {
+  const fs::path manifest = path / "manifest.json";
+  if (std::error_code ignored; !fs::is_regular_file(manifest, ignored)) {
+    fail(ZSTGAN_BAD_FILE, folder.string(), " is not a model folder: it has no manifest.json.");
+  }
+  try {
+    parse_manifest(read_json(manifest), *this);
+  } catch (const Failure&) {
+    throw;
+  } catch (const std::exception& error) {
+    fail(ZSTGAN_BAD_FILE, manifest.string(), " is damaged: ", error.what());
+  }
+}
+
+const StoredFile& Folder::file(const std::string& role) const {
+  if (!files.contains(role))
+    fail(ZSTGAN_BAD_FILE, "The manifest of ", path.string(), " lists no ", role, ".");
+  return files.at(role);
+}
+
+std::string Folder::read(const std::string& role) const {
+  const StoredFile& stored = file(role);
+  if (std::error_code ignored; !fs::is_regular_file(stored.path, ignored)) {
+    fail(ZSTGAN_BAD_FILE, stored.path.string(), " is missing. Copy the whole model folder again.");
+  }
+  std::string content = read_file(stored.path);
+  if (sha256(content) != stored.sha256) {
+    fail(ZSTGAN_BAD_FILE, stored.path.string(),
+         " is damaged or from another model: its checksum is not the manifest's.");
+  }
+  return content;
+}
+
+Tensors Folder::read_tensors(const std::string& role) const {
+  return parse_safetensors(read(role), file(role).path.string());
+}
+
+std::vector<Export> Folder::exports_in(std::string_view format, bool on_gpu) const {
+  std::vector<Export> found = exports;
+  std::erase_if(found, [&](const Export& other) { return other.format != format; });
+  std::ranges::stable_partition(found,
+                                [&](const Export& one) { return (one.precision == "fp16") == on_gpu; });
+  return found;
+}
+
+Export Folder::best_export(std::string_view format, bool on_gpu) const {
+  const std::vector<Export> found = exports_in(format, on_gpu);
+  if (found.empty()) {
+    fail(ZSTGAN_UNAVAILABLE, path.string(), " has no ", format, " graphs. Run `zstgan-cli export --", format,
+         "` and use its folder.");
+  }
+  return found.front();
+}
+
+std::vector<float> read_style_file(const fs::path& file, const Folder& folder) {
+  const std::string refusal = file.string() + " is not a style file, as `zstgan-cli style` writes them: ";
+  std::error_code error;
+  if (fs::file_size(file, error) > kMostStyleBytes && !error) {
+    fail(ZSTGAN_BAD_FILE, refusal, "it is larger than 1 MB.");
+  }
+  try {
+    const json style = read_json(file);
+    check_version(style, file);
+    std::vector<float> values = style.at("vector");
+    if (style.at("style_space") != folder.style_space || std::ssize(values) != folder.style_size) {
+      fail(ZSTGAN_BAD_FILE, file.string(), " was made by another model. Make it again with this one.");
+    }
+    return values;
+  } catch (const Failure&) {
+    throw;
+  } catch (const std::exception& problem) {
+    fail(ZSTGAN_BAD_FILE, refusal, problem.what());
+  }
+}
+
+}  // namespace zstgan::runtime

@@ -1,0 +1,132 @@
+// libzstgan: redraws pictures with a folder that `zstgan-cli export` wrote.
+//
+// Threads: any thread may call any function. Calls on one model take turns, so open a model for each thread
+// that should work in parallel. Styles never change and may be shared. Free nothing that is still in use.
+//
+// Errors: a function that can fail returns a status, and zstgan_last_error() then names the cause.
+//
+//   zstgan_model* model = NULL;
+//   zstgan_style* style = NULL;
+//   zstgan_picture photo = {pixels, width, height, 0};
+//   zstgan_canvas result = {result_pixels, width, height, 0};
+//   if (zstgan_model_open("exports/flowers", NULL, &model) ||
+//       zstgan_style_from_class(model, "sunflower", &style) ||
+//       zstgan_translate(model, style, &photo, &result, 1)) {
+//     fprintf(stderr, "%s\n", zstgan_last_error());
+//   }
+//   zstgan_style_free(style);
+//   zstgan_model_free(model);
+#ifndef ZSTGAN_ZSTGAN_H_
+#define ZSTGAN_ZSTGAN_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define ZSTGAN_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum zstgan_status {
+  ZSTGAN_OK = 0,
+  ZSTGAN_BAD_ARGUMENT,
+  ZSTGAN_BAD_FILE,     // missing, damaged, of a newer format, or from another model
+  ZSTGAN_UNAVAILABLE,  // this build, machine or folder lacks what the backend or device needs
+  ZSTGAN_FAILED        // the backend itself failed, or memory ran out
+} zstgan_status;
+
+// Why the calling thread's last failed call failed. Valid until its next failure.
+ZSTGAN_API const char* zstgan_last_error(void);
+
+// 8-bit RGB in host memory, top row first. A row_bytes of 0 means 3 * width.
+typedef struct zstgan_picture {
+  const uint8_t* pixels;
+  int width;
+  int height;
+  size_t row_bytes;
+} zstgan_picture;
+
+// The same, for writing.
+typedef struct zstgan_canvas {
+  uint8_t* pixels;
+  int width;
+  int height;
+  size_t row_bytes;
+} zstgan_canvas;
+
+// ---- Models
+
+typedef struct zstgan_model zstgan_model;
+
+// A field that is zero takes its default.
+typedef struct zstgan_options {
+  const char* backend;  // "auto": the first that runs here of "tensorrt", "onnx" and "torchscript"
+  const char* device;   // "auto", "cpu", "cuda" or "cuda:N"
+  int threads;          // on the CPU; all that the process may use. libtorch keeps its own setting
+  int size;             // the short side at which the networks run; the model's training size
+  int batch_size;       // the most pictures that go through the networks at once; 8
+  int max_size;         // the longest side that TensorRT must take at the networks' scale; what the folder's
+                        // engines take, or else 4 times `size`
+} zstgan_options;
+
+// `options` may be null.
+ZSTGAN_API zstgan_status zstgan_model_open(const char* folder, const zstgan_options* options,
+                                           zstgan_model** model);
+ZSTGAN_API void zstgan_model_free(zstgan_model* model);
+
+// Everything in it lives as long as the model.
+typedef struct zstgan_model_info {
+  const char* backend;
+  const char* device;
+  const char* precision;
+  const char* const* classes;  // those with a stored style, unseen ones first
+  size_t class_count;
+  size_t description_size;  // 0 for a model that was trained without descriptions
+  int size;                 // the short side at which the networks run
+  int stride;               // of which the networks' heights and widths are multiples
+} zstgan_model_info;
+
+// Null for a null model.
+ZSTGAN_API const zstgan_model_info* zstgan_model_describe(const zstgan_model* model);
+
+// ---- Styles. One suits any copy of the model that made it, and no other model.
+
+typedef struct zstgan_style zstgan_style;
+
+// The mean style of the pictures.
+ZSTGAN_API zstgan_status zstgan_style_from_pictures(zstgan_model* model, const zstgan_picture* pictures,
+                                                    size_t count, zstgan_style** style);
+ZSTGAN_API zstgan_status zstgan_style_from_class(zstgan_model* model, const char* name, zstgan_style** style);
+// A file that `zstgan-cli style` wrote.
+ZSTGAN_API zstgan_status zstgan_style_from_file(zstgan_model* model, const char* path, zstgan_style** style);
+// The most typical look for attribute values or a sentence embedding, as the model was trained on them.
+ZSTGAN_API zstgan_status zstgan_style_from_description(zstgan_model* model, const float* description,
+                                                       size_t count, zstgan_style** style);
+// The weighted mean. The weights must sum to more than zero.
+ZSTGAN_API zstgan_status zstgan_style_blend(const zstgan_style* const* styles, const float* weights,
+                                            size_t count, zstgan_style** style);
+// Returns how many values the style has, and points `values` at them.
+ZSTGAN_API size_t zstgan_style_values(const zstgan_style* style, const float** values);
+ZSTGAN_API void zstgan_style_free(zstgan_style* style);
+
+// ---- Translating
+
+// Pictures may differ in size. Each result has its picture's size, and overlaps no picture.
+ZSTGAN_API zstgan_status zstgan_translate(zstgan_model* model, const zstgan_style* style,
+                                          const zstgan_picture* pictures, const zstgan_canvas* results,
+                                          size_t count);
+
+// On TensorRT only: queues the networks on a cudaStream_t, and returns without waiting for them. Both buffers
+// are dense [count, 3, height, width] RGB from -1 to 1 on the model's GPU, aligned as cudaMalloc aligns them.
+// Nothing is resized: the sides are multiples of the stride, and the short one is best near the model's size.
+// The next call on the model first waits for this one's work.
+ZSTGAN_API zstgan_status zstgan_translate_on_device(zstgan_model* model, const zstgan_style* style,
+                                                    const float* pictures, float* results, int count,
+                                                    int height, int width, void* stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // ZSTGAN_ZSTGAN_H_

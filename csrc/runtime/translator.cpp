@@ -1,0 +1,210 @@
+#include "runtime/translator.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "ops/cpu/framing.h"
+#include "runtime/failure.h"
+
+namespace zstgan::runtime {
+namespace {
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+int option(const char* name, int value, int least, int most, int fallback) {
+  if (value != 0 && (value < least || value > most)) {
+    fail(ZSTGAN_BAD_ARGUMENT, "The option ", name, " must be from ", least, " to ", most, ", not ", value,
+         ".");
+  }
+  return value == 0 ? fallback : value;
+}
+
+Settings with_defaults(const zstgan_options& options, const Folder& folder) {
+  return {
+      .backend = options.backend ? options.backend : "auto",
+      .device = options.device ? options.device : "auto",
+      .threads = option("threads", options.threads, 1, 1024, usable_cores()),
+      .size = option("size", options.size, 32, 2048, folder.size),
+      .batch_size = option("batch_size", options.batch_size, 1, 1024, 8),
+      .max_size = option("max_size", options.max_size, folder.size, 4096, 0),
+  };
+}
+
+Tensor read_class_styles(const Folder& folder) {
+  Tensor styles = folder.read_tensors("styles")["styles"];
+  if (styles.shape != Shape{std::ssize(folder.classes), folder.style_size}) {
+    fail(ZSTGAN_BAD_FILE, "The stored styles of ", folder.path.string(), " do not match its manifest.");
+  }
+  return styles;
+}
+
+bool all_finite(std::span<const float> values) {
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
+
+template <class Picture>
+auto view(const Picture& picture) {
+  cpu::check_picture_size({picture.width, picture.height});
+  const std::size_t dense = std::size_t{3} * picture.width;
+  if (!picture.pixels) fail(ZSTGAN_BAD_ARGUMENT, "A picture's pixels are null.");
+  if (picture.row_bytes != 0 && (dense > picture.row_bytes || picture.row_bytes > INT32_MAX)) {
+    fail(ZSTGAN_BAD_ARGUMENT, "A picture ", picture.width, " wide cannot have rows of ", picture.row_bytes,
+         " bytes.");
+  }
+  return cpu::RgbView<std::remove_pointer_t<decltype(picture.pixels)>>{
+      picture.pixels,
+      {picture.width, picture.height},
+      static_cast<std::int64_t>(std::max(picture.row_bytes, dense))};
+}
+
+// One picture of a batch: writable, unless the batch is constant.
+template <class AnyBatch>
+auto view(AnyBatch& batch, std::size_t index) {
+  auto* pixels = batch.pixels.data() + index * batch.picture_bytes();
+  return cpu::RgbView<std::remove_pointer_t<decltype(pixels)>>{
+      pixels, {batch.width, batch.height}, 3 * batch.width};
+}
+
+}  // namespace
+
+Style blend(std::span<const Style* const> styles, std::span<const float> weights) {
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  if (!all_finite(weights) || total <= 0) {
+    fail(ZSTGAN_BAD_ARGUMENT, "A blend needs finite weights that sum to more than zero.");
+  }
+  Style mean{std::vector<float>(styles[0]->values.size()), styles[0]->space};
+  for (std::size_t part = 0; part < styles.size(); ++part) {
+    const Style& style = *styles[part];
+    if (style.space != mean.space || style.values.size() != mean.values.size()) {
+      fail(ZSTGAN_BAD_ARGUMENT, "Styles of different models do not blend.");
+    }
+    for (std::size_t index = 0; index < mean.values.size(); ++index) {
+      mean.values[index] += static_cast<float>(weights[part] / total * style.values[index]);
+    }
+  }
+  return mean;
+}
+
+Translator::Translator(const std::filesystem::path& folder, const zstgan_options& options)
+    : folder_(folder),
+      settings_(with_defaults(options, folder_)),
+      class_styles_(read_class_styles(folder_)),
+      running_(open_backend(folder_, settings_)),
+      precision_(running_.backend->precision()) {
+  for (const std::string& name : folder_.classes) class_names_.push_back(name.c_str());
+  info_ = {
+      .backend = running_.name.c_str(),
+      .device = running_.device.c_str(),
+      .precision = precision_.c_str(),
+      .classes = class_names_.data(),
+      .class_count = class_names_.size(),
+      .description_size = static_cast<std::size_t>(folder_.description_size),
+      .size = settings_.size,
+      .stride = folder_.stride,
+  };
+}
+
+Style Translator::style_from_pictures(std::span<const zstgan_picture> pictures) {
+  if (pictures.empty()) fail(ZSTGAN_BAD_ARGUMENT, "There are no example pictures to take a style from.");
+  const std::scoped_lock turn(turn_);
+  Batch square(1, folder_.size, folder_.size);
+  std::vector<float> mean(folder_.style_size);
+  for (const zstgan_picture& picture : pictures) {
+    cpu::centre_square(view(picture), view(square, 0), settings_.threads);
+    const Style style = make_style(running_.backend->style_of_picture(square));
+    for (std::size_t index = 0; index < mean.size(); ++index) {
+      mean[index] += style.values[index] / static_cast<float>(pictures.size());
+    }
+  }
+  return make_style(std::move(mean));
+}
+
+Style Translator::style_from_class(std::string_view name) const {
+  const auto found = std::ranges::find(folder_.classes, name);
+  if (found == folder_.classes.end()) {
+    fail(ZSTGAN_BAD_ARGUMENT, "The model has no class '", name, "'. `zstgan-cli info` lists its classes.");
+  }
+  const auto row = class_styles_.values.begin() + (found - folder_.classes.begin()) * folder_.style_size;
+  return make_style({row, row + folder_.style_size});
+}
+
+Style Translator::style_from_file(const std::filesystem::path& file) const {
+  return make_style(read_style_file(file, folder_));
+}
+
+Style Translator::style_from_description(std::span<const float> description) {
+  if (folder_.description_size == 0) fail(ZSTGAN_BAD_ARGUMENT, "The model was trained without descriptions.");
+  if (std::ssize(description) != folder_.description_size || !all_finite(description)) {
+    fail(ZSTGAN_BAD_ARGUMENT, "The model takes descriptions of ", folder_.description_size,
+         " values, all finite.");
+  }
+  const std::scoped_lock turn(turn_);
+  return make_style(running_.backend->style_of_description(description));
+}
+
+void Translator::translate(const Style& style, std::span<const zstgan_picture> pictures,
+                           std::span<const zstgan_canvas> results) {
+  check_style(style);
+  std::map<std::pair<int, int>, std::vector<std::size_t>> by_shape;
+  for (std::size_t index = 0; index < pictures.size(); ++index) {
+    const cpu::PictureSize size = view(pictures[index]).size;
+    if (view(results[index]).size != size) {
+      fail(ZSTGAN_BAD_ARGUMENT, "Result ", index, " must have its picture's size, ", size.width, " x ",
+           size.height, ".");
+    }
+    const auto [width, height] = cpu::network_size(size, settings_.size, folder_.stride);
+    by_shape[{height, width}].push_back(index);
+  }
+
+  const std::scoped_lock turn(turn_);
+  for (const auto& [shape, indices] : by_shape) {
+    for (std::span waiting(indices); !waiting.empty();) {
+      const std::size_t count = std::min<std::size_t>(waiting.size(), settings_.batch_size);
+      Batch small(static_cast<int>(count), shape.first, shape.second);
+      for (std::size_t slot = 0; slot < count; ++slot) {
+        cpu::resize(view(pictures[waiting[slot]]), view(small, slot), settings_.threads);
+      }
+      const Batch redrawn = running_.backend->redraw(small, style.values);
+      for (std::size_t slot = 0; slot < count; ++slot) {
+        cpu::restore(view(pictures[waiting[slot]]), view(std::as_const(small), slot), view(redrawn, slot),
+                     view(results[waiting[slot]]), settings_.threads);
+      }
+      waiting = waiting.subspan(count);
+    }
+  }
+}
+
+void Translator::translate_on_device(const Style& style, const DeviceBatch& batch) {
+  check_style(style);
+  const int stride = folder_.stride;
+  if (batch.count < 1 || std::min(batch.height, batch.width) < 2 * stride || batch.height % stride != 0 ||
+      batch.width % stride != 0) {
+    fail(ZSTGAN_BAD_ARGUMENT,
+         "A batch on the device holds one picture or more, with sides that are multiples of ", stride,
+         " from ", 2 * stride, " up.");
+  }
+  const std::scoped_lock turn(turn_);
+  running_.backend->redraw_on_device(batch, style.values);
+}
+
+Style Translator::make_style(std::vector<float> values) const {
+  if (std::ssize(values) != folder_.style_size || !all_finite(values)) {
+    fail(ZSTGAN_FAILED, "That target gives no style of ", folder_.style_size, " finite values.");
+  }
+  return {std::move(values), folder_.style_space};
+}
+
+void Translator::check_style(const Style& style) const {
+  if (style.space != folder_.style_space || std::ssize(style.values) != folder_.style_size) {
+    fail(ZSTGAN_BAD_ARGUMENT, "That style was made by another model. Make it again with this one.");
+  }
+}
+
+}  // namespace zstgan::runtime

@@ -1,0 +1,20 @@
+# Programs that use an installed libzstgan as an application does. test_library.py runs them.
+cmake_minimum_required(VERSION 3.22)
+project(zstgan_tests LANGUAGES C CXX)
+
+find_package(zstgan REQUIRED)
+add_compile_options(-Wall -Wextra -Wpedantic -Werror)
+
+add_executable(from_c from_c.c)
+set_target_properties(from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_link_libraries(from_c PRIVATE zstgan::zstgan)
+
+add_executable(contracts contracts.cpp)
+set_target_properties(contracts PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+target_link_libraries(contracts PRIVATE zstgan::zstgan)
+
+find_package(CUDAToolkit QUIET)
+if(CUDAToolkit_FOUND AND NOT CMAKE_CROSSCOMPILING)
+  add_executable(on_device on_device.cpp)
+  target_link_libraries(on_device PRIVATE zstgan::zstgan CUDA::cudart)
+endif()

@@ -1,0 +1,121 @@
+// contracts MODEL BACKEND: checks what zstgan.h promises, and names each promise that is broken.
+#include <algorithm>
+#include <cmath>
+#include <future>
+#include <iostream>
+#include <random>
+#include <zstgan/zstgan.hpp>
+
+namespace {
+
+int broken = 0;
+
+void expect(bool holds, const std::string& promise) {
+  if (holds) return;
+  std::cerr << "Broken: " << promise << "\n";
+  ++broken;
+}
+
+template <class Call>
+void expect_refusal(const std::string& cause, Call call) {
+  try {
+    call();
+    expect(false, "a refusal with '" + cause + "'");
+  } catch (const zstgan::Error& error) {
+    const std::string message = error.what();
+    expect(error.status() == ZSTGAN_BAD_ARGUMENT && message.find(cause) != std::string::npos,
+           "'" + cause + "' in '" + message + "'");
+  }
+}
+
+struct Noise {
+  Noise(int columns, int rows, size_t padding = 0)
+      : width(columns), height(rows), row_bytes(3 * columns + padding), bytes(row_bytes * rows) {
+    static std::minstd_rand chance;
+    for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(chance());
+  }
+
+  zstgan::Picture picture() const { return {bytes.data(), width, height, row_bytes}; }
+  zstgan::Canvas canvas() { return {bytes.data(), width, height, row_bytes}; }
+
+  // Its padding counts too. Restoring the size can magnify a difference of one level in the networks' result.
+  bool near(const Noise& other) const {
+    return std::equal(bytes.begin(), bytes.end(), other.bytes.begin(),
+                      [](int a, int b) { return std::abs(a - b) <= 4; });
+  }
+
+  int width, height;
+  size_t row_bytes;
+  std::vector<uint8_t> bytes;
+};
+
+void batches_equal_single_calls_from_other_threads(zstgan::Model& model, const zstgan::Style& style) {
+  const std::vector<Noise> photos{{40, 40}, {61, 37}, {3, 3}, {40, 40, 7}, {50, 50}, {33, 33}};
+  std::vector<Noise> together = photos;
+  std::vector<zstgan::Picture> pictures;
+  std::vector<zstgan::Canvas> results;
+  std::vector<std::future<Noise>> alone;
+  for (size_t index = 0; index < photos.size(); ++index) {
+    pictures.push_back(photos[index].picture());
+    results.push_back(together[index].canvas());
+    alone.push_back(std::async(std::launch::async, [&, index] {
+      Noise result = photos[index];
+      model.translate(style, {photos[index].picture()}, {result.canvas()});
+      return result;
+    }));
+  }
+  model.translate(style, pictures, results);
+  for (size_t index = 0; index < photos.size(); ++index) {
+    expect(together[index].near(alone[index].get()), "a batch equals single calls");
+    expect(!together[index].near(photos[index]), "every picture is redrawn");
+  }
+  const size_t dense = 3 * 40;
+  expect(std::equal(&photos[3].bytes[dense], &photos[3].bytes[dense + 7], &together[3].bytes[dense]),
+         "the padding of rows is left alone");
+}
+
+void a_blend_is_the_weighted_mean(const zstgan::Style& first, const zstgan::Style& second) {
+  const auto a = first.values(), b = second.values(),
+             mean = zstgan::Style::blend({{first, 3}, {second, 1}}).values();
+  expect(mean.size() == a.size() && a != b, "classes have styles of their own");
+  for (size_t index = 0; index < mean.size(); ++index) {
+    expect(std::abs(mean[index] - (3 * a[index] + b[index]) / 4) < 1e-4, "a blend is the weighted mean");
+  }
+}
+
+void mistakes_are_named(zstgan::Model& model, const zstgan::Style& style) {
+  Noise square(8, 8), wide(9, 8), thread(400, 2), copy = thread;
+  const uint8_t* pixels = square.bytes.data();
+  expect_refusal("no class 'nothing'", [&] { model.style_from_class("nothing"); });
+  expect_refusal("no example pictures", [&] { model.style_from_pictures({}); });
+  expect_refusal("null", [&] { model.style_from_pictures({{nullptr, 8, 8, 0}}); });
+  expect_refusal("rows of 5 bytes", [&] { model.style_from_pictures({{pixels, 8, 8, 5}}); });
+  expect_refusal("picture", [&] { model.style_from_pictures({{pixels, -8, 8, 0}}); });
+  expect_refusal("descriptions", [&] { model.style_from_description({1}); });
+  expect_refusal("all finite",
+                 [&] { model.style_from_description(std::vector(model.info().description_size, NAN)); });
+  expect_refusal("more than zero", [&] { zstgan::Style::blend({}); });
+  expect_refusal("finite", [&] { zstgan::Style::blend({{style, NAN}}); });
+  expect_refusal("8 x 8", [&] { model.translate(style, {square.picture()}, {wide.canvas()}); });
+  expect_refusal("32 times", [&] { model.translate(style, {thread.picture()}, {copy.canvas()}); });
+  expect_refusal("'style' is null", [&] { model.translate(zstgan::Style(nullptr), {}, {}); });
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  if (count != 3) return 2;
+  zstgan::Options options{};
+  options.backend = words[2];
+  options.size = 48;
+  options.batch_size = 4;
+  zstgan::Model model(words[1], options);
+  const zstgan::Style style = model.style_from_class(model.info().classes[0]);
+
+  batches_equal_single_calls_from_other_threads(model, style);
+  a_blend_is_the_weighted_mean(style, model.style_from_class(model.info().classes[1]));
+  mistakes_are_named(model, style);
+  options.batch_size = -1;
+  expect_refusal("batch_size", [&] { zstgan::Model refused(words[1], options); });
+  return broken > 0;
+}
