@@ -22,9 +22,12 @@ MAX_TEXT_BYTES = 32 << 20
 
 _SEPARATORS = "\t;,"
 _NUMBERING_COLUMNS = ("", "id", "index", "class id")
+_TOTAL_ROWS = ("total", "totals", "grand total", "sum")
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_GROUPED = re.compile(r"[+-]?[0-9]{1,3}(?P<separator>[., ])[0-9]{3}(\1[0-9]{3})*(?!\1)[.,][0-9]+")
+_WITH_UNIT = re.compile(r"[+-]?[0-9][0-9., ]*[^0-9 ]{1,4}")
 _LARGEST = 1e15  # Its square must fit a float32.
 
 Row = tuple[int, list[str]]
@@ -133,19 +136,23 @@ def read_attribute_table(path: Path, names: Sequence[str] | None = None) -> Attr
     class_column = find_column(labels, CLASS_COLUMNS)
     if class_column is None and not known.find(header[0]):
         class_column = 0
+    if class_column is not None and plain_name(rows[-1][1][class_column]) in _TOTAL_ROWS:
+        rows = rows[:-1]
 
     columns, ignored = [], []
     for column, name in enumerate(header):
         if column == class_column:
             continue
-        holds_numbers = any(_as_number(cells[column]) for _, cells in rows)
+        holds_numbers = any(
+            _as_number(cells[column]) or _WITH_UNIT.fullmatch(cells[column]) for _, cells in rows
+        )
         if known.find(name) or (holds_numbers and plain_name(name) not in _NUMBERING_COLUMNS):
             columns.append(column)
         elif any(cells[column] for _, cells in rows):
             ignored.append(name or f"column {column + 1}")
     attributes = tuple(header[column] for column in columns)
     if not attributes:
-        raise ZstganError(f"{path} has no column of numbers.")
+        raise ZstganError(f"{path} has no column of numbers. Write 1 and 0 for yes and no.")
     if twice := [name for name, count in Counter(attributes).items() if count > 1]:
         raise ZstganError(f"{path}: the header has {some_of(twice)} twice.")
 
@@ -224,6 +231,8 @@ def _read_numbers(path: Path, names: Sequence[str], rows: list[Row], separator: 
 
 def _as_number(cell: str) -> str | None:
     text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").lower()
+    if grouped := _GROUPED.fullmatch(text):  # With a decimal mark after them, thousands are beyond doubt.
+        return text.replace(grouped["separator"], "")
     return text if _NUMBER.fullmatch(text) else _TRUTHS.get(text)
 
 

@@ -37,6 +37,7 @@ def values(table):
         "sep=,\nclass, wing-span, mass, crest\nBlue Jay, 5e-1, 12.0, FALSE\nrobin, 1.25, \u22123, TRUE\n",
         "crest\tmass\twing_span\tclass\n0\t12\t.5\tBlue Jay\n1\t-3\t1.25\trobin\n",
         ',class,wing_span,mass,crest,notes\n0,Blue Jay,"0,5",12,no,loud\n1,robin,"1,25",-3,yes,\n',
+        "class,wing_span,mass,crest\nBlue Jay,0.5,12,0\nrobin,1.25,-3,1\nTotal,1.75,9,1",
         ",size,,head\n,wing_span,mass,crest\nBlue Jay,0.5,12,0\nrobin,1.25,-3,1\n",
     ],
 )
@@ -62,6 +63,7 @@ def test_a_table_as_people_save_it_equals_the_clean_one(read, content):
         ('class,a,b\nx,"1,234",2\n', "row 2: '1,234' may be a fraction or thousands"),
         ("class;a;b\nx;1.234;2\n", "row 2: '1.234' may be a fraction or thousands"),
         ("class;a;b\nx;1.234;2,5\n", "mixes points"),
+        ("class,a,b\nx,1,20%\ny,2,5%\n", "row 2, column 'b': '20%' is not a number"),
         ("x,1,2\ny,3,4\n", "needs a header"),
         ("class,a,b\n", "needs a header"),
         ("", "needs a header"),
@@ -72,6 +74,11 @@ def test_a_table_as_people_save_it_equals_the_clean_one(read, content):
 def test_a_doubtful_table_is_refused_with_its_place_and_cause(read, content, message):
     with pytest.raises(ZstganError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize("cell", ["1,234,567.5", "1.234.567,5", "1\u00a0234\u00a0567,5"])
+def test_thousands_before_a_decimal_mark_are_read(read, cell):
+    assert values(read(f"class;a\nx;{cell}")) == {"x": [1234567.5]}
 
 
 def test_a_target_needs_no_class_column_but_every_attribute(read):

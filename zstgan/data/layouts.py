@@ -45,7 +45,10 @@ def check_classes(catalogue: Catalogue) -> None:
 def _match_rows(catalogue: Catalogue, table: AttributeTable) -> Catalogue:
     """Gives the attribute table's rows the names that the classes have."""
     classes, typed_as = Names(catalogue.by_class), dict[str, str]()
-    skipped = [Skipped(f"the attribute column '{name}'", "it holds notes or ids") for name in table.ignored]
+    skipped = [
+        Skipped(f"the attribute column '{name}'", "it holds words or ids, not values")
+        for name in table.ignored
+    ]
     for typed in table.rows:
         if (name := classes.find(typed)) is None:
             skipped.append(Skipped(f"the attributes of '{typed}'", "no class with pictures has that name"))
