@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -106,11 +106,9 @@ def describe_by_captions(
     for choice, paths in enumerate(rounds):
         for chunk, path in enumerate(paths):
             vectors[choice, chunk * _CHUNK : (chunk + 1) * _CHUNK] = np.load(path)
-    by_class = {
-        name: np.load(encode(_spread(sentences)))
-        for name, items in catalogue.by_class.items()
-        if (sentences := _all_captions(items))
-    }
+    samples = {name: _spread(_all_captions(items)) for name, items in catalogue.by_class.items()}
+    encoded = chain.from_iterable(map(np.load, encode_all(chain.from_iterable(samples.values()))))
+    by_class = {name: np.stack(list(islice(encoded, len(some)))) for name, some in samples.items() if some}
     return Described(Descriptions(kind="captions", size=size), vectors, by_class)
 
 
