@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
-from zstgan.cli import data_options, options
+from zstgan.cli import data_options
 from zstgan.cli.terminal import Terminal
 from zstgan.config import Recipe
 from zstgan.errors import ZstganError
@@ -24,7 +24,7 @@ _TARGET_OPTIONS = {"captions": ", --text", "attributes": ", --attributes"}
 
 
 def info(
-    model: options.Model = None,
+    model: Annotated[str | None, Option(help="A model folder or a built-in name.")] = None,
     data: Annotated[Path | None, Option(help="A data set, to see what train would make of it.")] = None,
     split: data_options.Split = None,
     unseen: data_options.Unseen = None,
@@ -122,7 +122,7 @@ def _describe_install() -> dict[str, str]:
         "torch": _version_of("torch"),
         "ONNX Runtime": _version_of("onnxruntime", "onnxruntime-gpu"),
         "TensorRT": _version_of("tensorrt", "tensorrt-rtx"),
-        "CPU kernels": ops.native_instruction_set() or "not built",
+        **ops.describe_kernels(),
         "Built-in models": ", ".join(builtin_names()) or "none",
         "Default model": default,
         "Cache": str(cache_folder()),

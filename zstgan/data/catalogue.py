@@ -42,7 +42,7 @@ class PictureFiles:
 
     def read(self, name: str, size: int) -> Image.Image:
         if name not in self.boxes:
-            return read_picture(self.folder / name)
+            return read_picture(self.folder / name, at_least=2 * size)
         picture = read_picture(self.folder / name)
         return picture.crop(_square_around(self.boxes[name], *picture.size))
 

@@ -7,7 +7,7 @@ import numpy as np
 from zstgan.data.cache import digest
 from zstgan.data.catalogue import Catalogue, Item, Skipped
 from zstgan.data.layouts import check_classes
-from zstgan.data.squares import in_parallel
+from zstgan.data.squares import in_parallel, read_square
 from zstgan.errors import ZstganError
 from zstgan.files import cache_folder, fingerprint, replacing
 from zstgan.reporting import SILENT, Reporter
@@ -28,7 +28,7 @@ def screen(catalogue: Catalogue, reporter: Reporter = SILENT) -> tuple[Catalogue
             stamp = _short_hash(item.pictures.stamp(item.name))
             if stamp in known:
                 return stamp, known[stamp]
-            item.pictures.read(item.name, _SMALLEST_SIZE)
+            read_square(item, _SMALLEST_SIZE)
             return stamp, _short_hash(item.pictures.content(item.name))
         except (ZstganError, OSError) as error:
             cause = (
