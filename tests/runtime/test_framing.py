@@ -80,8 +80,15 @@ def test_a_new_edge_is_steeper_than_an_enlargement_and_has_no_more_halo():
     ideal = disc(BLUE, 100)
     output, plain = restored(disc(GREEN, 100), ideal), enlarged(ideal)
     steepest, plain_steepest = ((row[4:] - row[:-4]).max() for row in (output[192, :, 2], plain[192, :, 2]))
-    assert steepest > 1.25 * plain_steepest
+    assert steepest > 1.1 * plain_steepest
     assert output[..., 2].max() <= plain[..., 2].max() + 3
+
+
+def test_the_networks_pixel_grid_is_not_enlarged():
+    photo = disc(RED, 1000)
+    small, grid = _core.resize(photo, SMALL, threads=1), np.indices(SMALL[::-1]).sum(axis=0) % 2 * 20 - 10
+    output = _core.restore(photo, small, (BLUE + grid[..., None]).astype(np.uint8), threads=1)
+    assert np.abs(output[from_centre() < 120] - BLUE).max() <= 2
 
 
 def test_fine_texture_shades_the_new_colour():

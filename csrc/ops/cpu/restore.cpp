@@ -28,7 +28,7 @@ using std::int64_t;
 constexpr float kLeak = 6, kSurelyPainted = 16, kWhollyPainted = 40;
 // The variance of the source, in levels squared, below which the fit gives way to the guess.
 constexpr float kDoubt = 100;
-constexpr float kSharpening = 2;
+constexpr float kSharpening = 3;
 
 using Colour = float __attribute__((vector_size(16)));
 using Matrix = std::array<Colour, 3>;  // by columns
@@ -160,17 +160,22 @@ struct Guide {
   }
 };
 
-Guide make_guide(const Changes& changes, int x, int y, float sharpening) {
-  const auto& [before, after, paint] = changes.at(x, y);
-  Guide guide{before, after, after, after, after, kIdentity};
+// `enlarged` runs from 0, for a photo of about the networks' scale, to 1.
+Guide make_guide(const Changes& changes, int x, int y, float enlarged) {
+  const Change& here = changes.at(x, y);
+  Guide guide{here.before, here.after, here.after, here.after, here.after, kIdentity};
   const Change narrow = changes.mean(x, y, kNarrow);
   if (narrow.paint == 0) return guide;
 
   guide.painted = true;
   guide.gain = fit_gain(changes, x, y, narrow);
-  const Change wide = changes.mean(x, y, kWide);
-  const Colour new_edges = narrow.after - wide.after - times(guide.gain, narrow.before - wide.before);
-  guide.sharpened += sharpening * paint * new_edges;
+  // What the networks drew between two scales, and the photo does not explain.
+  const auto drawn = [&](const Change& fine, const Change& coarse) {
+    return fine.after - coarse.after - times(guide.gain, fine.before - coarse.before);
+  };
+  // Enlarged, the finest scale shows as stairs and a grid. It goes, and the next one is made stronger.
+  const Colour touch_up = kSharpening * drawn(narrow, changes.mean(x, y, kWide)) - drawn(here, narrow);
+  guide.sharpened += enlarged * ramp(narrow.paint, 0, 0.25f) * touch_up;
   changes.around(x, y, kNarrow, [&](const Change& near, float) {
     guide.darkest = least(guide.darkest, near.after);
     guide.brightest = most(guide.brightest, near.after);
@@ -178,12 +183,12 @@ Guide make_guide(const Changes& changes, int x, int y, float sharpening) {
   return guide;
 }
 
-std::vector<Guide> make_guides(Rgb small, Rgb result, float sharpening, int threads) {
+std::vector<Guide> make_guides(Rgb small, Rgb result, float enlarged, int threads) {
   const Changes changes(small, result);
   std::vector<Guide> guides(small.size.area());
   parallel_for(small.size.height, threads, [&](int64_t y) {
     for (int x = 0; x < small.size.width; ++x) {
-      guides[y * small.size.width + x] = make_guide(changes, x, static_cast<int>(y), sharpening);
+      guides[y * small.size.width + x] = make_guide(changes, x, static_cast<int>(y), enlarged);
     }
   });
   return guides;
@@ -208,8 +213,7 @@ void restore(Rgb photo, Rgb small, Rgb result, WritableRgb output, int threads) 
   }
   threads = useful_threads(threads, photo.size.area());
   const float enlargement = static_cast<float>(width) / small_width;
-  const std::vector<Guide> guides =
-      make_guides(small, result, kSharpening * ramp(enlargement, 1, 3), threads);
+  const std::vector<Guide> guides = make_guides(small, result, ramp(enlargement, 1, 3), threads);
   const std::vector<Taps> across = make_taps(small_width, small_width, width);
   const std::vector<Taps> down = make_taps(small.size.height, small.size.height, height);
 
