@@ -17,6 +17,7 @@ class CMakeBuild(build_ext):
         jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(os.cpu_count() or 1)
         options = ["-GNinja", "-DZSTGAN_PYTHON=ON", f"-DPython_EXECUTABLE={sys.executable}"]
         options.append(f"-DZSTGAN_CUDA_KERNELS={os.environ.get('ZSTGAN_CUDA_KERNELS', 'ON')}")
+        Path(self.get_ext_fullpath("zstgan._cuda")).unlink(missing_ok=True)  # Left by an earlier build.
         # A kept CMake cache would point into the build environment that pip has since deleted.
         with tempfile.TemporaryDirectory() as build:
             subprocess.run(["cmake", "-S", source, "-B", build, *options], check=True)

@@ -6,6 +6,7 @@ import torch
 from torch import nn
 
 from zstgan.config import Architecture
+from zstgan.model.layers import Plan
 from zstgan.nets.attribute import AttributeEncoder
 from zstgan.nets.critics import PatchCritic, ProjectedCritic, StyleCritic
 from zstgan.nets.generator import ContentEncoder, Generator
@@ -16,9 +17,11 @@ from zstgan.nets.visual import BackboneEncoder, build_visual_encoder
 class Networks(nn.Module):
     """The paper's seven, and the averages of E_i and G. With no descriptions there is no E_a or D_s."""
 
-    def __init__(self, architecture: Architecture, classes: int, description_size: int | None) -> None:
+    def __init__(
+        self, architecture: Architecture, classes: int, description_size: int | None, plan: Plan | None = None
+    ) -> None:
         super().__init__()
-        self.architecture, self.plan = architecture, make_plan(architecture)
+        self.architecture, self.plan = architecture, plan or make_plan(architecture)
         self.content_encoder = ContentEncoder(self.plan)
         self.generator = Generator(self.plan, architecture)
         self.visual_encoder = build_visual_encoder(architecture)

@@ -67,9 +67,9 @@ class Trainer:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(job.seed)
             classes = len(job.selection.partition.split.seen)
-            self.nets = Networks(
-                job.recipe.architecture, classes, described.record.size if described else None
-            )
+            description_size = described.record.size if described else None
+            plan = job.parent.manifest.plan if job.parent else None
+            self.nets = Networks(job.recipe.architecture, classes, description_size, plan)
         tune(self.nets, self.device)
         self.positions = {AlignStage.name: Position(), TranslateStage.name: Position()}
         if checkpoint is not None:

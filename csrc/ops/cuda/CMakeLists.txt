@@ -13,11 +13,14 @@ if(NOT CMAKE_CUDA_COMPILER)
   unset(CMAKE_CUDA_COMPILER CACHE)
   return()
 endif()
-execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --version OUTPUT_VARIABLE nvcc_version)
-string(REGEX MATCH "release ([0-9.]+)" nvcc_version "${nvcc_version}")
-set(nvcc_version "${CMAKE_MATCH_1}")
-if(nvcc_version VERSION_LESS 12 OR CMAKE_VERSION VERSION_LESS 3.25.2)
-  message(WARNING "The CUDA kernels need nvcc 12 and CMake 3.25.2, so GPUs will run the plain-torch ops")
+execute_process(
+  COMMAND "${CMAKE_CUDA_COMPILER}" -std=c++20 -E -x cu /dev/null
+  RESULT_VARIABLE nvcc_fails
+  ERROR_VARIABLE nvcc_complaint
+  OUTPUT_QUIET)
+if(nvcc_fails OR CMAKE_VERSION VERSION_LESS 3.25.2)
+  message(WARNING "GPUs will run the plain-torch ops. The CUDA kernels need CMake 3.25.2, and nvcc 12 with a g++ "
+                  "that it supports. ${nvcc_complaint}")
   return()
 endif()
 
@@ -49,5 +52,6 @@ target_link_libraries(_cuda PRIVATE zstgan_cuda_ops)
 set_target_properties(_cuda PROPERTIES CUDA_RUNTIME_LIBRARY Static)
 list(JOIN CMAKE_CUDA_ARCHITECTURES ", " built_for)
 string(REPLACE "-real" "" built_for "${built_for}")
-target_compile_definitions(_cuda PRIVATE "ZSTGAN_CUDA_BUILD=\"CUDA ${nvcc_version} for architectures ${built_for}\"")
+target_compile_definitions(
+  _cuda PRIVATE "ZSTGAN_CUDA_BUILD=\"CUDA ${CMAKE_CUDA_COMPILER_VERSION} for architectures ${built_for}\"")
 install(TARGETS _cuda LIBRARY DESTINATION zstgan COMPONENT python)

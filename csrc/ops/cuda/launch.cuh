@@ -20,7 +20,7 @@ constexpr int kPackBytes = 16;
 
 constexpr int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
-// Whole waves, whether a multiprocessor holds one, two, four or eight blocks.
+// Several waves, so that little of the chip is idle during the last.
 constexpr int64_t blocks_that_fill(Queue queue) { return 8 * int64_t{queue.multiprocessors}; }
 
 template <class... Parameters, class... Arguments>

@@ -57,7 +57,7 @@ inline Tiling make_tiling(int64_t samples, int64_t pixels, int64_t channels, int
   const int packs = static_cast<int>(channels / width);
   const int columns = std::min<int>(std::bit_ceil<unsigned>(packs), width == 1 ? 32 : 8);
   const int tiles = static_cast<int>(divide_up(packs, columns)), rows = kThreads / columns;
-  const int64_t wanted = std::max<int64_t>(1, blocks_that_fill(queue) / (samples * tiles));
+  const int64_t wanted = divide_up(blocks_that_fill(queue), samples * tiles);
   const int64_t round = rows * kLoadsInFlight;
   const int64_t chunk_pixels =
       pixels <= kFewPixels * rows ? pixels : divide_up(divide_up(pixels, wanted), round) * round;

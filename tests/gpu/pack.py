@@ -1,0 +1,75 @@
+"""Packs what verify.py needs on a machine with no network: pictures, the backbone, and small wheels."""
+
+import argparse
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+from PIL import Image
+
+from zstgan.config import MOBILENET
+from zstgan.data.layouts import read_catalogue
+from zstgan.data.squares import read_square
+from zstgan.hub import pretrained_file
+
+ROOT = Path(__file__).resolve().parents[2]
+CLASSES, PICTURES_PER_CLASS = 24, 40
+# These, or what they depend on, are too large to carry.
+EXPECTED_THERE = re.compile(
+    r"torch|timm|onnx|numpy|scipy|scikit-learn|matplotlib|tensorboard|tokenizers|huggingface|pillow(?!.heif)",
+    re.I,
+)
+
+
+def pack_pictures(data, folder):
+    for name, items in list(read_catalogue(data).by_class.items())[:CLASSES]:
+        place = folder / re.sub(r"\W+", " ", name)
+        place.mkdir(parents=True)
+        for index, item in enumerate(items[:PICTURES_PER_CLASS]):
+            Image.fromarray(read_square(item, 128)).save(place / f"{index}.jpg", quality=92)
+
+
+def pack_backbone(cache):
+    """In the layout of the hub's cache, so that no recipe has to change."""
+    snapshot = cache / f"models--{MOBILENET.source.replace('/', '--')}" / "snapshots" / MOBILENET.revision
+    snapshot.mkdir(parents=True)
+    for name in ("config.json", "model.safetensors"):
+        shutil.copyfile(pretrained_file(MOBILENET, name), snapshot / name)
+
+
+def pack_wheels(folder, python, machine):
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    target = [
+        f"--python-version={python}",
+        *(f"--platform=manylinux{tag}_{machine}" for tag in ("2014", "_2_28")),
+    ]
+    small = [name for name in needed if not EXPECTED_THERE.match(name)]
+    download = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:"]
+    subprocess.run([*download, *target, "--dest", folder, *small], check=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--data", type=Path, help="a data set to take pictures from; by default they are drawn"
+    )
+    parser.add_argument("--out", type=Path, default=ROOT / "build/gpu-pack")
+    parser.add_argument("--python", default=platform.python_version(), help="the GPU machine's, such as 3.12")
+    parser.add_argument("--machine", default=platform.machine(), help="the GPU machine's, such as aarch64")
+    options = parser.parse_args()
+    if options.out.exists():
+        parser.error(f"{options.out} exists. Delete it, or choose another --out.")
+    pack_backbone(options.out / "hub")
+    if options.data:
+        pack_pictures(options.data, options.out / "pictures")
+    pack_wheels(options.out / "wheels", options.python, options.machine)
+    size = sum(path.stat().st_size for path in options.out.rglob("*") if path.is_file())
+    print(f"{options.out} holds {size / 2**20:.0f} MiB.")
+
+
+if __name__ == "__main__":
+    main()
