@@ -11,7 +11,7 @@ from zstgan.training.networks import Networks
 from zstgan.training.stage import seeded
 from zstgan.training.subject import teach_subject_finder
 from zstgan.training.survey import Survey, take_survey
-from zstgan.training.warm_start import fit_ridge, fit_visual_head, thinned
+from zstgan.training.warm_start import adjust_ridge, fit_ridge, fit_visual_head, thinned
 
 
 def give_first_weights(
@@ -32,8 +32,9 @@ def give_first_weights(
         fill(visual, parent, "visual_encoder")
 
     if isinstance(visual, BackboneEncoder):
-        if parent is None:
-            teach_subject_finder(visual, examples, recipe.subject_steps, seeded(seed, "subject"), reporter)
+        # A parent's finder learns again too: one that knows flowers takes any bright patch for the subject.
+        chance = seeded(seed, "subject")
+        teach_subject_finder(visual, examples, recipe.subject_steps, chance, reporter, is_new=parent is None)
         survey = take_survey(visual, examples, reporter)
         if parent is None:
             fit_visual_head(visual, survey.statistics, examples.labels)
@@ -42,8 +43,10 @@ def give_first_weights(
         return survey
     if parent is not None and parent.manifest.descriptions == descriptions:
         fill(attribute, parent, "attribute_encoder")
-        return survey
-    attribute.standardise.fit(thinned(examples.descriptions[0]))
+        fit = adjust_ridge
+    else:
+        attribute.standardise.fit(thinned(examples.descriptions[0]))
+        fit = fit_ridge
     if isinstance(visual, BackboneEncoder) and survey is not None:
-        fit_ridge(attribute, examples.descriptions, visual.style_of(survey.statistics).detach())
+        fit(attribute, examples.descriptions, visual.style_of(survey.statistics).detach())
     return survey

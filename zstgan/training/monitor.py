@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,13 @@ class Monitor:
         self._recent: defaultdict[str, list[Tensor]] = defaultdict(list)
         self._detail = ""
         # People pick checkpoints by these sheets, so unseen classes stay off them.
-        items = random.Random(0).choices(partition.held_out or partition.training, k=2 * _SHEET_SIDE)
+        count = 2 * _SHEET_SIDE
+        pool = (
+            partition.held_out
+            if len(partition.held_out) >= count
+            else partition.held_out + partition.training
+        )
+        items = list(islice(cycle(random.Random(0).sample(pool, min(count, len(pool)))), count))
         self._pixels = np.stack([read_square(item, nets.architecture.size) for item in items])
         self._target_classes = [item.class_name for item in items[_SHEET_SIDE:]]
 

@@ -21,9 +21,15 @@ _COLOUR_BINS = 14
 
 
 def teach_subject_finder(
-    encoder: BackboneEncoder, examples: Examples, steps: int, chance: torch.Generator, reporter: Reporter
+    encoder: BackboneEncoder,
+    examples: Examples,
+    steps: int,
+    chance: torch.Generator,
+    reporter: Reporter,
+    *,
+    is_new: bool,
 ) -> None:
-    """Also measures the statistics that standardise the backbone's maps."""
+    """For a new encoder, also measures the statistics that standardise the backbone's maps."""
     count = _PIXELS // examples.pixels.shape[1] ** 2
     chosen = torch.randperm(len(examples), generator=chance)[:count]
     with torch.no_grad():
@@ -32,7 +38,8 @@ def teach_subject_finder(
         colours = maps[0]
         for level, standardise in enumerate(encoder.standardise_maps):
             assert isinstance(standardise, Standardise)
-            standardise.fit(maps[level])
+            if is_new:
+                standardise.fit(maps[level])
             maps[level] = standardise(maps[level])
     maps.pop()  # The finder does not read the coarsest.
 

@@ -1,6 +1,7 @@
 """Closed-form first weights for the style encoders, which leave stage 1 little to do."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from zstgan.nets.attribute import AttributeEncoder
@@ -11,6 +12,9 @@ _COLOUR_GAINS = (4.0, 4.0, 4.0, 1.5, 1.5, 1.5)
 _DAMPING_FROM = 30.0
 """Times the mean variance within a class. Damping more gives a style that the generator cannot follow."""
 _RIDGE = 0.02
+_ADJUSTING_RIDGE = 1.0
+"""Firmer, so that a few new classes leave the words that they do not use alone."""
+_ADJUSTING_CHOICES = 6
 _MOST_ROWS = 16_384
 
 
@@ -64,6 +68,22 @@ def fit_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor) -
     power = (solution * (gram @ solution)).sum(dim=0).mean()
     linear.weight.copy_(solution.T * (styles.square().mean() / (power + 1e-8)).sqrt())
     linear.bias.zero_()
+
+
+@torch.no_grad()
+def adjust_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor) -> None:
+    """Adds to a trained encoder's linear map the regression of what it gets wrong on new data."""
+    assert encoder.linear is not None
+    inputs = torch.cat([encoder.standardise(thinned(choice)) for choice in descriptions[:_ADJUSTING_CHOICES]])
+    targets = thinned(styles).repeat(min(len(descriptions), _ADJUSTING_CHOICES), 1)
+    noise_size = encoder.get_parameter("layers.0.weight").shape[1] - inputs.shape[1]
+    without_noise = F.pad(inputs, (0, noise_size))
+    errors = targets - encoder.linear(inputs) - encoder.layers(without_noise)
+    centred = inputs - inputs.mean(dim=0)
+    gram = centred.T @ centred / len(inputs) + _ADJUSTING_RIDGE * torch.eye(inputs.shape[1]).to(inputs)
+    solution = torch.linalg.solve(gram, centred.T @ errors / len(inputs))
+    encoder.linear.weight.add_(solution.T)
+    encoder.linear.bias.add_(errors.mean(dim=0) - inputs.mean(dim=0) @ solution)
 
 
 def _principal_axes(samples: Tensor) -> tuple[Tensor, Tensor]:
