@@ -84,14 +84,9 @@ def _describe_data(selection: "Selection") -> str:
 
 def _describe_model(model: ModelFolder) -> dict[str, str]:
     manifest = model.manifest
-    architecture, split, made, described = (
-        manifest.architecture,
-        manifest.split,
-        manifest.provenance,
-        manifest.descriptions,
-    )
+    architecture, described = manifest.architecture, manifest.descriptions
+    split, made = manifest.split, manifest.provenance
     size = sum(model.file(role).stat().st_size for role in manifest.files)
-    formats = sorted({role.partition("/")[0] for role in manifest.files if role.endswith("/generator")})
     facts = {
         "Model": str(model.path),
         "Networks": f"{architecture.family}, {architecture.size} px, width {architecture.width}, "
@@ -100,7 +95,7 @@ def _describe_model(model: ModelFolder) -> dict[str, str]:
         f"seed {made.seed}, zstgan {made.version}",
         "Targets": "--like, --class, --style" + _TARGET_OPTIONS.get(described.kind if described else "", ""),
         "Attributes": ", ".join(described.names if described else ()),
-        "Exports": ", ".join(formats) or "none",
+        "Exports": "; ".join(export.summary for export in manifest.exports.values()) or "none",
         "Files": f"{len(manifest.files)}, {size / 1e6:.1f} MB, checksums correct",
         f"Unseen ({len(split.unseen)})": ", ".join(split.unseen) or "none",
         f"Seen ({len(split.seen)})": ", ".join(split.seen),

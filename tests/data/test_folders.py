@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -34,6 +35,12 @@ def test_litter_is_passed_over_and_the_rest_is_named(make):
     catalogue = read_catalogue(root)
     assert tuple(item.name for item in catalogue.items) == PICTURES
     assert {skipped.name for skipped in catalogue.skipped} == {*strays, "cover.jpg", "wren/"}
+
+
+def test_a_run_inside_the_data_folder_is_no_class(make, paper_model):
+    root = make(*PICTURES)
+    shutil.copytree(paper_model, root / "runs/data")
+    assert classes(root) == {"Blue Jay": 2, "robin": 1}
 
 
 def test_a_name_that_is_not_text_is_skipped(make):
@@ -81,7 +88,7 @@ def test_a_folder_without_classes_is_refused(make):
         },
         {
             "metadata.jsonl": '{"file_name": "Blue Jay/1.jpg", "text": ["blue, loud", "a crest"]}\n\n'
-            '{"file_name": "robin/1.jpg", "text": "red", "id": 7}\n{"file_name": "2.png", "text": null}'
+            '{"file_name": "robin/1.jpg", "text": "red\\ud83d", "id": 7}\n{"file": "2.png", "text": null}'
         },
     ],
 )

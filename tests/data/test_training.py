@@ -85,6 +85,17 @@ def test_fine_tuning_starts_from_the_parent_and_inherits_its_classes(parent, dra
         train(drawn, tmp_path / "grandchild", init=child.path, unseen=["blue disc", "white star"])
 
 
+def test_fine_tuning_learns_what_the_descriptions_mean_in_the_new_data(parent, drawn, tiny, tmp_path):
+    root = take(drawn, tmp_path / "mine", {"red disc": 6, "blue star": 6})
+    table = (drawn / "attributes.csv").read_text()
+    (root / "attributes.csv").write_text(table.replace("class,red,yellow,blue", "class,blue,yellow,red"))
+    child = train(root, tmp_path / "child", recipe=tiny["edge"], steps=1, init=parent.path)
+    translator = Translator.load(child.path)
+    shown = {name: translator.style(like=root / name).vector for name in child.class_styles}
+    for name, stored in child.class_styles.items():
+        assert max(shown, key=lambda other: shown[other] @ stored) == name
+
+
 def test_fine_tuning_may_change_the_kind_of_description(parent, drawn, tiny, tmp_path):
     child = train(drawn, tmp_path, recipe=tiny["edge"], steps=2, init=parent.path, descriptions="captions")
     assert furthest(child, parent, "generator") < 0.01

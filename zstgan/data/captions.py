@@ -19,7 +19,8 @@ class Captions:
         # A line with no letter is no description: detection labels also lie beside pictures as .txt files.
         lines = [" ".join(caption.split()) for caption in captions if any(map(str.isalpha, caption))]
         if lines:
-            self._store.execute("INSERT INTO said VALUES (?, ?)", (name, "\n".join(lines)))
+            text = "\n".join(lines).encode(errors="ignore")  # JSON can hold half of an emoji.
+            self._store.execute("INSERT INTO said VALUES (?, ?)", (name, text))
 
     def add_to_class(self, name: str, captions: Iterable[str]) -> None:
         self.add_to_picture(f"{name}/", captions)
@@ -31,7 +32,7 @@ class Captions:
 
     def of_picture(self, name: str) -> tuple[str, ...]:
         rows = self._store.execute("SELECT lines FROM said WHERE owner = ? ORDER BY rowid", (name,))
-        return tuple(caption for (lines,) in rows for caption in lines.split("\n"))
+        return tuple(caption for (lines,) in rows for caption in lines.decode().split("\n"))
 
     def of_class(self, name: str) -> tuple[str, ...]:
         return self.of_picture(f"{name}/")

@@ -11,6 +11,7 @@ from zstgan.data.captions import Captions
 from zstgan.data.catalogue import Catalogue, Item, OwnSplit, PictureFiles, Skipped
 from zstgan.data.published import MATRIX_FILE, XLSA_FILE, read_attribute_matrix, read_xlsa_attributes
 from zstgan.errors import ZstganError
+from zstgan.model.folder import MANIFEST_FILE
 from zstgan.pictures import SUFFIXES
 from zstgan.tables import AttributeTable, read_attribute_table, read_lines
 
@@ -68,6 +69,10 @@ def _list_files(root: Path) -> _Listing:
         names = [name for name in names if not name.startswith(".") and name.lower() not in _LITTER]
         if prefix and not names:
             listing.skipped.append(Skipped(prefix, "the folder is empty"))
+        if prefix and MANIFEST_FILE in names and any(name.endswith(".safetensors") for name in names):
+            # `train --data .` puts its sample sheets here, and must not find them as a class when it resumes.
+            listing.skipped.append(Skipped(prefix, "it is a model folder"))
+            return
         for name in names:
             if (legible := os.fsencode(name).decode(errors="replace")) != name:
                 listing.skipped.append(Skipped(prefix + legible, "its name is not UTF-8"))
