@@ -79,6 +79,8 @@ class Stage(ABC, Generic[Batch]):
         """From here on each rank draws its own batches, and the ranks average their gradients."""
         self._rank = rank
         weights = [weight for group in self.optimiser.param_groups for weight in group["params"]]
+        if self.rests_networks():  # Without a spare weight, DDP warns at the first step that uses them all.
+            weights.append(nn.Parameter(weights[0].new_zeros(1)))
         self._together = DistributedDataParallel(
             _Losses(self.losses, weights), find_unused_parameters=self.rests_networks()
         )
