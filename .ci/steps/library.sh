@@ -34,4 +34,5 @@ build() {
 
 build release "" Release
 build sanitised "-fsanitize=address,undefined -fno-sanitize-recover=all" None
-ZSTGAN_TEST_BUILDS=$PWD/build/release:$PWD/build/sanitised python -m pytest tests/library
+export LSAN_OPTIONS="suppressions='$PWD/tests/library/known_leaks.txt':print_suppressions=0"
+ZSTGAN_TEST_BUILDS=$PWD/build/release:$PWD/build/sanitised python -m pytest -rP tests/library

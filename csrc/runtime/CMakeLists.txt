@@ -21,7 +21,7 @@ set_target_properties(zstgan PROPERTIES
 # A backend is built if its package is found, and must be found if <package>_ROOT says where it is.
 function(zstgan_add_backend name package)
   cmake_parse_arguments(PARSE_ARGV 2 backend "" VERSION SOURCES)
-  if(${package}_ROOT)
+  if(${package}_ROOT OR DEFINED ENV{${package}_ROOT})
     find_package(${package} ${backend_VERSION} MODULE REQUIRED)
   else()
     find_package(${package} ${backend_VERSION} MODULE QUIET)

@@ -93,14 +93,14 @@ std::vector<float> GraphBackend::style_of_description(std::span<const float> des
 Graph& GraphBackend::graph(const std::string& name) {
   if (!graphs_.contains(name)) {
     std::unique_ptr<Graph> loaded = load_(name);
-    if (!export_.checked) check(*loaded, name);
+    if (!export_.checked) compare_with_expected(*loaded, name);
     graphs_[name] = std::move(loaded);
   }
   return *graphs_.at(name);
 }
 
 // The first stored case is a single picture of the training size, which every engine takes.
-void GraphBackend::check(Graph& graph, const std::string& name) const {
+void GraphBackend::compare_with_expected(Graph& graph, const std::string& name) const {
   const Tensors stored = folder_.read_tensors("expected");
   const std::string prefix = name + "/0/";
   Inputs inputs;

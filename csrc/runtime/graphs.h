@@ -34,7 +34,7 @@ class GraphBackend : public Backend {
   Graph& graph(const std::string& name);
 
  private:
-  void check(Graph& graph, const std::string& name) const;
+  void compare_with_expected(Graph& graph, const std::string& name) const;
 
   const Folder& folder_;
   Export export_;

@@ -43,7 +43,7 @@ ErrorLog& error_log() {
 
 template <class T>
 T* made(T* object) {
-  if (!object) fail(ZSTGAN_FAILED, "TensorRT could not build an engine:", take_tensorrt_errors());
+  if (!object) fail(ZSTGAN_UNAVAILABLE, "TensorRT could not build an engine:", take_tensorrt_errors());
   return object;
 }
 
@@ -60,7 +60,7 @@ std::string build_plan(const std::string& onnx, const Folder& folder, const Engi
   const std::unique_ptr<nvonnxparser::IParser> parser(
       made(nvonnxparser::createParser(*network, error_log())));
   if (!parser->parse(onnx.data(), onnx.size())) {
-    fail(ZSTGAN_FAILED, "TensorRT cannot read the graph:", take_tensorrt_errors());
+    fail(ZSTGAN_UNAVAILABLE, "TensorRT cannot read the graph:", take_tensorrt_errors());
   }
 
   trt::IOptimizationProfile* profile = made(builder->createOptimizationProfile());

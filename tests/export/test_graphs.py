@@ -98,6 +98,15 @@ def test_what_was_asked_for_by_name_has_no_substitute(backend, device, cause, ex
         Translator.load(exports["paper", "fp32"], backend, device)
 
 
+@pytest.mark.parametrize("backend", ["onnx", "torchscript"])
+def test_interpolate_runs_on_an_export(backend, cli, exports, drawn, tmp_path):
+    targets = ["--class", "red star", "--like", drawn / "blue disc/000.png"]
+    model = ["--model", exports["edge", "fp32"], "--backend", backend]
+    ending = cli("interpolate", drawn / "red star/000.png", *targets, *model, "--out", "strip.png")
+    assert f"backend {backend}" in ending.stdout
+    assert (tmp_path / "strip.png").is_file()
+
+
 def test_auto_passes_over_a_missing_format_but_not_over_damage(paper_model, exports, tmp_path):
     assert Translator.load(paper_model, device="cpu").backend.name == "torch"
     folder = shutil.copytree(exports["paper", "fp32"], tmp_path / "model")

@@ -36,6 +36,12 @@ def test_damage_is_named(damage, cause, folder):
         Translator.load(folder)
 
 
+def test_stored_styles_of_other_classes_are_named(folder):
+    edit_manifest(folder, split={"seen": ["one"], "unseen": [], "held_out": []})
+    with pytest.raises(ZstganError, match="do not match its manifest"):
+        Translator.load(folder).style(name="one")
+
+
 def test_the_newest_run_is_the_default_model(paper_model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for age, name in enumerate(["b", "a", "c"]):

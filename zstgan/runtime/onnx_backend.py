@@ -7,7 +7,6 @@ from functools import cached_property, partial
 
 import onnxruntime
 
-from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.pictures import Pixels, to_signal
 from zstgan.runtime.backend import Floats, Unavailable
@@ -32,7 +31,7 @@ class OnnxGraph:
                 content, options, providers=[_CPU if device == "cpu" else cuda]
             )
         except Exception as error:  # Its errors share no other base.
-            raise ZstganError(f"ONNX Runtime cannot load the graph: {error}") from error
+            raise Unavailable(f"ONNX Runtime cannot load the graph: {error}") from error
         if device != "cpu" and _CUDA not in self._session.get_providers():  # It falls back by itself.
             raise Unavailable(f"ONNX Runtime cannot start on {device}. Check its CUDA and cuDNN libraries.")
 
