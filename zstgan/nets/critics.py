@@ -1,11 +1,11 @@
 """The networks that only training needs: D_s and the two kinds of D_d. C is one linear layer."""
 
-import torch
 from torch import Tensor, nn
 from torch.nn.utils.parametrizations import spectral_norm
 
 from zstgan.config import Architecture
 from zstgan.nets.visual import halving_convolutions
+from zstgan.ops import PiecewiseLinear
 
 
 class StyleCritic(nn.Module):
@@ -19,9 +19,8 @@ class StyleCritic(nn.Module):
             nn.Linear(architecture.hidden_width, 1),
         )
 
-    def forward(self, style: Tensor, description: Tensor) -> Tensor:
-        score: Tensor = self.layers(torch.cat([style, description], dim=1))
-        return score
+    def given(self, description: Tensor) -> PiecewiseLinear:
+        return PiecewiseLinear(list(self.layers), description)
 
 
 class PatchCritic(nn.Module):
@@ -33,9 +32,9 @@ class PatchCritic(nn.Module):
         self.realness_head = nn.Conv2d(channels, 1, 3, padding=1, bias=False)
         self.style_head = nn.Conv2d(channels, architecture.style_size, 2)
 
-    def realness(self, picture: Tensor) -> Tensor:
-        score: Tensor = self.realness_head(self.trunk(picture))
-        return score
+    @property
+    def realness(self) -> PiecewiseLinear:
+        return PiecewiseLinear([*self.trunk, self.realness_head])
 
     def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
         features = self.trunk(picture)

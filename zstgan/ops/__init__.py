@@ -3,9 +3,11 @@
 from zstgan.ops.dispatch import describe_kernels, native_instruction_set, reference_ops
 from zstgan.ops.norm import instance_norm
 from zstgan.ops.penalty import gradient_penalty
+from zstgan.ops.piecewise import PiecewiseLinear
 from zstgan.ops.residual import residual_block
 
 __all__ = [
+    "PiecewiseLinear",
     "describe_kernels",
     "gradient_penalty",
     "instance_norm",

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
 from zstgan.ops import cuda, dispatch
+from zstgan.ops.piecewise import PiecewiseLinear
 
 # Under the root, so that a critic whose gradient is exactly zero has a finite derivative.
 EPSILON = 1e-12
@@ -19,13 +20,17 @@ def gradient_penalty(critic: Critic, real: Tensor, fake: Tensor, mix: Tensor) ->
     """The mean of (|gradient of the critic's summed scores| - 1)^2 at mix * real + (1 - mix) * fake.
 
     `real` and `fake` are [N, ...] and `mix` is [N]. The result is at least fp32. It has a first derivative in
-    whatever the critic closes over, and none in `real`, `fake` or `mix`.
+    whatever the critic closes over, not in `real`, `fake` or `mix`. `PiecewiseLinear` critics are faster.
     """
     real, fake = _mixable(real, fake, mix)
     if not dispatch.runs_natively(real):
         return gradient_penalty_reference(critic, real, fake, mix)
     mixed = _mix(real, fake, mix.detach().float())
-    penalty: Tensor = _forward(_input_gradient(critic, mixed))[0]
+    if isinstance(critic, PiecewiseLinear) and not torch.is_autocast_enabled(real.device.type):
+        gradient = critic.input_gradient(mixed)
+    else:
+        gradient = _input_gradient(critic, mixed)
+    penalty: Tensor = _forward(gradient)[0]
     return penalty
 
 

@@ -87,11 +87,7 @@ class AlignStage(Stage[AlignBatch]):
 
         with torch.set_grad_enabled(batch.encoders_learn):
             described = encoder(batch.descriptions, batch.noise)
-        condition = encoder.standardise(batch.descriptions)
-
-        def score(style: Tensor) -> Tensor:
-            return torch.as_tensor(critic(style, condition))
-
+        score = critic.given(encoder.standardise(batch.descriptions))
         real, fake = shown.detach(), described.detach()
         terms["critic"] = score(fake).mean() - score(real).mean()
         terms["penalty"] = recipe.penalty_weight * ops.gradient_penalty(score, real, fake, batch.mix)

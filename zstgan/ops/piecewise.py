@@ -1,0 +1,112 @@
+"""The input gradient of a piecewise-linear critic, with a cheap derivative in the weights.
+
+With the activations' slopes held, such a critic is a product of its weights. The derivative of v . gradient
+in one weight is an ordinary weight gradient: of v carried forward to that layer (the tangent), against the
+signal that came back to it. Autograd also runs a whole backward pass of zeros through the activations.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+@dataclass(frozen=True)
+class PiecewiseLinear:
+    """A critic of linear layers or plain convolutions, with one leaky ReLU between each two."""
+
+    layers: Sequence[nn.Module]
+    condition: Tensor | None = None
+    """Joined to the input along dimension 1."""
+
+    def __call__(self, x: Tensor) -> Tensor:
+        x = self.joined(x)
+        for layer in self.layers:
+            x = layer(x)
+        return x
+
+    def joined(self, x: Tensor) -> Tensor:
+        return x if self.condition is None else torch.cat([x, self.condition.detach()], dim=1)
+
+    def input_gradient(self, x: Tensor) -> Tensor:
+        """Of the summed scores. It has a first derivative in the weights, and in nothing else."""
+        maps = [_Map(layer) for layer in self.layers[::2]]
+        slopes = [layer.negative_slope for layer in self.layers[1::2] if isinstance(layer, nn.LeakyReLU)]
+        if len(slopes) != len(maps) - 1 or len(self.layers) % 2 == 0:
+            raise ValueError("a piecewise-linear critic has one leaky ReLU between each two layers")
+        weights = [linear.layer.weight for linear in maps]
+        gradient: Tensor = _InputGradient.apply(self.joined(x), x.shape[1], maps, slopes, *weights)
+        return gradient
+
+
+class _Map:
+    """A layer without its bias, and its two transposes."""
+
+    def __init__(self, layer: nn.Module) -> None:
+        plain = isinstance(layer, nn.Conv2d) and layer.groups == 1 and layer.padding_mode == "zeros"
+        if not isinstance(layer, nn.Linear | nn.Conv2d) or not (plain or isinstance(layer, nn.Linear)):
+            raise ValueError(f"{layer} is not a linear layer or a plain convolution")
+        self.layer = layer
+
+    def forward(self, x: Tensor, weight: Tensor) -> Tensor:
+        layer = self.layer
+        if isinstance(layer, nn.Linear):
+            return functional.linear(x, weight)
+        return functional.conv2d(x, weight, None, layer.stride, layer.padding, layer.dilation)
+
+    def to_input(self, signal: Tensor, x: Tensor, weight: Tensor) -> Tensor:
+        return signal @ weight if isinstance(self.layer, nn.Linear) else self._transpose(signal, x, weight, 0)
+
+    def to_weight(self, signal: Tensor, x: Tensor, weight: Tensor) -> Tensor:
+        return signal.T @ x if isinstance(self.layer, nn.Linear) else self._transpose(signal, x, weight, 1)
+
+    def _transpose(self, signal: Tensor, x: Tensor, weight: Tensor, which: int) -> Tensor:
+        layer, wanted = self.layer, [which == 0, which == 1, False]
+        geometry = (layer.stride, layer.padding, layer.dilation, False, [0, 0], 1)
+        result: Tensor = torch.ops.aten.convolution_backward(signal, x, weight, None, *geometry, wanted)[
+            which
+        ]
+        return result
+
+
+def _with_slopes(signal: Tensor, activated: Tensor, slope: float) -> Tensor:
+    result: Tensor = torch.ops.aten.leaky_relu_backward(signal, activated, slope, True)
+    return result
+
+
+class _InputGradient(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, x: Tensor, width: int, maps: list[_Map], slopes: list[float], *weights: Tensor
+    ) -> Tensor:
+        inputs = [x[:, :width]]
+        for linear, slope in zip(maps, slopes, strict=False):
+            inputs.append(x := functional.leaky_relu_(linear.layer(x), slope))
+        used = [weights[0][:, :width], *weights[1:]]  # The condition's gradient is not wanted.
+
+        signals = [torch.ones_like(maps[-1].layer(x))]
+        for level in reversed(range(1, len(maps))):
+            back = maps[level].to_input(signals[0], inputs[level], used[level])
+            signals.insert(0, _with_slopes(back, inputs[level], slopes[level - 1]))
+        ctx.maps, ctx.slopes = maps, slopes
+        ctx.save_for_backward(*weights, *inputs, *signals)
+        return maps[0].to_input(signals[0], inputs[0], used[0])
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, tangent: Tensor) -> tuple[Tensor | None, ...]:
+        saved, depth = ctx.saved_tensors, len(ctx.maps)
+        weights, inputs, signals = saved[:depth], saved[depth : 2 * depth], saved[2 * depth :]
+        gradients = []
+        for level, linear in enumerate(ctx.maps):
+            weight = weights[level][:, : tangent.shape[1]]
+            gradient = linear.to_weight(signals[level], tangent, weight)
+            if unused := weights[level].shape[1] - weight.shape[1]:
+                gradient = functional.pad(gradient, (0, 0) * (gradient.dim() - 2) + (0, unused))
+            gradients.append(gradient)
+            if level + 1 < depth:
+                tangent = _with_slopes(linear.forward(tangent, weight), inputs[level + 1], ctx.slopes[level])
+        return None, None, None, None, *gradients
