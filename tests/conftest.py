@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from zstgan import _core
 from zstgan.config import PRESETS, amend
 from zstgan.data.drawn import write_drawn_set
 
@@ -71,6 +72,15 @@ def exported(trained, tmp_path_factory):
     from zstgan.export import export
 
     return export(trained, tmp_path_factory.mktemp("exported")).path
+
+
+@pytest.fixture(params=_core.instruction_sets())
+def instruction_set(request):
+    """Runs a test once for each build of the kernels that this CPU has."""
+    default = _core.instruction_set()
+    _core.select_instruction_set(request.param)
+    yield request.param
+    _core.select_instruction_set(default)
 
 
 @pytest.fixture

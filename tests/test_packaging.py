@@ -1,6 +1,7 @@
 """Quick checks of the package's metadata. Real installs are tried by .ci/check_installs.py."""
 
 import ast
+import inspect
 import re
 import subprocess
 import sys
@@ -58,6 +59,8 @@ def test_stub_describes_the_extension():
     built = {
         name: re.findall(r"(\w+): ", function.__doc__.splitlines()[0])
         for name, function in vars(_core).items()
-        if callable(function) and not name.startswith("_")
+        if inspect.isbuiltin(function) and not name.startswith("_")
     }
     assert described == built
+    classes = {node.name for node in stub.body if isinstance(node, ast.ClassDef)}
+    assert classes == {name for name, _ in inspect.getmembers(_core, inspect.isclass)}

@@ -1,4 +1,4 @@
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ _Capsule: TypeAlias = object
 # [height, width, 3], and (width, height).
 _Pixels: TypeAlias = NDArray[np.uint8]
 _Size: TypeAlias = tuple[int, int]
+_Floats: TypeAlias = NDArray[np.float32]
 
 MOST_PIXELS: int
 NORM_STATISTICS: int
@@ -52,3 +53,13 @@ def network_size(photo: _Size, short_side: int, stride: int) -> _Size: ...
 def resize(photo: _Pixels, size: _Size, *, threads: int) -> _Pixels: ...
 def centre_square(photo: _Pixels, side: int, *, threads: int) -> _Pixels: ...
 def restore(photo: _Pixels, small: _Pixels, result: _Pixels, *, threads: int) -> _Pixels: ...
+
+class Engine:
+    def __init__(self, manifest: dict[str, Any], weights: dict[str, _Floats], *, threads: int) -> None: ...
+    def redraw(self, pixels: _Pixels, styles: _Floats) -> _Pixels: ...
+
+class Network:
+    def __init__(
+        self, layers: list[dict[str, Any]], weights: dict[str, _Floats], *, channels: int, code_size: int
+    ) -> None: ...
+    def run(self, x: _Floats, code: _Floats, *, threads: int) -> _Floats: ...

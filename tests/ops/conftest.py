@@ -9,15 +9,6 @@ def seeded():
     torch.manual_seed(0)
 
 
-@pytest.fixture(params=_core.instruction_sets())
-def instruction_set(request):
-    """Runs a test once for each build of the kernels that this CPU has."""
-    default = _core.instruction_set()
-    _core.select_instruction_set(request.param)
-    yield request.param
-    _core.select_instruction_set(default)
-
-
 @pytest.fixture
 def set_threads():
     default = torch.get_num_threads()

@@ -70,4 +70,6 @@ const Kernels<BFloat16>& selected_kernels() {
   return runnable_builds()[selected_index].table.bfloat16;
 }
 
+const InferenceKernels& inference_kernels() { return runnable_builds()[selected_index].table.inference; }
+
 }  // namespace zstgan::cpu

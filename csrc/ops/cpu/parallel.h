@@ -1,6 +1,7 @@
 // The one place where the CPU ops start threads.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 namespace zstgan::cpu {
@@ -14,8 +15,22 @@ inline int useful_threads(int threads, std::int64_t elements) {
 // Calls body(index) for each index in [0, count). The body must not throw.
 template <class Body>
 void parallel_for(std::int64_t count, int threads, Body body) {
-#pragma omp parallel for schedule(static) num_threads(threads) if (threads > 1 && count > 1)
-  for (std::int64_t index = 0; index < count; ++index) body(index);
+  if (threads > 1 && count > 1) {
+#pragma omp parallel for schedule(static) num_threads(threads)
+    for (std::int64_t index = 0; index < count; ++index) body(index);
+  } else {  // OpenMP would allocate a team even for one thread.
+    for (std::int64_t index = 0; index < count; ++index) body(index);
+  }
+}
+
+// Calls body(task, worker) for each task in [0, count), on whichever worker is free. There are no more
+// workers than threads or tasks.
+template <class Body>
+void share_out(std::int64_t count, int threads, Body body) {
+  std::atomic<std::int64_t> next = 0;
+  parallel_for(count < threads ? count : threads, threads, [&](std::int64_t worker) {
+    for (std::int64_t task = next++; task < count; task = next++) body(task, worker);
+  });
 }
 
 }  // namespace zstgan::cpu

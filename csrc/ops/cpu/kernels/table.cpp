@@ -10,6 +10,10 @@ Kernels<T> kernels() {
 
 }  // namespace
 
-KernelTable kernel_table() { return {kernels<float>(), kernels<BFloat16>()}; }
+KernelTable kernel_table() {
+  return {kernels<float>(),
+          kernels<BFloat16>(),
+          {multiply, transform_input, transform_output, sum_moments, activate, interpolate, sigmoid}};
+}
 
 }  // namespace zstgan::cpu::ZSTGAN_ISA

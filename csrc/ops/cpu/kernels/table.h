@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ops/bfloat16.h"
+#include "ops/cpu/kernels/inference.h"
 #include "ops/cpu/kernels/instance_norm.h"
 #include "ops/cpu/kernels/penalty.h"
 
@@ -20,6 +21,7 @@ struct Kernels {
 struct KernelTable {
   Kernels<float> float32;
   Kernels<BFloat16> bfloat16;
+  InferenceKernels inference;
 };
 
 // clang-format off
@@ -36,5 +38,6 @@ template <>
 const Kernels<float>& selected_kernels();
 template <>
 const Kernels<BFloat16>& selected_kernels();
+const InferenceKernels& inference_kernels();
 
 }  // namespace zstgan::cpu

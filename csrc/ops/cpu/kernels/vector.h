@@ -48,6 +48,18 @@ struct Lanes {
   }
 };
 
+// For kernels whose channels are padded to whole vectors.
+using Vector = Lanes<kLanes>::Floats;
+inline Vector load(const float* source) { return Lanes<kLanes>::load(source); }
+inline void store(float* target, Vector values) { Lanes<kLanes>::store(target, values); }
+
+// Calls body(0) to body(N - 1) with no loop, so that arrays which it indexes can live in registers.
+template <int N, class Body>
+[[gnu::always_inline]] inline void unrolled(Body body) {
+#pragma GCC unroll 32
+  for (int index = 0; index < N; ++index) body(index);
+}
+
 // Calls body(lanes, index) over [begin, end) with full vectors and then ever narrower ones, so that 24
 // channels are 16 + 8 and nothing past the end is touched.
 template <int W = kLanes, class Body>

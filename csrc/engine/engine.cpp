@@ -1,0 +1,128 @@
+#include "engine/engine.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ops/cpu/kernels/table.h"
+#include "ops/cpu/parallel.h"
+
+namespace zstgan::engine {
+namespace {
+
+using std::int64_t;
+
+constexpr int kColours = 3;
+constexpr float kMappingSlope = 0.2f;
+
+}  // namespace
+
+Engine::Engine(const Plan& plan, const Tensors& tensors, int threads)
+    : plan_(plan),
+      content_encoder_(plan.content_encoder, Weights{tensors} / "content_encoder", kColours, kColours, 0),
+      generator_(plan.generator, Weights{tensors} / "generator", content_encoder_.output_channels(),
+                 cpu::padded(content_encoder_.output_channels()),
+                 plan.mapping.empty() ? plan.style_size : plan.mapping.back()),
+      workers_(std::max(threads, 1)) {
+  const int64_t subpixels = int64_t{plan.shuffle} * plan.shuffle, outputs = generator_.output_channels();
+  require(plan.shuffle > 0 && subpixels <= outputs && outputs == (kColours + plan.masked) * subpixels,
+          "the generator's last layer does not give a picture");
+  int inputs = plan.style_size;
+  for (const int width : plan.mapping) {
+    require(inputs > 0, "the mapping has a layer with no inputs");
+    mapping_.emplace_back(Weights{tensors} / "generator.mapping" / std::to_string(mapping_.size()), inputs,
+                          width);
+    inputs = width;
+  }
+  // (tanh(x) + 1) / 2 = sigmoid(2x), so one kernel serves the colours and the mask.
+  logit_gains_.assign(cpu::padded(outputs), 1);
+  std::fill_n(logit_gains_.begin(), kColours * subpixels, 2);
+}
+
+void Engine::redraw(std::span<const std::uint8_t> pictures, cpu::PictureSize size,
+                    std::span<const float> styles, std::span<std::uint8_t> results) {
+  require(size.width > 0 && size.height > 0, "the pictures are empty");
+  const int64_t bytes = kColours * size.area(), count = std::ssize(pictures) / bytes;
+  const int64_t style_size = plan_.style_size, style_count = std::ssize(styles) / style_size;
+  require(count * bytes == std::ssize(pictures) && style_count * style_size == std::ssize(styles) &&
+              style_count * count * bytes == std::ssize(results),
+          "the sizes of the pictures, the styles and the results do not agree");
+
+  const auto redraw_one = [&](int64_t n, Worker& worker, int threads) {
+    const cpu::Rgb picture{&pictures[n * bytes], size, kColours * int64_t{size.width}};
+    const cpu::FeatureMap content = encode(picture, worker, threads);
+    for (int64_t k = 0; k < style_count; ++k) {
+      const std::span<float> code = code_of(styles.subspan(k * style_size, style_size), worker);
+      paint(generator_.run(content, code, worker.workspace, threads), picture,
+            &results[(k * count + n) * bytes], threads);
+    }
+  };
+
+  // A thread that keeps whole pictures waits for no other. The threads share each picture that is left.
+  const int threads = static_cast<int>(workers_.size());
+  const int64_t whole = count - count % threads;
+  cpu::parallel_for(std::min<int64_t>(whole, threads), threads, [&](int64_t index) {
+    Worker& worker = workers_[index];
+    try {
+      worker.failure = nullptr;
+      for (int64_t n = index; n < whole; n += threads) redraw_one(n, worker, 1);
+    } catch (...) {
+      worker.failure = std::current_exception();
+    }
+  });
+  for (const Worker& worker : workers_) {
+    if (whole > 0 && worker.failure) std::rethrow_exception(worker.failure);
+  }
+  for (int64_t n = whole; n < count; ++n) redraw_one(n, workers_.front(), threads);
+}
+
+cpu::FeatureMap Engine::encode(cpu::Rgb picture, Worker& worker, int threads) const {
+  const int64_t floats = kColours * picture.size.area();
+  float* signal = worker.signal.reserve(floats);
+  std::transform(picture.pixels, picture.pixels + floats, signal,
+                 [](std::uint8_t level) { return level / 127.5f - 1; });
+  return content_encoder_.run({signal, picture.size.height, picture.size.width, kColours}, {},
+                              worker.workspace, threads);
+}
+
+std::span<float> Engine::code_of(std::span<const float> style, Worker& worker) const {
+  double power = 0;
+  for (const double value : style) power += value * value / plan_.style_size;
+  const float gain = plan_.unit_styles ? static_cast<float>(1 / std::sqrt(power + 1e-8)) : 1;
+  std::span code(worker.codes[1].reserve(plan_.style_size), style.size());
+  std::ranges::transform(style, code.begin(), [&](float value) { return value * gain; });
+  for (std::size_t index = 0; index < mapping_.size(); ++index) {
+    code = mapping_[index].run(code, worker.codes[index % 2], worker.workspace.scratch);
+    for (float& value : code) value = std::max(value, kMappingSlope * value);
+  }
+  return code;
+}
+
+// The pixel shuffle, tanh and the mask. It overwrites the logits.
+void Engine::paint(const cpu::FeatureMap& logits, cpu::Rgb source, std::uint8_t* result, int threads) const {
+  const int64_t side = plan_.shuffle, subpixels = side * side;
+  require(logits.height * side == source.size.height && logits.width * side == source.size.width,
+          "the picture's sides are not multiples of the plan's stride");
+  const cpu::InferenceKernels& kernels = cpu::inference_kernels();
+  cpu::parallel_for(logits.height, cpu::useful_threads(threads, logits.floats()), [&](int64_t y) {
+    kernels.sigmoid(logits.width, logits.pitch, logit_gains_.data(), logits.at(y, 0));
+    // Copies, since a byte that is written could be any variable in memory.
+    const int64_t width = logits.width, pitch = logits.pitch, plane = subpixels, step = kColours * side;
+    const bool masked = plan_.masked;
+    for (int64_t subpixel = 0; subpixel < subpixels; ++subpixel) {
+      const int64_t start = (y * side + subpixel / side) * source.row_bytes + subpixel % side * kColours;
+      const float* shares = logits.at(y, 0) + subpixel;
+      const std::uint8_t* before = source.pixels + start;
+      std::uint8_t* after = result + start;
+      for (int64_t x = 0; x < width; ++x, shares += pitch) {
+        const float cover = masked ? shares[kColours * plane] : 1;
+        for (int c = 0; c < kColours; ++c) {
+          const float old = before[x * step + c];
+          after[x * step + c] =
+              static_cast<std::uint8_t>(old + cover * (255 * shares[c * plane] - old) + 0.5f);
+        }
+      }
+    }
+  });
+}
+
+}  // namespace zstgan::engine

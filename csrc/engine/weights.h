@@ -1,0 +1,40 @@
+// Finds a layer's weights by torch's names for them, and packs them.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "ops/cpu/convolution.h"
+
+namespace zstgan::engine {
+
+// Borrowed, and needed only while an engine is built.
+using Tensors = std::map<std::string, std::span<const float>>;
+
+// Throws std::invalid_argument with `problem` unless the condition holds.
+void require(bool condition, const char* problem);
+
+// The tensors whose names begin with a prefix. Any that is missing or of the wrong size throws.
+struct Weights {
+  const Tensors& tensors;
+  std::string prefix = "";
+
+  Weights operator/(const std::string& name) const { return {tensors, prefix + name + "."}; }
+  std::span<const float> get(const std::string& name, std::int64_t count) const;
+  cpu::Convolution convolution(const cpu::ConvolutionShape& shape) const;
+};
+
+// weight * x + bias. With no inputs, it is the bias alone.
+class Linear {
+ public:
+  Linear(const Weights& weights, int inputs, int outputs);
+
+  // The result lies in `output`.
+  std::span<float> run(std::span<float> x, cpu::Buffer& output, cpu::ConvolutionScratch& scratch) const;
+
+ private:
+  std::optional<cpu::Convolution> weight_;
+  std::vector<float> bias_;
+};
+
+}  // namespace zstgan::engine

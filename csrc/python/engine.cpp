@@ -1,0 +1,123 @@
+#include "engine/engine.h"
+
+#include <pybind11/numpy.h>
+#include <pybind11/stl.h>
+
+#include <mutex>
+
+#include "python/bindings.h"
+#include "python/tensor.h"
+
+namespace py = pybind11;
+
+namespace zstgan::python {
+namespace {
+
+using Pixels = py::array_t<std::uint8_t, py::array::c_style>;
+using Floats = py::array_t<float, py::array::c_style>;
+using Arrays = std::map<std::string, Floats>;
+
+// Python's dictionaries and lists, as engine/plan.h reads them.
+struct Tree {
+  py::object value;
+
+  Tree at(const char* key) const { return {value[key]}; }
+  template <class T>
+  T get() const {
+    return value.cast<T>();
+  }
+
+  struct Iterator {
+    py::iterator position;
+
+    Tree operator*() const { return {py::reinterpret_borrow<py::object>(*position)}; }
+    void operator++() { ++position; }
+    bool operator!=(const Iterator& other) const { return position != other.position; }
+  };
+  Iterator begin() const { return {value.begin()}; }
+  Iterator end() const { return {value.end()}; }
+};
+
+template <class T>
+std::span<const T> span_of(const py::array_t<T, py::array::c_style>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+engine::Tensors tensors_of(const Arrays& arrays) {
+  engine::Tensors tensors;
+  for (const auto& [name, array] : arrays) tensors[name] = span_of(array);
+  return tensors;
+}
+
+class Engine {
+ public:
+  Engine(const py::dict& manifest, const Arrays& weights, int threads)
+      : engine_(engine::read_plan(Tree{manifest}), tensors_of(weights), threads) {
+    check_threads(threads);
+  }
+
+  Pixels redraw(const Pixels& pixels, const Floats& styles) {
+    engine::require(pixels.ndim() == 4 && pixels.shape(3) == 3 && styles.ndim() == 2 &&
+                        pixels.shape(1) * pixels.shape(2) <= cpu::kMostNetworkPixels,
+                    "pixels must be [N, H, W, 3], within the networks' limit, and styles [K, style size]");
+    const cpu::PictureSize size{static_cast<int>(pixels.shape(2)), static_cast<int>(pixels.shape(1))};
+    Pixels results({styles.shape(0), pixels.shape(0), pixels.shape(1), pixels.shape(2), pixels.shape(3)});
+    const std::span written(results.mutable_data(), results.size());
+    {
+      const py::gil_scoped_release unlocked;
+      const std::lock_guard alone(in_use_);
+      engine_.redraw(span_of(pixels), size, span_of(styles), written);
+    }
+    return results;
+  }
+
+ private:
+  engine::Engine engine_;
+  std::mutex in_use_;
+};
+
+// Layers on their own, from floats to floats, to test and to time.
+class Network {
+ public:
+  Network(const py::list& layers, const Arrays& weights, int channels, int code_size)
+      : channels_(channels),
+        network_(engine::read_layers(Tree{layers}), {tensors_of(weights)}, channels, cpu::padded(channels),
+                 code_size) {}
+
+  Floats run(const Floats& x, std::vector<float> code, int threads) {
+    check_threads(threads);
+    engine::require(x.ndim() == 3 && x.shape(2) == channels_ && x.size() > 0, "x must be [H, W, channels]");
+    cpu::FeatureMap input{nullptr, x.shape(0), x.shape(1), cpu::padded(channels_)};
+    input.values = input_.reserve(input.floats());
+    for (std::int64_t pixel = 0; pixel < input.height * input.width; ++pixel) {
+      std::fill(std::copy_n(x.data() + pixel * channels_, channels_, input.at(0, pixel)),
+                input.at(0, pixel + 1), 0.f);
+    }
+    const cpu::FeatureMap y = network_.run(input, code, workspace_, threads);
+    constexpr std::int64_t kBytes = sizeof(float);
+    return py::array_t<float>({y.height, y.width, std::int64_t{network_.output_channels()}},
+                              {y.width * y.pitch * kBytes, y.pitch * kBytes, kBytes}, y.values);
+  }
+
+ private:
+  int channels_;
+  engine::Network network_;
+  engine::Workspace workspace_;
+  cpu::Buffer input_;
+};
+
+}  // namespace
+
+void bind_engine(py::module_& module) {
+  using namespace py::literals;
+  py::class_<Engine>(module, "Engine")
+      .def(py::init<const py::dict&, const Arrays&, int>(), "manifest"_a, "weights"_a, py::kw_only(),
+           "threads"_a)
+      .def("redraw", &Engine::redraw, "pixels"_a, "styles"_a);
+  py::class_<Network>(module, "Network")
+      .def(py::init<const py::list&, const Arrays&, int, int>(), "layers"_a, "weights"_a, py::kw_only(),
+           "channels"_a, "code_size"_a)
+      .def("run", &Network::run, "x"_a, "code"_a, py::kw_only(), "threads"_a);
+}
+
+}  // namespace zstgan::python
