@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Cross-compiles libzstgan and the test programs for aarch64, with no backend, and opens a model under qemu.
+# Cross-compiles libzstgan and the test programs for aarch64, and runs the NEON kernels under qemu.
 set -euo pipefail
 
 packages=(g++-aarch64-linux-gnu nlohmann-json3-dev qemu-user)
@@ -20,7 +20,7 @@ if [[ ! -d $libraries ]]; then
 fi
 
 options=(-G Ninja --log-level=WARNING --toolchain "$PWD/cmake/aarch64.cmake")
-cmake -S . -B "$folder/library" "${options[@]}" -DZSTGAN_WERROR=ON \
+cmake -S . -B "$folder/library" "${options[@]}" -DZSTGAN_WERROR=ON -DZSTGAN_TESTS=ON \
   -DOPENSSL_INCLUDE_DIR="$folder/openssl/usr/include" -DOPENSSL_CRYPTO_LIBRARY="$libraries/libcrypto.a" \
   -DCMAKE_CXX_FLAGS="-isystem $folder/openssl/usr/include/aarch64-linux-gnu"
 cmake --build "$folder/library"
@@ -28,8 +28,6 @@ cmake --install "$folder/library" --prefix "$folder/install"
 cmake -S tests/library -B "$folder/tests" "${options[@]}" -DCMAKE_PREFIX_PATH="$folder/install"
 cmake --build "$folder/tests"
 
-# It gets this far only if it has read the manifest, verified a checksum and parsed the stored styles.
-answer=$(qemu-aarch64 -L /usr/aarch64-linux-gnu "$folder/tests/from_c" zstgan/model/builtin/flowers onnx \
-  </dev/null 2>&1) || true
-echo "$answer"
-[[ $answer == *"built without the onnx backend"* ]]
+qemu=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
+"${qemu[@]}" "$folder/tests/contracts" zstgan/model/builtin/flowers native
+ZSTGAN_TEST_NEON="${qemu[*]} '$folder/library/tests/engine/exercise'" python -m pytest tests/engine/test_program.py

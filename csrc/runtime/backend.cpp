@@ -16,6 +16,7 @@ struct Candidate {
 // Fastest first.
 constexpr Candidate kCandidates[] = {
     {"tensorrt", ZSTGAN_OPEN_TENSORRT},
+    {"native", open_native},
     {"onnx", ZSTGAN_OPEN_ONNX},
     {"torchscript", ZSTGAN_OPEN_TORCHSCRIPT},
 };

@@ -68,8 +68,8 @@ struct RunningBackend {
 // The backend may keep a reference to `folder`.
 RunningBackend open_backend(const Folder& folder, const Settings& settings);
 
-// Each throws ZSTGAN_UNAVAILABLE where it cannot run, and exists only in a build that found its library.
+// Each throws ZSTGAN_UNAVAILABLE where it cannot run. One that needs a library exists only if it was found.
 using Opener = std::unique_ptr<Backend>(const Folder&, const Settings&, Device);
-Opener open_onnx, open_tensorrt, open_torchscript;
+Opener open_native, open_onnx, open_tensorrt, open_torchscript;
 
 }  // namespace zstgan::runtime

@@ -51,6 +51,7 @@ void parse_manifest(const json& manifest, Folder& folder) {
   folder.stride = extent(manifest.at("plan"), "stride");
   folder.style_size = extent(architecture, "style_size");
   folder.noise_size = extent(architecture, "noise_size");
+  folder.plan = engine::read_plan(manifest);
   if (const json& descriptions = manifest.at("descriptions"); !descriptions.is_null()) {
     folder.description_size = extent(descriptions, "size");
   }

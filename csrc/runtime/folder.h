@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "engine/plan.h"
 #include "runtime/files.h"
 
 namespace zstgan::runtime {
@@ -51,6 +52,7 @@ struct Folder {
   int style_size;
   int noise_size;
   int description_size = 0;
+  engine::Plan plan;
   std::vector<std::string> classes;  // in the order of the stored styles
   std::map<std::string, StoredFile> files;
   std::vector<Export> exports;

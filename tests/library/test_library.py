@@ -19,7 +19,7 @@ from zstgan.model.style import Style
 from zstgan.runtime.backend import open_style_encoders
 
 BUILDS = [Path(folder) for folder in os.environ.get("ZSTGAN_TEST_BUILDS", "").split(":") if folder]
-BACKENDS = os.environ.get("ZSTGAN_TEST_BACKENDS", "onnx:torchscript").split(":")
+BACKENDS = os.environ.get("ZSTGAN_TEST_BACKENDS", "native:onnx:torchscript").split(":")
 
 pytestmark = pytest.mark.skipif(not BUILDS, reason="ZSTGAN_TEST_BUILDS names no build of libzstgan")
 
@@ -73,7 +73,7 @@ def test_cxx_and_python_agree_with_pytorch(backend, precision, run, flowers, pho
 
     printed = run("translate", flowers[precision], photos, tmp_path, *targets, "--backend", backend).stdout
     assert f"Backend {backend}" in printed
-    assert f"precision {precision}" in printed
+    assert f"precision {'fp32' if backend == 'native' else precision}" in printed
     for name in ("flower.png", "nested/square.png"):
         results = {"C++": Image.open(tmp_path / f"{name}.png")}
         if backend != "tensorrt":  # Python needs engines in the folder; C++ has built its own.
@@ -148,6 +148,17 @@ def test_damage_is_named(damage, cause, run, paper, tmp_path):
     folder = shutil.copytree(paper, tmp_path / "model")
     damage(folder)
     assert cause in run("from_c", folder, "onnx", stdin="", status=1).stderr
+
+
+def test_the_native_backend_needs_no_export_but_for_the_style_encoders(run, paper_model, photos, tmp_path):
+    ending = run("translate", paper_model, photos, tmp_path, "--class", "red star", "--device", "cpu")
+    assert "Backend native" in ending.stdout
+    like = ["--like", photos / "flower.png", "--device", "cpu"]
+    assert "needs an export" in run("translate", paper_model, photos, tmp_path, *like, status=1).stderr
+
+    folder = shutil.copytree(paper_model, tmp_path / "model")
+    edit(lambda manifest: manifest["plan"]["content_encoder"][0].update(kernel=5))(folder)
+    assert "do not match its manifest" in run("from_c", folder, "native", stdin="", status=1).stderr
 
 
 def test_what_was_not_run_loads_if_it_is_right(run, paper, tmp_path):

@@ -61,7 +61,7 @@ typedef struct zstgan_model zstgan_model;
 
 // A field that is zero takes its default.
 typedef struct zstgan_options {
-  const char* backend;  // "auto": the first that runs here of "tensorrt", "onnx" and "torchscript"
+  const char* backend;  // "auto": the first that runs of "tensorrt", "native", "onnx" and "torchscript"
   const char* device;   // "auto", "cpu", "cuda" or "cuda:N"
   int threads;          // on the CPU; all that the process may use. libtorch keeps its own setting
   int size;             // the short side at which the networks run; the model's training size

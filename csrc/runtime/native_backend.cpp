@@ -1,0 +1,75 @@
+// The engine in csrc/engine. It needs no export and no other library.
+#include "engine/engine.h"
+#include "runtime/backend.h"
+#include "runtime/failure.h"
+
+namespace zstgan::runtime {
+namespace {
+
+engine::Engine load_engine(const Folder& folder, int threads) try {
+  const Tensors weights = folder.read_tensors("weights");
+  engine::Tensors views;
+  for (const auto& [name, tensor] : weights) views[name] = tensor.values;
+  return {folder.plan, views, threads};
+} catch (const std::invalid_argument& error) {
+  fail(ZSTGAN_BAD_FILE, "The weights in ", folder.path.string(), " do not match its manifest: ", error.what(),
+       ".");
+}
+
+class NativeBackend final : public Backend {
+ public:
+  NativeBackend(const Folder& folder, const Settings& settings)
+      : folder_(folder), settings_(settings), engine_(load_engine(folder, settings.threads)) {}
+
+  std::string precision() const override { return "fp32"; }
+
+  Batch redraw(const Batch& pictures, std::span<const float> style) override {
+    Batch results(pictures.count, pictures.height, pictures.width);
+    engine_.redraw(pictures.pixels, {pictures.width, pictures.height}, style, results.pixels);
+    return results;
+  }
+
+  std::vector<float> style_of_picture(const Batch& square) override {
+    return encoders().style_of_picture(square);
+  }
+
+  std::vector<float> style_of_description(std::span<const float> description) override {
+    return encoders().style_of_description(description);
+  }
+
+ private:
+  // The engine has no style encoders, so it borrows those of a backend that runs graphs.
+  Backend& encoders() {
+    for (const char* name : {"onnx", "torchscript"}) {
+      if (encoders_) break;
+      Settings other = settings_;
+      other.backend = name;
+      other.device = "cpu";
+      try {
+        encoders_ = open_backend(folder_, other).backend;
+      } catch (const Failure& failure) {
+        if (failure.status != ZSTGAN_UNAVAILABLE) throw;
+      }
+    }
+    if (!encoders_) {
+      fail(ZSTGAN_UNAVAILABLE,
+           "A style from pictures or a description needs an export, and the onnx or torchscript backend. "
+           "Use a class, or a file from `zstgan-cli style`.");
+    }
+    return *encoders_;
+  }
+
+  const Folder& folder_;
+  Settings settings_;
+  engine::Engine engine_;
+  std::unique_ptr<Backend> encoders_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open_native(const Folder& folder, const Settings& settings, Device device) {
+  if (device.gpu) fail(ZSTGAN_UNAVAILABLE, "The native backend runs on the CPU, not on ", device.name(), ".");
+  return std::make_unique<NativeBackend>(folder, settings);
+}
+
+}  // namespace zstgan::runtime
