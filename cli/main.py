@@ -5,6 +5,7 @@ import warnings
 
 import typer
 
+from zstgan.cli.bench import bench
 from zstgan.cli.evaluate import evaluate
 from zstgan.cli.export import export
 from zstgan.cli.info import info
@@ -22,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, translate, interpolate, style, export, evaluate, info):
+for command in (train, translate, interpolate, style, export, evaluate, bench, info):
     app.command(cls=OrderedCommand if command is interpolate else None)(command)
 
 

@@ -107,12 +107,17 @@ def test_interpolate_runs_on_an_export(backend, cli, exports, drawn, tmp_path):
     assert (tmp_path / "strip.png").is_file()
 
 
-def test_auto_passes_over_a_missing_format_but_not_over_damage(paper_model, exports, tmp_path):
-    assert Translator.load(paper_model, device="cpu").backend.name == "torch"
+@pytest.mark.skipif(torch.cuda.is_available(), reason="it needs a machine with no GPU")
+@pytest.mark.parametrize("driver", [False, True])
+def test_auto_passes_over_what_cannot_run_but_not_over_damage(
+    driver, paper_model, exports, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("zstgan.runtime.backend._has_gpu_driver", lambda: driver)
+    assert Translator.load(paper_model).backend.name == "native"
     folder = shutil.copytree(exports["paper", "fp32"], tmp_path / "model")
-    assert Translator.load(folder, device="cpu").backend.name == "onnx"
-    next(folder.glob("onnx/generator*")).write_bytes(b"")
-    with pytest.raises(ZstganError, match=r"generator.*checksum"):
+    assert Translator.load(folder).backend.name == "native"
+    next(folder.glob("weights*")).write_bytes(b"")
+    with pytest.raises(ZstganError, match=r"weights.*checksum"):
         Translator.load(folder)
 
 

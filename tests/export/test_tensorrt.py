@@ -58,7 +58,7 @@ def test_without_the_gpu_it_is_an_error_by_name_and_passed_over_by_auto(engines)
     model, _ = engines
     with pytest.raises(ZstganError, match="GPU"):
         Translator.load(model.path, "tensorrt", "cuda:99")
-    assert Translator.load(model.path, device="cpu").backend.name == "onnx"
+    assert Translator.load(model.path, device="cpu").backend.name == "native"
 
 
 @pytest.mark.parametrize("change", [{"version": "9.9.9"}, {"gpu": "Another GPU"}])

@@ -1,6 +1,8 @@
 """What a backend does, and which one a model gets."""
 
+import ctypes
 import re
+from contextlib import suppress
 from typing import Protocol
 
 import numpy as np
@@ -10,7 +12,7 @@ from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.pictures import Pixels
 
-BACKENDS = ("auto", "torch", "torchscript", "onnx", "tensorrt")
+BACKENDS = ("auto", "native", "torch", "torchscript", "onnx", "tensorrt")
 
 Floats = NDArray[np.float32]
 
@@ -44,16 +46,30 @@ def open_backend(model: ModelFolder, name: str, device: str) -> Backend:
         raise ZstganError(f"There is no device '{device}'. Choose auto, cpu, cuda or cuda:N.")
     if name != "auto":
         return _open_named(model, name, device)
+    if device == "cpu" or (device == "auto" and not _has_gpu_driver()):
+        return _open_named(model, "native", "cpu")
     for faster in ("tensorrt", "onnx"):
-        try:
-            return _open_named(model, faster, device)
-        except Unavailable:
-            continue
-    return _open_named(model, "torch", device)
+        with suppress(Unavailable):
+            return _open_named(model, faster, "cuda" if device == "auto" else device)
+    backend = _open_named(model, "torch", device)
+    return _open_named(model, "native", "cpu") if backend.device == "cpu" else backend
+
+
+def _has_gpu_driver() -> bool:
+    """Asking torch would take longer than most translations."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    return True
 
 
 def _open_named(model: ModelFolder, name: str, device: str) -> Backend:
     """Each is imported only when wanted, since two of them import torch."""
+    if name == "native":
+        from zstgan.runtime.native_backend import NativeBackend
+
+        return NativeBackend(model, device)
     if name == "tensorrt":
         from zstgan.runtime.tensorrt_backend import open_tensorrt
 
@@ -77,6 +93,6 @@ def open_style_encoders(model: ModelFolder) -> StyleEncoders:
         from zstgan.runtime.onnx_backend import OnnxStyleEncoders
 
         return OnnxStyleEncoders(model)
-    from zstgan.runtime.torch_backend import TorchStyleEncoders
+    from zstgan.runtime.native_backend import StoredStyleEncoders
 
-    return TorchStyleEncoders(model)
+    return StoredStyleEncoders(model)

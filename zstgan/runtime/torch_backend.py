@@ -1,17 +1,12 @@
 """The networks as they were trained, on the fused ops."""
 
-from functools import cached_property
-
-import numpy as np
 import torch
 from torch import Tensor
 
 from zstgan.model.folder import ModelFolder
 from zstgan.nets import weights
-from zstgan.nets.attribute import AttributeEncoder
 from zstgan.nets.devices import choose_device, pixels_of, signal_of
-from zstgan.nets.visual import VisualEncoder
-from zstgan.pictures import Pixels, to_signal
+from zstgan.pictures import Pixels
 from zstgan.runtime.backend import Floats
 from zstgan.runtime.conveyor import Conveyor
 
@@ -41,24 +36,3 @@ class TorchBackend:
         content = self._content_encoder(source)
         results = (self._generator(content, style.expand(len(source), -1), source) for style in styles)
         return torch.stack([pixels_of(result) for result in results], dim=1)
-
-
-class TorchStyleEncoders:
-    """Each is loaded on first use: the visual one may have a backbone to download."""
-
-    def __init__(self, model: ModelFolder) -> None:
-        self._model = model
-
-    @cached_property
-    def _visual(self) -> VisualEncoder:
-        return weights.load_visual_encoder(self._model)
-
-    @cached_property
-    def _attribute(self) -> AttributeEncoder:
-        return weights.load_attribute_encoder(self._model)
-
-    def from_pictures(self, pixels: Pixels) -> Floats:
-        return np.asarray(self._visual(torch.from_numpy(to_signal(pixels))))
-
-    def from_descriptions(self, descriptions: Floats, noise: Floats) -> Floats:
-        return np.asarray(self._attribute(torch.tensor(descriptions), torch.tensor(noise)))

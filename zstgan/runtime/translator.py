@@ -21,6 +21,7 @@ from zstgan.runtime.styles import Attributes, StyleMaker
 
 BATCH_SIZE = 8
 _MOST_BATCH_PIXELS = 2048 * 2048
+_NATIVE_PICTURES_PER_CORE = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,8 +127,7 @@ class Translator:
         targets = np.stack([self.styles.checked(style).vector for style in styles])
         if settings.strength < 1:
             return [self._redraw_partly(photo, targets, settings.strength) for photo in photos]
-        # A CPU gains little from a batch, and would round a picture differently in other company.
-        batch_size = 1 if self.backend.device == "cpu" else settings.batch_size
+        batch_size = self._batch_size(settings)
         by_shape = defaultdict(list)
         for photo in photos:
             by_shape[photo.small.shape].append(photo)
@@ -139,6 +139,13 @@ class Translator:
                 redrawn = self.backend.redraw(np.stack([photo.small for photo in batch]), targets)
                 results.update(zip(batch, redrawn.swapaxes(0, 1), strict=True))
         return [results[photo] for photo in photos]
+
+    def _batch_size(self, settings: Settings) -> int:
+        if self.backend.device != "cpu":
+            return settings.batch_size
+        # The engine gives each thread whole pictures. The others gain little from a batch on a CPU, and
+        # would round a picture differently in other company.
+        return _NATIVE_PICTURES_PER_CORE * usable_cores() if self.backend.name == "native" else 1
 
     def _redraw_partly(self, photo: Photo, targets: Floats, strength: float) -> Pixels:
         own = self.styles.own(photo.pixels)

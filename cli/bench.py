@@ -1,0 +1,47 @@
+"""`zstgan-cli bench`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from zstgan.cli import options
+from zstgan.cli.terminal import Terminal
+from zstgan.errors import ZstganError
+from zstgan.files import replacing
+from zstgan.model.locate import open_model
+
+
+def bench(
+    model: options.Model = None,
+    json: Annotated[Path | None, Option(help="Also write the figures to this file.")] = None,
+    device: options.Device = "auto",
+    size: options.Size = None,
+    batch_size: Annotated[int, Option(min=1, max=256, help="Timed as well as single pictures.")] = 16,
+    seconds: Annotated[float, Option(min=0, max=600, help="For each backend and batch size.")] = 2.0,
+) -> None:
+    """Check each backend against PyTorch, then time it."""
+    from zstgan.runtime.bench import bench as measure
+
+    folder = open_model(model)
+    with Terminal() as terminal:
+        terminal.say(f"Model {folder.path}, every backend, device {device}")
+        result = measure(folder, terminal, device=device, size=size, batch_size=batch_size, seconds=seconds)
+        terminal.say(f"{result.size} x {result.size}, threads {result.threads}, {result.instruction_set}")
+        terminal.say(f"{'':24}batch  pictures/s  median ms    p95 ms  peak MB  levels off")
+        for row in result.measurements:
+            for timing in row.timings:
+                terminal.say(
+                    f"{f'{row.backend} {row.device} {row.precision}':24}{timing.batch_size:5}"
+                    f"{timing.pictures_per_second:12.1f}{timing.median_ms:11.2f}{timing.p95_ms:10.2f}"
+                    f"{row.peak_megabytes:9.0f}{row.levels_from_torch:12}"
+                )
+        for name, reason in result.unavailable.items():
+            terminal.say(f"Not run, {name}: {reason}")
+        if json:
+            with replacing(json) as scratch:
+                scratch.write_text(result.model_dump_json(indent=1) + "\n", encoding="utf-8")
+            terminal.say(f"The figures are in {json}")
+    wrong = [f"{row.backend} by {row.levels_from_torch}" for row in result.measurements if not row.correct]
+    if wrong:
+        raise ZstganError(f"Not timed, since they differ from PyTorch, in grey levels: {', '.join(wrong)}.")

@@ -1,0 +1,82 @@
+"""The engine in csrc/engine, and the style encoders of a folder that is no export."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from safetensors import safe_open
+
+from zstgan.errors import ZstganError
+from zstgan.model.folder import ModelFolder
+from zstgan.native import core, usable_cores
+from zstgan.pictures import Pixels, to_signal
+from zstgan.runtime.backend import Floats, Unavailable
+
+if TYPE_CHECKING:
+    from zstgan.nets.visual import VisualEncoder
+
+
+def _read_weights(model: ModelFolder, *networks: str) -> dict[str, Floats]:
+    with safe_open(model.file("weights"), framework="numpy") as stored:
+        names = stored.keys()
+        return {name: stored.get_tensor(name) for name in names if name.partition(".")[0] in networks}
+
+
+class NativeBackend:
+    name, device, precision = "native", "cpu", "fp32"
+
+    def __init__(self, model: ModelFolder, device: str = "cpu") -> None:
+        if device not in ("auto", "cpu"):
+            raise Unavailable(f"The native backend runs on the CPU, not on {device}.")
+        weights = _read_weights(model, "content_encoder", "generator")
+        try:
+            self._engine = core.Engine(model.manifest.model_dump(), weights, threads=usable_cores())
+        except ValueError as error:
+            raise ZstganError(f"The weights in {model.path} do not match its manifest: {error}.") from error
+
+    def redraw(self, pixels: Pixels, styles: Floats) -> Pixels:
+        return self._engine.redraw(pixels, styles)
+
+
+class StoredStyleEncoders:
+    """E_a is small enough for NumPy. Only E_v needs torch, and it may have a backbone to download."""
+
+    def __init__(self, model: ModelFolder) -> None:
+        self._model = model
+
+    @cached_property
+    def _visual(self) -> "VisualEncoder":
+        from zstgan.nets.weights import load_visual_encoder
+
+        return load_visual_encoder(self._model)
+
+    @cached_property
+    def _attribute(self) -> dict[str, Floats]:
+        weights = _read_weights(self._model, "attribute_encoder")
+        return {name.partition(".")[2]: values for name, values in weights.items()}
+
+    def from_pictures(self, pixels: Pixels) -> Floats:
+        import torch
+
+        return np.asarray(self._visual(torch.from_numpy(to_signal(pixels))))
+
+    def from_descriptions(self, descriptions: Floats, noise: Floats) -> Floats:
+        """As `nets.attribute.AttributeEncoder` does it."""
+        weights, architecture = self._attribute, self._model.manifest.architecture
+
+        def linear(name: str, x: Floats) -> Floats:
+            return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+
+        try:
+            standard = (descriptions - weights["standardise.mean"]) * weights["standardise.gain"]
+            hidden = linear("layers.0", np.concatenate([standard, noise], axis=1))
+            styles = linear("layers.2", np.maximum(hidden, 0.2 * hidden))
+            if architecture.backbone:
+                styles += linear("linear", standard)
+        except (KeyError, ValueError) as error:
+            raise ZstganError(
+                f"The weights of attribute_encoder in {self._model.path} do not match its manifest."
+            ) from error
+        if architecture.unit_styles:
+            styles /= np.sqrt(np.square(styles).mean(axis=1, keepdims=True) + 1e-8)
+        return styles
