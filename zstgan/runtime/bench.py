@@ -16,6 +16,7 @@ from zstgan.pictures import Pixels
 from zstgan.reporting import Reporter
 from zstgan.runtime.backend import BACKENDS, Backend, Floats, Unavailable, open_backend
 from zstgan.runtime.expected import Deviation
+from zstgan.runtime.translator import MOST_BATCH_PIXELS
 
 _LEAST_CALLS = 5
 
@@ -72,12 +73,13 @@ def bench(
     batch_size: int = 16,
     seconds: float = 2.0,
 ) -> Benchmark:
-    """`seconds` is for each backend at each of the batch sizes 1 and `batch_size`."""
+    """`seconds` is for each backend at each of the batch sizes 1 and `batch_size`, or as many as fit."""
     side = size or model.manifest.architecture.size
     try:
         side, _ = core.network_size((side, side), side, model.manifest.plan.stride)
     except ValueError as error:
         raise ZstganError(str(error)) from error
+    batch_size = max(1, min(batch_size, MOST_BATCH_PIXELS // side**2))
     job = _Job(folder=model.path, size=side, batch_sizes=tuple(sorted({1, batch_size})), seconds=seconds)
     expected = open_backend(model, "torch", "cpu").redraw(*job.inputs(1))
 

@@ -20,7 +20,7 @@ from zstgan.runtime.framing import Photo
 from zstgan.runtime.styles import Attributes, StyleMaker
 
 BATCH_SIZE = 8
-_MOST_BATCH_PIXELS = 2048 * 2048
+MOST_BATCH_PIXELS = 2048 * 2048
 _NATIVE_PICTURES_PER_CORE = 4
 
 
@@ -133,7 +133,7 @@ class Translator:
             by_shape[photo.small.shape].append(photo)
         results: dict[Photo, Pixels] = {}
         for (height, width, _), alike in by_shape.items():
-            count = max(1, min(batch_size, _MOST_BATCH_PIXELS // (height * width)))
+            count = max(1, min(batch_size, MOST_BATCH_PIXELS // (height * width)))
             for start in range(0, len(alike), count):
                 batch = alike[start : start + count]
                 redrawn = self.backend.redraw(np.stack([photo.small for photo in batch]), targets)
