@@ -125,6 +125,8 @@ class TranslateRecipe(StageRecipe):
     shading_weight: NonNegativeFloat = 15.0
     shading_kept: float = Field(0.65, ge=0, le=1)
     """The correlation with the source's light and shade that is asked for: layout against likeness."""
+    saturation_weight: NonNegativeFloat = 10.0
+    """Keeps colours off the flat ends of tanh, where a wrong one has no gradient to bring it back."""
     mask_weight: NonNegativeFloat = 10.0
     """How firmly the edge generator is held to painting the subject and nothing else."""
     self_share: float = Field(0.25, gt=0, le=1)
@@ -189,6 +191,7 @@ PRESETS = {
             style_weight=10.0,
             reconstruction_weight=1.0,
             shading_weight=0.0,
+            saturation_weight=0.0,
             self_share=1.0,
             cross_share=1.0,
             cross_every=1,

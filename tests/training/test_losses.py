@@ -15,7 +15,7 @@ ALIGN = ALIGN_CRITIC | {
     "attribute_class": {"attribute_encoder"},
 }
 GENERATOR = dict.fromkeys(["adversarial", "style", "self_reconstruction", "cross_reconstruction"], PAINTERS)
-EDGE_ONLY = dict.fromkeys(["mask", "parts", "shading"], PAINTERS)
+EDGE_ONLY = dict.fromkeys(["mask", "parts", "shading", "saturation"], PAINTERS)
 PATCH_CRITIC = {name: {"picture_critic"} for name in ["critic", "penalty", "critic_style"]}
 
 
@@ -46,6 +46,7 @@ def test_each_edge_stage_2_term_reaches_its_networks_and_no_others(precision, ti
     stage = make_stage(
         "translate", amend(tiny["edge"], {"precision": precision, "translate": {"shading_kept": 1}}), drawn
     )
+    stage.nets.generator.layers[-1].conv.bias.data.fill_(2.0)  # Or no colour would be saturated.
     assert networks_reached(stage, 0) == GENERATOR | EDGE_ONLY | {"critic": {"picture_critic"}}
 
 

@@ -28,6 +28,8 @@ class ContentEncoder(nn.Module):
 
 class Painting(NamedTuple):
     picture: Tensor
+    raw_colours: Tensor
+    """Before tanh."""
     mask_logits: Tensor | None
 
 
@@ -55,11 +57,11 @@ class Generator(nn.Module):
             x = layer(x, code)
         x = (F.pixel_shuffle(x, self.shuffle) if self.shuffle > 1 else x).to(source.dtype)
         if not self.masked:
-            return Painting(torch.tanh(x), None)
+            return Painting(torch.tanh(x), x, None)
         colours, mask_logits = x.contiguous().split([3, 1], dim=1)
         # Only the mask's own loss shapes it. The others would let the source's texture show through a tint.
         mask = torch.sigmoid(mask_logits.detach())
-        return Painting(source + mask * (torch.tanh(colours) - source), mask_logits)
+        return Painting(source + mask * (torch.tanh(colours) - source), colours, mask_logits)
 
     def forward(self, content: Tensor, style: Tensor, source: Tensor) -> Tensor:
         return self.paint(content, style, source).picture

@@ -19,6 +19,7 @@ from zstgan.training.stage import Stage, Terms, learner
 from zstgan.training.survey import Survey
 
 _AVERAGE_RAMP = 0.05
+_TANH_FLATTENS = 2.0
 _MASK_FIRMNESS = 3.0
 _MISS_COST = 2.0
 """A rim of the old colour is worse than a little repainted background."""
@@ -90,7 +91,7 @@ class TranslateStage(Stage[TranslateBatch]):
         with torch.set_grad_enabled(batch.generator_learns), self._autocast():
             content = nets.content_encoder(pair.sources)
             # Translations and self-reconstructions share one pass.
-            painted, mask_logits = nets.generator.paint(
+            painted, raw_colours, mask_logits = nets.generator.paint(
                 torch.cat([content, content[:own]]),
                 torch.cat([pair.target_styles, pair.source_styles[:own]]),
                 torch.cat([pair.sources, pair.sources[:own]]),
@@ -108,6 +109,9 @@ class TranslateStage(Stage[TranslateBatch]):
             return terms
 
         terms["self_reconstruction"] = recipe.reconstruction_weight * F.l1_loss(rebuilt, pair.sources[:own])
+        if recipe.saturation_weight:
+            excess = F.relu(raw_colours.abs() - _TANH_FLATTENS)
+            terms["saturation"] = recipe.saturation_weight * excess.square().mean()
         if recipe.shading_weight:
             terms["shading"] = recipe.shading_weight * shading_loss(
                 translated, pair.sources, recipe.shading_kept
