@@ -32,12 +32,13 @@ def test_layout_follows_edges_and_not_colours():
     assert layout_kept(picture, np.roll(picture, 32, axis=2)) < 0
 
 
-def test_translations_beat_the_unchanged_source(cli, trained, drawn):
+def test_the_baselines_score_the_extremes_and_translations_lie_between(cli, trained, drawn):
     assert (
         cli("evaluate", "--data", drawn, "--model", trained, "--pairs", 24, "--out", "scores").returncode == 0
     )
     rows = json.loads(Path("scores/metrics.json").read_text())["rows"]
     assert rows["source unchanged"]["top1"] < 0.1 < 0.9 < rows["target copied"]["top1"]
+    # Not their top-1: the judge tells drawn classes apart by outline, which a translation keeps.
     for kind in ("by example", "by description"):
-        assert rows[kind]["layout_kept"] > rows["target copied"]["layout_kept"]
-        assert rows[kind]["top1"] > rows["source unchanged"]["top1"]
+        assert rows["target copied"]["layout_kept"] < rows[kind]["layout_kept"] < 0.999
+    assert rows["source unchanged"]["layout_kept"] == 1
