@@ -5,10 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
-from zstgan.cli import options
+from zstgan.cli import options, photos
 from zstgan.cli.terminal import Terminal
 from zstgan.files import replacing
-from zstgan.runtime.translator import Translator
 
 
 def evaluate(
@@ -25,11 +24,9 @@ def evaluate(
     """Score translations between classes that the model never trained on."""
     from zstgan import evaluation
 
-    translator = Translator.load(model, backend, device)
-    path = (out or Path("evaluations", translator.model.path.resolve().name)) / "metrics.json"
     with Terminal() as terminal:
-        running = translator.backend
-        terminal.say(f"Model {translator.model.path}, backend {running.name}, device {running.device}")
+        translator = photos.load_translator(model, backend, device, terminal)
+        path = (out or Path("evaluations", translator.model.path.resolve().name)) / "metrics.json"
         result = evaluation.evaluate(translator, data, pairs=pairs, seed=seed, reporter=terminal)
         terminal.say(
             f"{pairs:,} pairs from {result.classes} unseen classes; chance is {1 / result.classes:.1%}."
