@@ -41,6 +41,18 @@ def instance_norm_backward(
     grad_shift: _Capsule,
     threads: int,
 ) -> None: ...
+def winograd_forward(
+    *, x: _Capsule, weight: _Capsule, bias: _Capsule | None, y: _Capsule, threads: int
+) -> None: ...
+def winograd_backward(
+    *,
+    grad_y: _Capsule,
+    x: _Capsule,
+    weight: _Capsule,
+    grad_x: _Capsule | None,
+    grad_weight: _Capsule | None,
+    threads: int,
+) -> None: ...
 def mix_samples(*, real: _Capsule, fake: _Capsule, mix: _Capsule, mixed: _Capsule, threads: int) -> None: ...
 def norm_penalty_forward(
     *, x: _Capsule, epsilon: float, penalty: _Capsule, norms: _Capsule, threads: int

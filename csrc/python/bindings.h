@@ -9,5 +9,6 @@ void bind_engine(pybind11::module_& module);
 void bind_framing(pybind11::module_& module);
 void bind_instance_norm(pybind11::module_& module);
 void bind_penalty(pybind11::module_& module);
+void bind_winograd(pybind11::module_& module);
 
 }  // namespace zstgan::python

@@ -40,8 +40,12 @@ def test_is_the_block_of_torch_layers():
 def test_autocast_runs_natively_and_tracks_the_reference(kernel_calls):
     inputs = draw(2, 24, 16, 16)
     with torch.autocast("cpu", torch.bfloat16):
-        actual, expected = run(residual_block, inputs, 0.2), run(residual_block_reference, inputs, 0.2)
-    assert kernel_calls == ["instance_norm_forward"] * 2 + ["instance_norm_backward"] * 2
-    assert actual[0].dtype == torch.bfloat16
+        actual = run(residual_block, [inputs[0].bfloat16(), *inputs[1:]], 0.2)
+    expected = run(residual_block_reference, [inputs[0].bfloat16().float(), *inputs[1:]], 0.2)
+    assert kernel_calls == [
+        *["winograd_forward", "instance_norm_forward"] * 2,
+        *["instance_norm_backward", "winograd_backward"] * 2,
+    ]
+    assert actual[0].dtype == torch.float32
     for ours, theirs in zip(actual, expected, strict=True):
         assert (ours.float() - theirs.float()).norm() < 0.01 * theirs.float().norm()

@@ -13,6 +13,15 @@ def unit_power(styles: Tensor) -> Tensor:
     return styles * torch.rsqrt(styles.square().mean(dim=1, keepdim=True) + 1e-8)
 
 
+class Conv2d(nn.Conv2d):
+    """torch's layer on `ops.conv2d`, for a plain convolution that treats both axes alike."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.kernel_size == (1, 1):
+            return super().forward(x)
+        return ops.conv2d(x, self.weight, self.bias, stride=self.stride[0], padding=int(self.padding[0]))
+
+
 class Modulation(nn.Module):
     """A scale and a shift for each channel: a projection of the style, or learned constants."""
 
@@ -42,7 +51,7 @@ class Conv(nn.Module):
         self.conv = (
             nn.ConvTranspose2d(*shape, output_padding=layer.stride - 1, bias=not modulated)
             if layer.transposed
-            else nn.Conv2d(*shape, bias=not modulated)
+            else Conv2d(*shape, bias=not modulated)
         )
         self.modulation = (
             Modulation(layer.outputs, code_size if layer.styled else None) if modulated else None

@@ -1,5 +1,6 @@
 """Fused operations. Each has a plain-torch reference beside its native dispatch."""
 
+from zstgan.ops.convolution import conv2d
 from zstgan.ops.dispatch import describe_kernels, native_instruction_set, reference_ops
 from zstgan.ops.norm import instance_norm
 from zstgan.ops.penalty import gradient_penalty
@@ -8,6 +9,7 @@ from zstgan.ops.residual import residual_block
 
 __all__ = [
     "PiecewiseLinear",
+    "conv2d",
     "describe_kernels",
     "gradient_penalty",
     "instance_norm",

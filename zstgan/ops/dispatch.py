@@ -10,6 +10,7 @@ from functools import cache
 
 import torch
 from torch import Tensor
+from torch.utils.dlpack import to_dlpack
 
 from zstgan.ops import cuda
 
@@ -25,7 +26,15 @@ else:
         stacklevel=2,
     )
 
-__all__ = ["core", "describe_kernels", "native_instruction_set", "reference_ops", "runs_natively"]
+__all__ = [
+    "channels_last_capsule",
+    "core",
+    "describe_kernels",
+    "native_instruction_set",
+    "reference_ops",
+    "runs_in_fp32_on_cpu",
+    "runs_natively",
+]
 
 
 class _ThreadState(threading.local):
@@ -53,6 +62,16 @@ def runs_natively(x: Tensor) -> bool:
     if x.device.type == "cuda":
         return x.dtype in cuda.DTYPES and _gpu_is_ready(x.device, x.dtype)
     return x.device.type == "cpu" and x.dtype in _CPU_DTYPES
+
+
+def runs_in_fp32_on_cpu(x: Tensor) -> bool:
+    """`runs_natively` for an op with only fp32 CPU kernels. Under autocast it widens a bfloat16 input."""
+    return x.is_cpu and runs_natively(x) and (x.dtype == torch.float32 or torch.is_autocast_enabled("cpu"))
+
+
+def channels_last_capsule(x: Tensor) -> object:
+    """`x` as the core takes it: a dense [N, H, W, C] capsule, which is a view if `x` is channels-last."""
+    return to_dlpack(x.permute(0, 2, 3, 1).contiguous())
 
 
 def _gpu_is_ready(device: torch.device, dtype: torch.dtype) -> bool:

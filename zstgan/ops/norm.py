@@ -8,6 +8,7 @@ from torch.nn import functional
 from torch.utils.dlpack import to_dlpack
 
 from zstgan.ops import cuda, dispatch
+from zstgan.ops.dispatch import channels_last_capsule
 
 EPSILON = 1e-5
 
@@ -54,11 +55,6 @@ def _channels_first_gradient(gradient: Tensor | None) -> Tensor | None:
     return None if gradient is None else gradient.contiguous()
 
 
-def _channels_last(x: Tensor) -> Any:
-    """`x` as the core takes it: a dense [N, H, W, C] capsule, which is a view if `x` is channels-last."""
-    return to_dlpack(x.permute(0, 2, 3, 1).contiguous())
-
-
 def _forward_outputs(x: Tensor, *_: object) -> tuple[Tensor, Tensor]:
     statistics = x.new_empty((x.shape[0], dispatch.core.NORM_STATISTICS, x.shape[1]), dtype=torch.float32)
     return torch.empty_like(x, memory_format=torch.channels_last), statistics
@@ -75,13 +71,13 @@ def _forward(
 ) -> tuple[Tensor, Tensor]:
     y, statistics = _forward_outputs(x)
     dispatch.core.instance_norm_forward(
-        x=_channels_last(x),
+        x=channels_last_capsule(x),
         scale=to_dlpack(scale.contiguous()),
         shift=to_dlpack(shift.contiguous()),
-        skip=None if skip is None else _channels_last(skip),
+        skip=None if skip is None else channels_last_capsule(skip),
         slope=slope,
         epsilon=EPSILON,
-        y=_channels_last(y),
+        y=channels_last_capsule(y),
         statistics=to_dlpack(statistics),
         threads=torch.get_num_threads(),
     )
@@ -94,13 +90,13 @@ def _backward(
 ) -> tuple[Tensor, Tensor, Tensor]:
     grad_x, grad_scale, grad_shift = _backward_outputs(grad_y, x, scale)
     dispatch.core.instance_norm_backward(
-        grad_y=_channels_last(grad_y),
-        x=_channels_last(x),
+        grad_y=channels_last_capsule(grad_y),
+        x=channels_last_capsule(x),
         scale=to_dlpack(scale.contiguous()),
         shift=to_dlpack(shift.contiguous()),
         statistics=to_dlpack(statistics),
         slope=slope,
-        grad_x=_channels_last(grad_x),
+        grad_x=channels_last_capsule(grad_x),
         grad_scale=to_dlpack(grad_scale),
         grad_shift=to_dlpack(grad_shift),
         threads=torch.get_num_threads(),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor
 from torch.nn import functional
 
+from zstgan.ops.convolution import conv2d
 from zstgan.ops.norm import instance_norm, instance_norm_reference
 
 
@@ -18,11 +19,11 @@ def residual_block(
 ) -> Tensor:
     """x + norm(conv(activation(norm(conv(x))))), with zero-padded 3x3 convolutions and no bias.
 
-    `weights`, `scales` and `shifts` are pairs, one for each half of the block. The convolutions are torch's;
-    all that follows each is one `instance_norm`, whose shapes and derivative orders apply.
+    `weights`, `scales` and `shifts` are pairs, one for each half of the block. Each half is one `conv2d` and
+    one `instance_norm`, whose shapes and derivative orders apply.
     """
-    hidden = instance_norm(_convolve(x, weights[0]), scales[0], shifts[0], slope=slope)
-    return instance_norm(_convolve(hidden, weights[1]), scales[1], shifts[1], skip=x)
+    hidden = instance_norm(conv2d(x, weights[0]), scales[0], shifts[0], slope=slope)
+    return instance_norm(conv2d(hidden, weights[1]), scales[1], shifts[1], skip=x)
 
 
 def residual_block_reference(

@@ -72,4 +72,6 @@ const Kernels<BFloat16>& selected_kernels() {
 
 const InferenceKernels& inference_kernels() { return runnable_builds()[selected_index].table.inference; }
 
+const TileKernels& tile_kernels() { return runnable_builds()[selected_index].table.tiles; }
+
 }  // namespace zstgan::cpu

@@ -9,6 +9,7 @@
 #include "ops/cpu/kernels/inference.h"
 #include "ops/cpu/kernels/instance_norm.h"
 #include "ops/cpu/kernels/penalty.h"
+#include "ops/cpu/kernels/tiles.h"
 
 namespace zstgan::cpu {
 
@@ -22,6 +23,7 @@ struct KernelTable {
   Kernels<float> float32;
   Kernels<BFloat16> bfloat16;
   InferenceKernels inference;
+  TileKernels tiles;
 };
 
 // clang-format off
@@ -39,5 +41,6 @@ const Kernels<float>& selected_kernels();
 template <>
 const Kernels<BFloat16>& selected_kernels();
 const InferenceKernels& inference_kernels();
+const TileKernels& tile_kernels();
 
 }  // namespace zstgan::cpu
