@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 # A DLPack capsule of a dense CPU tensor. Shapes and types are in the headers of csrc/ops/cpu.
 _Capsule: TypeAlias = object
+# A convolution's weight and bias.
+_Layer: TypeAlias = tuple[_Capsule, _Capsule]
 # [height, width, 3], and (width, height).
 _Pixels: TypeAlias = NDArray[np.uint8]
 _Size: TypeAlias = tuple[int, int]
@@ -24,6 +26,7 @@ def instance_norm_forward(
     skip: _Capsule | None,
     slope: float,
     epsilon: float,
+    normalised: bool = True,
     y: _Capsule,
     statistics: _Capsule,
     threads: int,
@@ -36,6 +39,7 @@ def instance_norm_backward(
     shift: _Capsule,
     statistics: _Capsule,
     slope: float,
+    normalised: bool = True,
     grad_x: _Capsule,
     grad_scale: _Capsule,
     grad_shift: _Capsule,
@@ -53,6 +57,12 @@ def winograd_backward(
     grad_weight: _Capsule | None,
     threads: int,
 ) -> None: ...
+def bottleneck_forward(
+    *, block: Bottleneck, x: _Capsule, y: _Capsule, tape: _Capsule | None, threads: int
+) -> None: ...
+def bottleneck_backward(
+    *, block: Bottleneck, grad_y: _Capsule, tape: _Capsule, grad_x: _Capsule, threads: int
+) -> None: ...
 def mix_samples(*, real: _Capsule, fake: _Capsule, mix: _Capsule, mixed: _Capsule, threads: int) -> None: ...
 def norm_penalty_forward(
     *, x: _Capsule, epsilon: float, penalty: _Capsule, norms: _Capsule, threads: int
@@ -65,6 +75,20 @@ def network_size(photo: _Size, short_side: int, stride: int) -> _Size: ...
 def resize(photo: _Pixels, size: _Size, *, threads: int) -> _Pixels: ...
 def centre_square(photo: _Pixels, side: int, *, threads: int) -> _Pixels: ...
 def restore(photo: _Pixels, small: _Pixels, result: _Pixels, *, threads: int) -> _Pixels: ...
+
+class Bottleneck:
+    def __init__(
+        self,
+        *,
+        expand: _Layer | None,
+        depthwise: _Layer,
+        gate: tuple[_Layer, _Layer] | None,
+        project: _Layer,
+        stride: int,
+        hard_swish: bool,
+        has_skip: bool,
+    ) -> None: ...
+    def tape_floats(self, samples: int, height: int, width: int, /) -> int: ...
 
 class Engine:
     def __init__(self, manifest: dict[str, Any], weights: dict[str, _Floats], *, threads: int) -> None: ...

@@ -1,7 +1,7 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(zstgan_ops STATIC
-  cpu/convolution.cpp cpu/feature_map.cpp cpu/filters.cpp
+  cpu/bottleneck.cpp cpu/convolution.cpp cpu/feature_map.cpp cpu/filters.cpp
   cpu/framing.cpp cpu/instance_norm.cpp cpu/instruction_set.cpp cpu/penalty.cpp cpu/restore.cpp
   cpu/winograd.cpp)
 add_library(zstgan::ops ALIAS zstgan_ops)
@@ -12,8 +12,8 @@ target_link_libraries(zstgan_ops PRIVATE OpenMP::OpenMP_CXX)
 function(zstgan_add_instruction_set name lanes)
   set(target zstgan_kernels_${name})
   add_library(${target} OBJECT
-    cpu/kernels/instance_norm.cpp cpu/kernels/multiply.cpp cpu/kernels/penalty.cpp cpu/kernels/pointwise.cpp
-    cpu/kernels/table.cpp cpu/kernels/tiles.cpp cpu/kernels/winograd.cpp)
+    cpu/kernels/bottleneck.cpp cpu/kernels/instance_norm.cpp cpu/kernels/multiply.cpp cpu/kernels/penalty.cpp
+    cpu/kernels/pointwise.cpp cpu/kernels/table.cpp cpu/kernels/tiles.cpp cpu/kernels/winograd.cpp)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/csrc")
   target_compile_definitions(${target} PRIVATE ZSTGAN_ISA=${name} ZSTGAN_LANES=${lanes})
   target_compile_options(${target} PRIVATE ${ARGN})

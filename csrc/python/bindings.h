@@ -5,6 +5,7 @@
 
 namespace zstgan::python {
 
+void bind_bottleneck(pybind11::module_& module);
 void bind_engine(pybind11::module_& module);
 void bind_framing(pybind11::module_& module);
 void bind_instance_norm(pybind11::module_& module);

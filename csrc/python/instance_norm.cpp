@@ -16,13 +16,15 @@ namespace {
 using Capsule = const py::capsule&;
 
 // shape is [N, H, W, C].
-cpu::NormProblem checked_problem(const Shape& shape, Capsule scale, Capsule shift, float slope) {
+cpu::NormProblem checked_problem(const Shape& shape, Capsule scale, Capsule shift, float slope,
+                                 bool normalised) {
   return {.samples = shape[0],
           .pixels = shape[1] * shape[2],
           .channels = shape[3],
           .scale = checked<float>(scale, "scale", {shape[0], shape[3]}),
           .shift = checked<float>(shift, "shift", {shape[0], shape[3]}),
-          .slope = slope};
+          .slope = slope,
+          .normalised = normalised};
 }
 
 float* checked_statistics(const cpu::NormProblem& problem, Capsule statistics) {
@@ -34,11 +36,11 @@ std::unique_ptr<float[]> make_scratch(const cpu::NormProblem& problem) {
 }
 
 void forward(Capsule x, Capsule scale, Capsule shift, const std::optional<py::capsule>& skip, float slope,
-             float epsilon, Capsule y, Capsule statistics, int threads) {
+             float epsilon, bool normalised, Capsule y, Capsule statistics, int threads) {
   check_threads(threads);
   const Tensor input(x, "x");
   const Shape& shape = input.shape(4);
-  const cpu::NormProblem problem = checked_problem(shape, scale, shift, slope);
+  const cpu::NormProblem problem = checked_problem(shape, scale, shift, slope, normalised);
   float* statistics_data = checked_statistics(problem, statistics);
   input.with_element_type([&]<class T>() {
     const T* x_data = input.data<T>(shape);
@@ -51,11 +53,11 @@ void forward(Capsule x, Capsule scale, Capsule shift, const std::optional<py::ca
 }
 
 void backward(Capsule grad_y, Capsule x, Capsule scale, Capsule shift, Capsule statistics, float slope,
-              Capsule grad_x, Capsule grad_scale, Capsule grad_shift, int threads) {
+              bool normalised, Capsule grad_x, Capsule grad_scale, Capsule grad_shift, int threads) {
   check_threads(threads);
   const Tensor input(x, "x");
   const Shape& shape = input.shape(4);
-  const cpu::NormProblem problem = checked_problem(shape, scale, shift, slope);
+  const cpu::NormProblem problem = checked_problem(shape, scale, shift, slope, normalised);
   const float* statistics_data = checked_statistics(problem, statistics);
   float* grad_scale_data = checked<float>(grad_scale, "grad_scale", {problem.samples, problem.channels});
   float* grad_shift_data = checked<float>(grad_shift, "grad_shift", {problem.samples, problem.channels});
@@ -75,9 +77,10 @@ void bind_instance_norm(py::module_& module) {
   using namespace py::literals;
   module.attr("NORM_STATISTICS") = cpu::kNormStatistics;
   module.def("instance_norm_forward", &forward, py::kw_only(), "x"_a, "scale"_a, "shift"_a, "skip"_a,
-             "slope"_a, "epsilon"_a, "y"_a, "statistics"_a, "threads"_a);
+             "slope"_a, "epsilon"_a, "normalised"_a = true, "y"_a, "statistics"_a, "threads"_a);
   module.def("instance_norm_backward", &backward, py::kw_only(), "grad_y"_a, "x"_a, "scale"_a, "shift"_a,
-             "statistics"_a, "slope"_a, "grad_x"_a, "grad_scale"_a, "grad_shift"_a, "threads"_a);
+             "statistics"_a, "slope"_a, "normalised"_a = true, "grad_x"_a, "grad_scale"_a, "grad_shift"_a,
+             "threads"_a);
 }
 
 }  // namespace zstgan::python

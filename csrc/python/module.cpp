@@ -10,6 +10,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("instruction_sets", &zstgan::cpu::instruction_sets);
   module.def("instruction_set", &zstgan::cpu::instruction_set);
   module.def("select_instruction_set", &zstgan::cpu::select_instruction_set, pybind11::arg("name"));
+  zstgan::python::bind_bottleneck(module);
   zstgan::python::bind_engine(module);
   zstgan::python::bind_framing(module);
   zstgan::python::bind_instance_norm(module);

@@ -83,4 +83,9 @@ void check_threads(int threads) {
   if (threads < 1) throw py::value_error("threads must be at least 1");
 }
 
+cpu::Buffer& thread_scratch() {
+  thread_local cpu::Buffer scratch;
+  return scratch;
+}
+
 }  // namespace zstgan::python

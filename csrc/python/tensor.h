@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ops/bfloat16.h"
+#include "ops/cpu/buffer.h"
 
 namespace zstgan::python {
 
@@ -52,5 +53,8 @@ T* checked(const pybind11::capsule& capsule, const char* name, const Shape& expe
 }
 
 void check_threads(int threads);
+
+// The calling thread's, kept from op to op so that it stays in the caches.
+cpu::Buffer& thread_scratch();
 
 }  // namespace zstgan::python

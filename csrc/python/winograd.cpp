@@ -15,9 +15,6 @@ namespace {
 using Capsule = const py::capsule&;
 using Optional = const std::optional<py::capsule>&;
 
-// Kept from call to call, so that it stays in the caches.
-thread_local cpu::Buffer scratch;
-
 struct Operands {
   cpu::WinogradProblem problem;
   Shape input, filters, output;
@@ -40,7 +37,7 @@ void forward(Capsule x, Capsule weight, Optional bias, Capsule y, int threads) {
   const float* bias_data = bias ? checked<float>(*bias, "bias", {given.problem.outputs}) : nullptr;
   float* y_data = checked<float>(y, "y", given.output);
   const py::gil_scoped_release unlocked;
-  cpu::winograd_forward(given.problem, given.x, given.weights, bias_data, y_data, scratch, threads);
+  cpu::winograd_forward(given.problem, given.x, given.weights, bias_data, y_data, thread_scratch(), threads);
 }
 
 void backward(Capsule grad_y, Capsule x, Capsule weight, Optional grad_x, Optional grad_weight, int threads) {
@@ -50,8 +47,10 @@ void backward(Capsule grad_y, Capsule x, Capsule weight, Optional grad_x, Option
   float* to_x = grad_x ? checked<float>(*grad_x, "grad_x", given.input) : nullptr;
   float* to_weight = grad_weight ? checked<float>(*grad_weight, "grad_weight", given.filters) : nullptr;
   const py::gil_scoped_release unlocked;
-  if (to_weight) cpu::winograd_weight_gradient(given.problem, signal, given.x, to_weight, scratch, threads);
-  if (to_x) cpu::winograd_input_gradient(given.problem, signal, given.weights, to_x, scratch, threads);
+  if (to_weight)
+    cpu::winograd_weight_gradient(given.problem, signal, given.x, to_weight, thread_scratch(), threads);
+  if (to_x)
+    cpu::winograd_input_gradient(given.problem, signal, given.weights, to_x, thread_scratch(), threads);
 }
 
 }  // namespace

@@ -2,8 +2,8 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from zstgan.ops import instance_norm
-from zstgan.ops.norm import instance_norm_reference
+from zstgan.ops import instance_norm, modulate
+from zstgan.ops.norm import instance_norm_reference, modulate_reference
 
 SHAPES = [(1, 1, 1, 1), (2, 24, 1, 1), (3, 5, 1, 7), (2, 31, 5, 13), (1, 48, 8, 8), (3, 67, 17, 19)]
 TOLERANCES = {torch.float32: {"rtol": 1e-4, "atol": 1e-4}, torch.bfloat16: {"rtol": 1e-2, "atol": 1e-2}}
@@ -140,3 +140,23 @@ def test_second_derivative_with_parameters_computed_from_the_input():
 def test_wrong_shapes_are_named(name, shape, message):
     with pytest.raises(ValueError, match=message):
         run(instance_norm, {**draw((2, 3, 4, 4)), name: torch.zeros(shape)})
+
+
+@pytest.mark.parametrize("dtype", TOLERANCES, ids=str)
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_modulation_alone(instruction_set, kernel_calls, dtype, shape):
+    tensors = draw(shape, dtype)
+    del tensors["skip"]
+    exact = run(modulate_reference, {name: t.double() for name, t in tensors.items()})
+    assert_close(run(modulate, tensors), exact, check_dtype=False, **TOLERANCES[dtype])
+    assert kernel_calls == ["instance_norm_forward", "instance_norm_backward"]
+
+
+def test_second_derivatives_of_modulation():
+    tensors = draw((2, 5, 3, 4))
+    del tensors["skip"]
+
+    def gradient_of(op):
+        return lambda x, **rest: torch.autograd.grad(op(x, **rest).square().sum(), x, create_graph=True)[0]
+
+    assert_close(run(gradient_of(modulate), tensors), run(gradient_of(modulate_reference), tensors))

@@ -4,6 +4,7 @@ from torch import Tensor, nn
 from torch.nn.utils.parametrizations import spectral_norm
 
 from zstgan.config import Architecture
+from zstgan.nets.layers import Conv2d
 from zstgan.nets.visual import halving_convolutions
 from zstgan.ops import PiecewiseLinear
 
@@ -46,11 +47,11 @@ class ProjectedHead(nn.Module):
 
     def __init__(self, channels: int, width: int, style_size: int, *, halve: bool) -> None:
         super().__init__()
-        first = nn.Conv2d(channels, width, 4, stride=2, padding=1) if halve else nn.Conv2d(channels, width, 1)
+        first = Conv2d(channels, width, 4, stride=2, padding=1) if halve else nn.Conv2d(channels, width, 1)
         self.layers = nn.Sequential(
             spectral_norm(first),
             nn.LeakyReLU(0.2),
-            spectral_norm(nn.Conv2d(width, width, 3, padding=1)),
+            spectral_norm(Conv2d(width, width, 3, padding=1)),
             nn.LeakyReLU(0.2),
         )
         self.direction = nn.Linear(style_size, width)

@@ -17,8 +17,6 @@ class Conv2d(nn.Conv2d):
     """torch's layer on `ops.conv2d`, for a plain convolution that treats both axes alike."""
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.kernel_size == (1, 1):
-            return super().forward(x)
         return ops.conv2d(x, self.weight, self.bias, stride=self.stride[0], padding=int(self.padding[0]))
 
 
@@ -59,12 +57,12 @@ class Conv(nn.Module):
 
     def forward(self, x: Tensor, code: Tensor) -> Tensor:
         x = self.conv(x)
-        if self.modulation is not None:
-            scale, shift = self.modulation(code)
-            if self.normalised:
-                return ops.instance_norm(x, scale, shift, slope=self.slope)
-            x = torch.addcmul(shift[:, :, None, None], x, scale[:, :, None, None])
-        return x if self.slope == 1 else F.leaky_relu(x, self.slope)
+        if self.modulation is None:
+            return x if self.slope == 1 else F.leaky_relu(x, self.slope)
+        scale, shift = self.modulation(code)
+        if self.normalised:
+            return ops.instance_norm(x, scale, shift, slope=self.slope)
+        return ops.modulate(x, scale, shift, slope=self.slope)
 
 
 class Residual(nn.Module):

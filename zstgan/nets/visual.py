@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from zstgan.config import Architecture, Pretrained
 from zstgan.nets.backbone import STRIDES, Backbone
-from zstgan.nets.layers import unit_power
+from zstgan.nets.layers import Conv2d, unit_power
 from zstgan.nets.subject import Standardise, SubjectFinder
 
 _MAP_STRIDES = [4, *STRIDES]
@@ -67,7 +67,7 @@ def halving_convolutions(inputs: int, width: int, size: int) -> tuple[nn.Sequent
     stack = nn.Sequential()
     for level in range(size.bit_length() - 2):
         outputs = width * 2 ** min(level, 5)
-        stack.extend([nn.Conv2d(inputs, outputs, 4, stride=2, padding=1), nn.LeakyReLU(0.01)])
+        stack.extend([Conv2d(inputs, outputs, 4, stride=2, padding=1), nn.LeakyReLU(0.01)])
         inputs = outputs
     return stack, inputs
 

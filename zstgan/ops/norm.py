@@ -27,7 +27,7 @@ def instance_norm(
     if not dispatch.runs_natively(x):
         return instance_norm_reference(x, scale, shift, slope=slope, skip=skip)
     skip = None if skip is None else skip.to(x.dtype)
-    y: Tensor = _forward(x, scale.float(), shift.float(), skip, slope)[0]
+    y: Tensor = _forward(x, scale.float(), shift.float(), skip, slope, True)[0]
     return y
 
 
@@ -50,6 +50,20 @@ def instance_norm_reference(
     return y.to(x.dtype)
 
 
+def modulate(x: Tensor, scale: Tensor, shift: Tensor, *, slope: float = 1.0) -> Tensor:
+    """`instance_norm` without the normalisation or a skip. It is native only on a CPU."""
+    if not (x.is_cpu and dispatch.runs_natively(x)):
+        return modulate_reference(x, scale, shift, slope=slope)
+    y: Tensor = _forward(x, scale.float(), shift.float(), None, slope, False)[0]
+    return y
+
+
+def modulate_reference(x: Tensor, scale: Tensor, shift: Tensor, *, slope: float = 1.0) -> Tensor:
+    """`modulate` in standard operators."""
+    y = torch.addcmul(shift[:, :, None, None], x, scale[:, :, None, None]).to(x.dtype)
+    return y if slope == 1 else functional.leaky_relu(y, slope)
+
+
 def _channels_first_gradient(gradient: Tensor | None) -> Tensor | None:
     """torch's CPU backward (seen in 2.14) silently misreads a channels-last gradient when N is 1."""
     return None if gradient is None else gradient.contiguous()
@@ -67,7 +81,7 @@ def _backward_outputs(grad_y: Tensor, x: Tensor, scale: Tensor, *_: object) -> t
 
 @torch.library.custom_op("zstgan::instance_norm", mutates_args=(), device_types="cpu")
 def _forward(
-    x: Tensor, scale: Tensor, shift: Tensor, skip: Tensor | None, slope: float
+    x: Tensor, scale: Tensor, shift: Tensor, skip: Tensor | None, slope: float, normalised: bool
 ) -> tuple[Tensor, Tensor]:
     y, statistics = _forward_outputs(x)
     dispatch.core.instance_norm_forward(
@@ -77,6 +91,7 @@ def _forward(
         skip=None if skip is None else channels_last_capsule(skip),
         slope=slope,
         epsilon=EPSILON,
+        normalised=normalised,
         y=channels_last_capsule(y),
         statistics=to_dlpack(statistics),
         threads=torch.get_num_threads(),
@@ -86,7 +101,13 @@ def _forward(
 
 @torch.library.custom_op("zstgan::instance_norm_backward", mutates_args=(), device_types="cpu")
 def _backward(
-    grad_y: Tensor, x: Tensor, scale: Tensor, shift: Tensor, statistics: Tensor, slope: float
+    grad_y: Tensor,
+    x: Tensor,
+    scale: Tensor,
+    shift: Tensor,
+    statistics: Tensor,
+    slope: float,
+    normalised: bool,
 ) -> tuple[Tensor, Tensor, Tensor]:
     grad_x, grad_scale, grad_shift = _backward_outputs(grad_y, x, scale)
     dispatch.core.instance_norm_backward(
@@ -96,6 +117,7 @@ def _backward(
         shift=to_dlpack(shift.contiguous()),
         statistics=to_dlpack(statistics),
         slope=slope,
+        normalised=normalised,
         grad_x=channels_last_capsule(grad_x),
         grad_scale=to_dlpack(grad_scale),
         grad_shift=to_dlpack(grad_shift),
@@ -106,8 +128,9 @@ def _backward(
 
 @_forward.register_kernel("cuda")
 def _cuda_forward(
-    x: Tensor, scale: Tensor, shift: Tensor, skip: Tensor | None, slope: float
+    x: Tensor, scale: Tensor, shift: Tensor, skip: Tensor | None, slope: float, normalised: bool
 ) -> tuple[Tensor, Tensor]:
+    assert normalised
     outputs = _forward_outputs(x)
     cuda.instance_norm_forward(x, scale, shift, skip, slope, EPSILON, *outputs)
     return outputs
@@ -115,7 +138,13 @@ def _cuda_forward(
 
 @_backward.register_kernel("cuda")
 def _cuda_backward(
-    grad_y: Tensor, x: Tensor, scale: Tensor, shift: Tensor, statistics: Tensor, slope: float
+    grad_y: Tensor,
+    x: Tensor,
+    scale: Tensor,
+    shift: Tensor,
+    statistics: Tensor,
+    slope: float,
+    normalised: bool,
 ) -> tuple[Tensor, Tensor, Tensor]:
     outputs = _backward_outputs(grad_y, x, scale)
     cuda.instance_norm_backward(grad_y, x, scale, shift, statistics, slope, *outputs)
@@ -123,16 +152,16 @@ def _cuda_backward(
 
 
 def _differentiable_backward(
-    grad_y: Tensor, x: Tensor, scale: Tensor, shift: Tensor, slope: float
+    grad_y: Tensor, x: Tensor, scale: Tensor, shift: Tensor, slope: float, normalised: bool
 ) -> tuple[Tensor, ...]:
     # Fresh views keep the three derivatives partial when one input was computed from another.
     inputs = [t.view_as(t) if t.requires_grad else t.detach().requires_grad_() for t in (x, scale, shift)]
-    y = instance_norm_reference(*inputs, slope=slope)
+    y = (instance_norm_reference if normalised else modulate_reference)(*inputs, slope=slope)
     return torch.autograd.grad(y, inputs, grad_y, create_graph=True)
 
 
 def _save_for_backward(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
-    x, scale, shift, skip, ctx.slope = inputs
+    x, scale, shift, skip, ctx.slope, ctx.normalised = inputs
     ctx.has_skip = skip is not None
     ctx.mark_non_differentiable(output[1])
     ctx.save_for_backward(x, scale, shift, output[1])
@@ -141,10 +170,10 @@ def _save_for_backward(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, 
 def _gradients(ctx: Any, grad_y: Tensor, _grad_statistics: Tensor) -> tuple[Tensor | None, ...]:
     x, scale, shift, statistics = ctx.saved_tensors
     if torch.is_grad_enabled():  # create_graph=True, as under a gradient penalty
-        gradients = _differentiable_backward(grad_y, x, scale, shift, ctx.slope)
+        gradients = _differentiable_backward(grad_y, x, scale, shift, ctx.slope, ctx.normalised)
     else:
-        gradients = _backward(grad_y, x, scale, shift, statistics, ctx.slope)
-    return *gradients, grad_y if ctx.has_skip else None, None
+        gradients = _backward(grad_y, x, scale, shift, statistics, ctx.slope, ctx.normalised)
+    return *gradients, grad_y if ctx.has_skip else None, None, None
 
 
 _forward.register_fake(_forward_outputs)

@@ -49,9 +49,9 @@ def _norm_results(
     gradients = torch.autograd.grad(expected, inputs, grad_y.double())
 
     x, scale, shift, skip, grad_y = (t.to(device) for t in (x, scale, shift, skip, grad_y))
-    y, statistics = torch.ops.zstgan.instance_norm(x, scale, shift, skip, _SLOPE)
+    y, statistics = torch.ops.zstgan.instance_norm(x, scale, shift, skip, _SLOPE, True)
     yield "instance_norm", y, expected
-    found = torch.ops.zstgan.instance_norm_backward(grad_y, x, scale, shift, statistics, _SLOPE)
+    found = torch.ops.zstgan.instance_norm_backward(grad_y, x, scale, shift, statistics, _SLOPE, True)
     for actual, gradient in zip(found, gradients, strict=True):
         yield "instance_norm's gradients", actual, gradient
 

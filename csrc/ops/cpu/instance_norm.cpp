@@ -71,6 +71,10 @@ void merge_moments(const Tiling& tiling, int64_t n, float epsilon, float* statis
   const int64_t channels = tiling.problem.channels;
   const double inverse_pixels = 1.0 / static_cast<double>(tiling.problem.pixels);
   float* own = statistics + n * kNormStatistics * channels;
+  if (!tiling.problem.normalised) {
+    std::fill_n(std::fill_n(own, 2 * channels, 0.f), channels, 1.f);
+    return;
+  }
   for (int64_t c = 0; c < channels; ++c) {
     const double pivot = tiling.partial(n, 0, 0)[c];
     double sum = 0, sum_of_squares = 0;
@@ -111,6 +115,7 @@ void instance_norm_forward(const NormProblem& problem, const T* x, const T* skip
   reduce_then_write(
       tiling, threads,
       [&](int64_t n, int64_t t) {
+        if (!problem.normalised) return;
         kernels.sum_moments(tiling.tile(n, t), x + tiling.offset(n, t), tiling.partial(n, t, 0),
                             tiling.partial(n, t, 1), tiling.partial(n, t, 2));
       },
@@ -126,7 +131,8 @@ void instance_norm_backward(const NormProblem& problem, const T* grad_y, const T
                             T* grad_x, float* grad_scale, float* grad_shift, float* scratch, int threads) {
   const NormKernels<T>& kernels = selected_kernels<T>().norm;
   const Tiling tiling{problem, statistics, scratch};
-  const float inverse_pixels = 1.0f / static_cast<float>(problem.pixels);
+  // It weighs the gradient through the statistics, which is none if they are constants.
+  const float inverse_pixels = problem.normalised ? 1.0f / static_cast<float>(problem.pixels) : 0.0f;
   reduce_then_write(
       tiling, threads,
       [&](int64_t n, int64_t t) {

@@ -20,6 +20,7 @@ struct NormProblem {
   const float* scale;
   const float* shift;
   float slope;
+  bool normalised = true;  // If not, x is scaled and shifted as it is.
 };
 
 // The size of `scratch` for either pass.

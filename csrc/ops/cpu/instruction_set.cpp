@@ -74,4 +74,6 @@ const InferenceKernels& inference_kernels() { return runnable_builds()[selected_
 
 const TileKernels& tile_kernels() { return runnable_builds()[selected_index].table.tiles; }
 
+const BottleneckKernels& bottleneck_kernels() { return runnable_builds()[selected_index].table.bottleneck; }
+
 }  // namespace zstgan::cpu

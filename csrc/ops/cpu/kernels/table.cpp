@@ -14,7 +14,8 @@ KernelTable kernel_table() {
   return {kernels<float>(),
           kernels<BFloat16>(),
           {multiply, transform_input, transform_output, sum_moments, activate, interpolate, sigmoid},
-          tile_kernels()};
+          tile_kernels(),
+          bottleneck_kernels()};
 }
 
 }  // namespace zstgan::cpu::ZSTGAN_ISA

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ops/bfloat16.h"
+#include "ops/cpu/kernels/bottleneck.h"
 #include "ops/cpu/kernels/inference.h"
 #include "ops/cpu/kernels/instance_norm.h"
 #include "ops/cpu/kernels/penalty.h"
@@ -24,6 +25,7 @@ struct KernelTable {
   Kernels<BFloat16> bfloat16;
   InferenceKernels inference;
   TileKernels tiles;
+  BottleneckKernels bottleneck;
 };
 
 // clang-format off
@@ -42,5 +44,6 @@ template <>
 const Kernels<BFloat16>& selected_kernels();
 const InferenceKernels& inference_kernels();
 const TileKernels& tile_kernels();
+const BottleneckKernels& bottleneck_kernels();
 
 }  // namespace zstgan::cpu
