@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 # A DLPack capsule of a dense CPU tensor. Shapes and types are in the headers of csrc/ops/cpu.
 _Capsule: TypeAlias = object
-# A convolution's weight and bias.
+# A layer's weight and bias.
 _Layer: TypeAlias = tuple[_Capsule, _Capsule]
 # [height, width, 3], and (width, height).
 _Pixels: TypeAlias = NDArray[np.uint8]
@@ -63,6 +63,12 @@ def bottleneck_forward(
 def bottleneck_backward(
     *, block: Bottleneck, grad_y: _Capsule, tape: _Capsule, grad_x: _Capsule, threads: int
 ) -> None: ...
+def transformer_forward(
+    *, block: TransformerBlock, x: _Capsule, y: _Capsule, tape: _Capsule | None, threads: int
+) -> None: ...
+def transformer_backward(
+    *, block: TransformerBlock, grad_y: _Capsule, tape: _Capsule, grad_x: _Capsule, threads: int
+) -> None: ...
 def mix_samples(*, real: _Capsule, fake: _Capsule, mix: _Capsule, mixed: _Capsule, threads: int) -> None: ...
 def norm_penalty_forward(
     *, x: _Capsule, epsilon: float, penalty: _Capsule, norms: _Capsule, threads: int
@@ -89,6 +95,20 @@ class Bottleneck:
         has_skip: bool,
     ) -> None: ...
     def tape_floats(self, samples: int, height: int, width: int, /) -> int: ...
+
+class TransformerBlock:
+    def __init__(
+        self,
+        *,
+        qkv: _Layer,
+        project: _Layer,
+        expand: _Layer,
+        contract: _Layer,
+        heads: int,
+        epsilon: float,
+        may_round: bool,
+    ) -> None: ...
+    def tape_floats(self, samples: int, tokens: int, /) -> int: ...
 
 class Engine:
     def __init__(self, manifest: dict[str, Any], weights: dict[str, _Floats], *, threads: int) -> None: ...

@@ -1,33 +1,20 @@
 #include "ops/cpu/bottleneck.h"
 
-#include <pybind11/stl.h>
-
 #include <memory>
 
 #include "python/bindings.h"
-#include "python/tensor.h"
+#include "python/frozen.h"
 
 namespace py = pybind11;
 
 namespace zstgan::python {
 namespace {
 
-using Capsule = const py::capsule&;
-// A convolution's weight, in torch's order, and its bias.
-using Layer = std::pair<py::capsule, py::capsule>;
-
-std::span<const float> span_of(Capsule capsule, const std::string& name, const Shape& shape) {
-  std::size_t size = 1;
-  for (const std::int64_t length : shape) size *= length;
-  return {Tensor(capsule, name).data<float>(shape), size};
-}
-
 Shape weight_shape(const Layer& layer, const std::string& name) { return Tensor(layer.first, name).shape(4); }
 
-cpu::Pointwise pointwise(const Layer& layer, const std::string& name, std::int64_t inputs,
-                         std::int64_t outputs) {
-  return {span_of(layer.first, name, {outputs, inputs, 1, 1}),
-          span_of(layer.second, name + "'s bias", {outputs})};
+cpu::Dense pointwise(const Layer& layer, const std::string& name, std::int64_t inputs, std::int64_t outputs) {
+  return {floats_of(layer.first, name, {outputs, inputs, 1, 1}),
+          floats_of(layer.second, name + "'s bias", {outputs})};
 }
 
 std::unique_ptr<cpu::Bottleneck> create(const std::optional<Layer>& expand, const Layer& depthwise,
@@ -40,8 +27,8 @@ std::unique_ptr<cpu::Bottleneck> create(const std::optional<Layer>& expand, cons
   }
   auto block = std::make_unique<cpu::Bottleneck>(
       cpu::Bottleneck{.expand = {},
-                      .depthwise = {span_of(depthwise.first, "depthwise", {channels, 1, side, side}),
-                                    span_of(depthwise.second, "depthwise's bias", {channels}),
+                      .depthwise = {floats_of(depthwise.first, "depthwise", {channels, 1, side, side}),
+                                    floats_of(depthwise.second, "depthwise's bias", {channels}),
                                     static_cast<int>(side), stride},
                       .gate = {},
                       .project = pointwise(project, "project", channels, outputs),
@@ -68,25 +55,10 @@ struct Operands {
       : batch{x.shape(4)[0], x.shape(4)[1], x.shape(4)[2]},
         input(x.data<float>({batch.samples, batch.height, batch.width, block.inputs()})),
         output(y.data<float>({batch.samples, block.depthwise.reduced(batch.height),
-                              block.depthwise.reduced(batch.width), block.project.outputs})) {
+                              block.depthwise.reduced(batch.width), block.project.outputs()})) {
     if (kept) tape = checked<float>(*kept, "tape", {block.tape_floats(batch)});
   }
 };
-
-void forward(const cpu::Bottleneck& block, Capsule x, Capsule y, const std::optional<py::capsule>& tape,
-             int threads) {
-  check_threads(threads);
-  const Operands given(block, {x, "x"}, {y, "y"}, tape);
-  const py::gil_scoped_release unlocked;
-  block.forward(given.batch, given.input, given.output, given.tape, thread_scratch(), threads);
-}
-
-void backward(const cpu::Bottleneck& block, Capsule grad_y, Capsule tape, Capsule grad_x, int threads) {
-  check_threads(threads);
-  const Operands given(block, {grad_x, "grad_x"}, {grad_y, "grad_y"}, tape);
-  const py::gil_scoped_release unlocked;
-  block.backward(given.batch, given.output, given.tape, given.input, thread_scratch(), threads);
-}
 
 }  // namespace
 
@@ -97,9 +69,7 @@ void bind_bottleneck(py::module_& module) {
            "hard_swish"_a, "has_skip"_a)
       .def("tape_floats", [](const cpu::Bottleneck& block, std::uint32_t samples, std::uint32_t height,
                              std::uint32_t width) { return block.tape_floats({samples, height, width}); });
-  module.def("bottleneck_forward", &forward, py::kw_only(), "block"_a, "x"_a, "y"_a, "tape"_a, "threads"_a);
-  module.def("bottleneck_backward", &backward, py::kw_only(), "block"_a, "grad_y"_a, "tape"_a, "grad_x"_a,
-             "threads"_a);
+  bind_frozen_passes<cpu::Bottleneck, Operands>(module, "bottleneck");
 }
 
 }  // namespace zstgan::python

@@ -5,6 +5,7 @@ import torch
 from torch import nn
 from torch.testing import assert_close
 
+from tests.ops.blocks import assert_near, through
 from zstgan.config import MOBILENET
 from zstgan.nets.backbone import Backbone
 from zstgan.ops import FrozenBottleneck, reference_ops
@@ -32,25 +33,13 @@ def make(inputs, hidden, outputs, kernel, stride, squeezed, hard_swish):
     return block
 
 
-def run(op, x):
-    x = x.detach().requires_grad_()
-    y = op(x)
-    grad_y = torch.randn(y.shape, generator=torch.Generator().manual_seed(1))
-    return y, *torch.autograd.grad(y, x, grad_y.to(y.dtype))
-
-
-def assert_near(actual, expected, tolerance=1e-5):
-    for ours, exact in zip(actual, expected, strict=True):
-        assert (ours - exact).norm() < tolerance * exact.norm()
-
-
 @pytest.mark.parametrize("size", [(1, 1, 1), (11, 4, 4), (3, 13, 18)], ids=str)
 @pytest.mark.parametrize("kind", BLOCKS)
 def test_outputs_and_gradients(instruction_set, kernel_calls, kind, size):
     block, x = make(*BLOCKS[kind]), torch.randn(size[0], BLOCKS[kind][0], *size[1:])
-    actual = run(block, x)
+    actual = through(block, x)
     assert kernel_calls == ["bottleneck_forward", "bottleneck_backward"]
-    assert_near(actual, run(copy.deepcopy(block).double(), x.double()))
+    assert_near(actual, through(copy.deepcopy(block).double(), x.double()))
     assert torch.equal(block(x), actual[0])
 
 
@@ -58,7 +47,7 @@ def test_threads_change_no_bit(set_threads):
     block, x, results = make(*BLOCKS["gated"]), torch.randn(7, 24, 4, 5), []
     for threads in (1, 2, 3):
         set_threads(threads)
-        results.append(run(block, x))
+        results.append(through(block, x))
     assert_close(results[1:], [results[0]] * 2, rtol=0, atol=0)
 
 
@@ -68,12 +57,12 @@ def test_second_derivatives():  # torch has none for a gate's hard sigmoid.
     def gradient_of(op):
         return lambda x: torch.autograd.grad(op(x).square().sum(), x, create_graph=True)[0]
 
-    assert_near(run(gradient_of(block), x), run(gradient_of(block.reference), x))
+    assert_near(through(gradient_of(block), x), through(gradient_of(block.reference), x))
 
 
 def test_compiles_as_one_graph():
     block, x = make(*BLOCKS["gated"]), torch.randn(2, 24, 5, 6)
-    assert_near(run(torch.compile(block, fullgraph=True, backend="aot_eager"), x), run(block, x))
+    assert_near(through(torch.compile(block, fullgraph=True, backend="aot_eager"), x), through(block, x))
 
 
 def test_every_block_of_the_default_backbone_is_native(kernel_calls):
@@ -83,7 +72,7 @@ def test_every_block_of_the_default_backbone_is_native(kernel_calls):
         return torch.cat([maps.flatten() for maps in backbone(x)])
 
     with reference_ops():
-        expected = run(features, pictures)
+        expected = through(features, pictures)
     kernel_calls.clear()
-    assert_near(run(features, pictures), expected, 1e-3)
+    assert_near(through(features, pictures), expected, 1e-3)
     assert kernel_calls == ["bottleneck_forward"] * 15 + ["bottleneck_backward"] * 15

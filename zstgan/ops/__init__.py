@@ -7,9 +7,11 @@ from zstgan.ops.norm import instance_norm, modulate
 from zstgan.ops.penalty import gradient_penalty
 from zstgan.ops.piecewise import PiecewiseLinear
 from zstgan.ops.residual import residual_block
+from zstgan.ops.transformer import FrozenTransformerBlock
 
 __all__ = [
     "FrozenBottleneck",
+    "FrozenTransformerBlock",
     "PiecewiseLinear",
     "conv2d",
     "describe_kernels",

@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "ops/cpu/feature_map.h"
-#include "ops/cpu/filters.h"
 #include "ops/cpu/kernels/table.h"
 #include "ops/cpu/parallel.h"
 
@@ -16,37 +15,6 @@ namespace {
 
 using std::int64_t;
 
-// The pixels that are multiplied at once: enough to repay fetching the weights.
-constexpr int64_t kRun = 128;
-
-// From [channels, taps] to [taps, padded channels].
-Buffer pack_channels(std::span<const float> values, int64_t channels) {
-  const int64_t taps = std::ssize(values) / channels, pitch = padded(channels);
-  Buffer packed;
-  std::fill_n(packed.reserve(taps * pitch), taps * pitch, 0.f);
-  for (int64_t i = 0; i < taps * channels; ++i) packed.data()[i % taps * pitch + i / taps] = values[i];
-  return packed;
-}
-
-Buffer pack_matrix(std::span<const float> weights, int64_t depth, int64_t columns, bool transposed) {
-  return std::move(pack_phases({depth, depth, columns, 1, 1, transposed}, weights)[0].weights);
-}
-
-void multiply(int64_t rows, const float* a, int64_t a_pitch, int64_t depth, const Buffer& weights,
-              int64_t columns, float* c) {
-  inference_kernels().multiply({.rows = rows,
-                                .columns = padded(columns),
-                                .segments = 1,
-                                .depth = depth,
-                                .a = a,
-                                .a_stride = a_pitch,
-                                .segment_stride = 0,
-                                .weights = weights.data(),
-                                .next_weights = weights.data(),
-                                .c = c,
-                                .c_stride = padded(columns)});
-}
-
 template <class Float>
 Float* past(Float* values, int64_t floats) {
   return values ? values + floats : nullptr;
@@ -54,7 +22,8 @@ Float* past(Float* values, int64_t floats) {
 
 template <class Body>
 void for_each_run(int64_t pixels, Body body) {
-  for (int64_t first = 0; first < pixels; first += kRun) body(first, std::min(kRun, pixels - first));
+  for (int64_t first = 0; first < pixels; first += kDenseRows)
+    body(first, std::min(kDenseRows, pixels - first));
 }
 
 // The sizes of one sample.
@@ -66,7 +35,7 @@ struct Sizes {
       : input_pixels(batch.height * batch.width),
         output_pixels(block.depthwise.reduced(batch.height) * block.depthwise.reduced(batch.width)),
         pitch(padded(block.depthwise.channels)),
-        squeezed(block.gate ? padded(block.gate->squeeze.outputs) : 0),
+        squeezed(block.gate ? padded(block.gate->squeeze.outputs()) : 0),
         filter{batch.height,
                batch.width,
                pitch,
@@ -109,10 +78,11 @@ struct Group {
 template <class Body>
 void for_each_group(const Bottleneck& block, const Batch& batch, Buffer& scratch, int threads, Body body) {
   const Sizes sizes(block, batch);
-  const int64_t most = std::min(divide_up(kRun, sizes.output_pixels), divide_up(batch.samples, threads));
+  const int64_t most =
+      std::min(divide_up(kDenseRows, sizes.output_pixels), divide_up(batch.samples, threads));
   const int64_t groups = divide_up(batch.samples, most);
   const int64_t floats = most * (sizes.expanded() + sizes.filtered() + sizes.pitch + sizes.squeezed) +
-                         kRun * padded(std::max(block.inputs(), block.project.outputs));
+                         kDenseRows * padded(std::max(block.inputs(), block.project.outputs()));
   float* const memory = scratch.reserve(std::min<int64_t>(threads, groups) * floats);
   share_out(groups, threads, [&](int64_t task, int64_t worker) {
     float *const expanded = memory + worker * floats, *const filtered = expanded + most * sizes.expanded();
@@ -123,7 +93,7 @@ void for_each_group(const Bottleneck& block, const Batch& batch, Buffer& scratch
 }
 
 void apply_gate(const Gate& gate, const Sizes& sizes, const Group& group, const Tape& tape) {
-  const BottleneckKernels& kernels = bottleneck_kernels();
+  const FrozenKernels& kernels = frozen_kernels();
   const int64_t pixels = sizes.output_pixels, pitch = sizes.pitch;
   float* const gains = tape.gains ? tape.gains : group.pooled;
   if (tape.ungated) std::copy_n(group.filtered, group.count * sizes.filtered(), tape.ungated);
@@ -132,11 +102,10 @@ void apply_gate(const Gate& gate, const Sizes& sizes, const Group& group, const 
                  group.pooled + n * pitch);
   }
   gate.squeeze.forward(group.count, group.pooled, pitch, group.squeezed);
-  kernels.bend(group.count, sizes.squeezed, Curve::kRelu, gate.squeeze.padded_bias.data(), group.squeezed,
+  kernels.bend(group.count, sizes.squeezed, Curve::kRelu, gate.squeeze.bias(), group.squeezed,
                tape.squeeze_slopes);
   gate.excite.forward(group.count, group.squeezed, sizes.squeezed, gains);
-  kernels.bend(group.count, pitch, Curve::kHardSigmoid, gate.excite.padded_bias.data(), gains,
-               tape.excite_slopes);
+  kernels.bend(group.count, pitch, Curve::kHardSigmoid, gate.excite.bias(), gains, tape.excite_slopes);
   for (int64_t n = 0; n < group.count; ++n) {
     float* const own = group.filtered + n * sizes.filtered();
     kernels.rescale(pixels, pitch, own, gains + n * pitch, nullptr, nullptr, own);
@@ -145,7 +114,7 @@ void apply_gate(const Gate& gate, const Sizes& sizes, const Group& group, const 
 
 // From the gradient in group.filtered to what reaches every pixel through the mean, in group.pooled.
 void trace_gate(const Gate& gate, const Sizes& sizes, const Group& group, const Tape& tape) {
-  const BottleneckKernels& kernels = bottleneck_kernels();
+  const FrozenKernels& kernels = frozen_kernels();
   const int64_t pixels = sizes.output_pixels, pitch = sizes.pitch;
   for (int64_t n = 0; n < group.count; ++n) {
     const int64_t at = n * sizes.filtered();
@@ -161,21 +130,6 @@ void trace_gate(const Gate& gate, const Sizes& sizes, const Group& group, const 
 
 }  // namespace
 
-Pointwise::Pointwise(std::span<const float> weights, std::span<const float> bias)
-    : outputs(std::ssize(bias)),
-      inputs(std::ssize(weights) / outputs),
-      packed(pack_matrix(weights, inputs, outputs, false)),
-      packed_transpose(pack_matrix(weights, outputs, inputs, true)),
-      padded_bias(pack_channels(bias, outputs)) {}
-
-void Pointwise::forward(int64_t rows, const float* x, int64_t x_pitch, float* y) const {
-  multiply(rows, x, x_pitch, inputs, packed, outputs, y);
-}
-
-void Pointwise::backward(int64_t rows, const float* y, int64_t y_pitch, float* x) const {
-  multiply(rows, y, y_pitch, outputs, packed_transpose, inputs, x);
-}
-
 ChannelFilters::ChannelFilters(std::span<const float> weights, std::span<const float> bias, int side,
                                int step)
     : channels(std::ssize(bias)),
@@ -188,9 +142,9 @@ int64_t Bottleneck::tape_floats(const Batch& batch) const { return Tape(*this, b
 
 void Bottleneck::forward(const Batch& batch, const float* x, float* y, float* tape_values, Buffer& scratch,
                          int threads) const {
-  const BottleneckKernels& kernels = bottleneck_kernels();
+  const FrozenKernels& kernels = frozen_kernels();
   const Sizes sizes(*this, batch);
-  const int64_t pitch = sizes.pitch, outputs = project.outputs;
+  const int64_t pitch = sizes.pitch, outputs = project.outputs();
   for_each_group(*this, batch, scratch, threads, [&](const Group& group) {
     const Tape tape(*this, batch, tape_values, group.first);
     for_each_run(group.count * sizes.input_pixels, [&](int64_t first, int64_t count) {
@@ -198,8 +152,7 @@ void Bottleneck::forward(const Batch& batch, const float* x, float* y, float* ta
       float* const to = group.expanded + first * pitch;
       if (!expand) return kernels.repitch(count, inputs(), from, inputs(), nullptr, nullptr, to, pitch);
       expand->forward(count, from, inputs(), to);
-      kernels.bend(count, pitch, curve, expand->padded_bias.data(), to,
-                   past(tape.expand_slopes, first * pitch));
+      kernels.bend(count, pitch, curve, expand->bias(), to, past(tape.expand_slopes, first * pitch));
     });
     for (int64_t n = 0; n < group.count; ++n) {
       float* const own = group.filtered + n * sizes.filtered();
@@ -211,17 +164,17 @@ void Bottleneck::forward(const Batch& batch, const float* x, float* y, float* ta
     for_each_run(group.count * sizes.output_pixels, [&](int64_t first, int64_t count) {
       const int64_t at = (group.first * sizes.output_pixels + first) * outputs;
       project.forward(count, group.filtered + first * pitch, pitch, group.run);
-      kernels.repitch(count, outputs, group.run, padded(outputs), project.padded_bias.data(),
-                      has_skip ? x + at : nullptr, y + at, outputs);
+      kernels.repitch(count, outputs, group.run, padded(outputs), project.bias(), has_skip ? x + at : nullptr,
+                      y + at, outputs);
     });
   });
 }
 
 void Bottleneck::backward(const Batch& batch, const float* grad_y, float* tape_values, float* grad_x,
                           Buffer& scratch, int threads) const {
-  const BottleneckKernels& kernels = bottleneck_kernels();
+  const FrozenKernels& kernels = frozen_kernels();
   const Sizes sizes(*this, batch);
-  const int64_t pitch = sizes.pitch, outputs = project.outputs;
+  const int64_t pitch = sizes.pitch, outputs = project.outputs();
   for_each_group(*this, batch, scratch, threads, [&](const Group& group) {
     const Tape tape(*this, batch, tape_values, group.first);
     for_each_run(group.count * sizes.output_pixels, [&](int64_t first, int64_t count) {

@@ -10,26 +10,10 @@
 #include <optional>
 #include <span>
 
-#include "ops/cpu/buffer.h"
-#include "ops/cpu/kernels/bottleneck.h"
+#include "ops/cpu/dense.h"
+#include "ops/cpu/kernels/frozen.h"
 
 namespace zstgan::cpu {
-
-// A 1x1 convolution, packed for both directions.
-struct Pointwise {
-  // `weights` are [outputs, inputs].
-  Pointwise(std::span<const float> weights, std::span<const float> bias);
-
-  // Both leave out the bias, and write rows that are padded to whole blocks.
-  void forward(std::int64_t rows, const float* x, std::int64_t x_pitch, float* y) const;
-  void backward(std::int64_t rows, const float* y, std::int64_t y_pitch, float* x) const;
-
-  std::int64_t outputs;
-  std::int64_t inputs;
-  Buffer packed;
-  Buffer packed_transpose;
-  Buffer padded_bias;
-};
 
 struct ChannelFilters {
   // `weights` are [channels, side, side].
@@ -46,8 +30,8 @@ struct ChannelFilters {
 
 // Squeeze and excitation: x * hard_sigmoid(excite(relu(squeeze(mean(x))))).
 struct Gate {
-  Pointwise squeeze;
-  Pointwise excite;
+  Dense squeeze;
+  Dense excite;
 };
 
 struct Batch {
@@ -57,14 +41,14 @@ struct Batch {
 };
 
 struct Bottleneck {
-  std::optional<Pointwise> expand;
+  std::optional<Dense> expand;
   ChannelFilters depthwise;
   std::optional<Gate> gate;
-  Pointwise project;
+  Dense project;
   Curve curve;
   bool has_skip;
 
-  std::int64_t inputs() const { return expand ? expand->inputs : depthwise.channels; }
+  std::int64_t inputs() const { return expand ? expand->inputs() : depthwise.channels; }
 
   // The size of the tape: what the forward pass leaves for the backward pass.
   std::int64_t tape_floats(const Batch& batch) const;

@@ -74,6 +74,18 @@ const InferenceKernels& inference_kernels() { return runnable_builds()[selected_
 
 const TileKernels& tile_kernels() { return runnable_builds()[selected_index].table.tiles; }
 
-const BottleneckKernels& bottleneck_kernels() { return runnable_builds()[selected_index].table.bottleneck; }
+const FrozenKernels& frozen_kernels() { return runnable_builds()[selected_index].table.frozen; }
+
+const AttentionKernels& attention_kernels() { return runnable_builds()[selected_index].table.attention; }
+
+const PairKernels* pair_kernels() {
+#if defined(__x86_64__)
+  if (instruction_set() == "avx512" && __builtin_cpu_supports("avx512bf16")) {
+    static const PairKernels kernels = avx512_bf16::pair_kernels();
+    return &kernels;
+  }
+#endif
+  return nullptr;
+}
 
 }  // namespace zstgan::cpu

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 
+#include "ops/cpu/dense.h"
 #include "ops/cpu/feature_map.h"
 #include "ops/cpu/kernels/table.h"
 #include "ops/cpu/parallel.h"
@@ -114,7 +115,6 @@ struct Correlation {
   // One block of the target's channels, as points. `taps` has room for [taps^2, depth, kChannelBlock].
   void pack(int64_t first, float* taps, float* packed) const {
     const int64_t count = std::min(kChannelBlock, target.channels - first), size = depth() * kChannelBlock;
-    if (count < kChannelBlock) std::fill_n(taps, method.taps * method.taps * size, 0.f);
     std::array<const float*, kPoints> square;
     for (int tap = 0; tap < method.taps * method.taps; ++tap) {
       square[tap] = taps;
@@ -122,9 +122,8 @@ struct Correlation {
         const float* weights = filters.first + first * filters.target_step +
                                (tap / method.taps * source.step + phase / source.step) * filters.row_step +
                                (tap % method.taps * source.step + phase % source.step) * filters.column_step;
-        for (int64_t c = 0; c < source.channels; ++c, taps += kChannelBlock, weights += filters.source_step) {
-          for (int64_t lane = 0; lane < count; ++lane) taps[lane] = weights[lane * filters.target_step];
-        }
+        pack_matrix(source.channels, count, weights, filters.source_step, filters.target_step, taps);
+        taps += source.channels * kChannelBlock;
       }
     }
     method.transforms.filter(square.data(), size, packed + first * depth(), matrix());

@@ -73,6 +73,13 @@ struct InferenceKernels {
   void (*sigmoid)(std::int64_t pixels, std::int64_t channels, const float* gain, float* x);
 };
 
+// Products of bfloat16, which come in pairs that each take the place of one float.
+struct PairKernels {
+  // `count` is whole blocks. `pairs` may be `values`.
+  void (*round)(std::int64_t count, const float* values, float* pairs);
+  void (*multiply)(const Product& product);
+};
+
 #ifdef ZSTGAN_ISA
 namespace ZSTGAN_ISA {
 void multiply(const Product&);

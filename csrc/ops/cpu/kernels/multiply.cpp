@@ -2,8 +2,16 @@
 //
 // A few rows by a few vectors of the result stay in registers for the whole depth. At the engine's sizes a
 // weight is used only a few times, so the next panel is fetched, evenly, while this one is multiplied.
+//
+// With ZSTGAN_PAIRS, each float of both factors is two bfloat16 that are neighbours along the depth.
 #include "ops/cpu/kernels/inference.h"
 #include "ops/cpu/kernels/vector.h"
+
+#ifdef ZSTGAN_PAIRS
+#include <immintrin.h>
+
+#include "ops/cpu/kernels/table.h"
+#endif
 
 namespace zstgan::cpu::ZSTGAN_ISA {
 namespace {
@@ -16,6 +24,15 @@ constexpr int kRows = 6, kVectors = 4;
 #else
 constexpr int kRows = kLanes == 16 ? 8 : kLanes == 8 ? 6 : 4, kVectors = 2;
 #endif
+
+[[gnu::always_inline]] inline Vector add_product(Vector sum, float a, Vector weights) {
+#ifdef ZSTGAN_PAIRS
+  return _mm512_dpbf16_ps(sum, reinterpret_cast<__m512bh>(_mm512_set1_ps(a)),
+                          reinterpret_cast<__m512bh>(weights));
+#else
+  return sum + a * weights;
+#endif
+}
 
 struct Prefetch {
   const char* next;
@@ -34,7 +51,9 @@ void multiply_rows(const Product& product, const float* a, const float* weights,
       __builtin_prefetch(next, 0, 2);
       Vector columns[V];
       unrolled<V>([&](int v) { columns[v] = load(weights + v * vector_stride); });
-      unrolled<R * V>([&](int i) { sums[i / V][i % V] += a[i / V * a_stride + k] * columns[i % V]; });
+      unrolled<R * V>([&](int i) {
+        sums[i / V][i % V] = add_product(sums[i / V][i % V], a[i / V * a_stride + k], columns[i % V]);
+      });
     }
   }
   fetch.next = next;
@@ -74,5 +93,17 @@ void multiply(const Product& product) {
     }
   }
 }
+
+#ifdef ZSTGAN_PAIRS
+PairKernels pair_kernels() {
+  const auto round = [](int64_t count, const float* values, float* pairs) {
+    for (int64_t at = 0; at < count; at += kLanes) {
+      const __m256bh rounded = _mm512_cvtneps_pbh(load(values + at));
+      __builtin_memcpy(pairs + at / 2, &rounded, sizeof rounded);
+    }
+  };
+  return {round, multiply};
+}
+#endif
 
 }  // namespace zstgan::cpu::ZSTGAN_ISA

@@ -3,22 +3,8 @@
 #include "ops/cpu/kernels/vector.h"
 
 namespace zstgan::cpu::ZSTGAN_ISA {
-namespace {
 
 using std::int64_t;
-
-// e^x = 2^n * e^r with |r| <= ln(2) / 2, to a few parts in a million. x must be within +-87.
-Vector exponential(Vector x) {
-  using Words = Lanes<kLanes>::Words;
-  constexpr float kLog2 = 0.69314718f;
-  constexpr float kRounder = 0x1.8p23f;  // Adding it leaves a whole number in the low bits.
-  const Vector rounded = x * (1 / kLog2) + kRounder;
-  const Vector r = x - (rounded - kRounder) * kLog2;
-  const Vector series = 1.f + r * (1.f + r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * (1.f / 120)))));
-  return reinterpret_cast<Vector>(reinterpret_cast<Words>(series) + (reinterpret_cast<Words>(rounded) << 23));
-}
-
-}  // namespace
 
 void activate(int64_t pixels, int64_t channels, const Activation& activation, const float* x,
               const float* skip, float* y) {

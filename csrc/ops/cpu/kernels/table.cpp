@@ -15,7 +15,8 @@ KernelTable kernel_table() {
           kernels<BFloat16>(),
           {multiply, transform_input, transform_output, sum_moments, activate, interpolate, sigmoid},
           tile_kernels(),
-          bottleneck_kernels()};
+          frozen_kernels(),
+          attention_kernels()};
 }
 
 }  // namespace zstgan::cpu::ZSTGAN_ISA

@@ -6,7 +6,8 @@
 #pragma once
 
 #include "ops/bfloat16.h"
-#include "ops/cpu/kernels/bottleneck.h"
+#include "ops/cpu/kernels/attention.h"
+#include "ops/cpu/kernels/frozen.h"
 #include "ops/cpu/kernels/inference.h"
 #include "ops/cpu/kernels/instance_norm.h"
 #include "ops/cpu/kernels/penalty.h"
@@ -25,11 +26,13 @@ struct KernelTable {
   Kernels<BFloat16> bfloat16;
   InferenceKernels inference;
   TileKernels tiles;
-  BottleneckKernels bottleneck;
+  FrozenKernels frozen;
+  AttentionKernels attention;
 };
 
 // clang-format off
 namespace avx512 { KernelTable kernel_table(); }
+namespace avx512_bf16 { PairKernels pair_kernels(); }
 namespace avx2 { KernelTable kernel_table(); }
 namespace neon { KernelTable kernel_table(); }
 namespace portable { KernelTable kernel_table(); }
@@ -44,6 +47,9 @@ template <>
 const Kernels<BFloat16>& selected_kernels();
 const InferenceKernels& inference_kernels();
 const TileKernels& tile_kernels();
-const BottleneckKernels& bottleneck_kernels();
+const FrozenKernels& frozen_kernels();
+const AttentionKernels& attention_kernels();
+// Null unless the instruction set is AVX-512 and the CPU multiplies bfloat16.
+const PairKernels* pair_kernels();
 
 }  // namespace zstgan::cpu

@@ -53,6 +53,17 @@ using Vector = Lanes<kLanes>::Floats;
 inline Vector load(const float* source) { return Lanes<kLanes>::load(source); }
 inline void store(float* target, Vector values) { Lanes<kLanes>::store(target, values); }
 
+// e^x = 2^n * e^r with |r| <= ln(2) / 2, to a few parts in a million. x must be within +-87.
+inline Vector exponential(Vector x) {
+  using Words = Lanes<kLanes>::Words;
+  constexpr float kLog2 = 0.69314718f;
+  constexpr float kRounder = 0x1.8p23f;  // Adding it leaves a whole number in the low bits.
+  const Vector rounded = x * (1 / kLog2) + kRounder;
+  const Vector r = x - (rounded - kRounder) * kLog2;
+  const Vector series = 1.f + r * (1.f + r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * (1.f / 120)))));
+  return reinterpret_cast<Vector>(reinterpret_cast<Words>(series) + (reinterpret_cast<Words>(rounded) << 23));
+}
+
 // Calls body(0) to body(N - 1) with no loop, so that arrays which it indexes can live in registers.
 template <int N, class Body>
 [[gnu::always_inline]] inline void unrolled(Body body) {

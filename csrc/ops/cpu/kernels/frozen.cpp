@@ -1,7 +1,7 @@
 // Layout: vectors run along the channels, and each kernel makes one pass over a map that is in the cache.
 //
 // The depthwise filter visits only the taps that fall on the map, which at 4x4 is under half of a 5x5.
-#include "ops/cpu/kernels/bottleneck.h"
+#include "ops/cpu/kernels/frozen.h"
 
 #include "ops/cpu/kernels/vector.h"
 
@@ -119,8 +119,6 @@ void rescale(int64_t pixels, int64_t pitch, const float* x, const float* gain, c
 
 }  // namespace
 
-BottleneckKernels bottleneck_kernels() {
-  return {depthwise<false>, depthwise<true>, bend, pool, rescale, repitch};
-}
+FrozenKernels frozen_kernels() { return {depthwise<false>, depthwise<true>, bend, pool, rescale, repitch}; }
 
 }  // namespace zstgan::cpu::ZSTGAN_ISA

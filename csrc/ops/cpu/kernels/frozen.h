@@ -1,4 +1,4 @@
-// The pieces of a frozen MobileNet block. Maps are [pixels, pitch] floats, with the pitch in whole blocks.
+// The pieces of frozen blocks. Maps are [pixels, pitch] floats, with the pitch in whole blocks.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ struct Depthwise {
 };
 
 // Pointers named bias, gain, offset and totals are to one value for each channel.
-struct BottleneckKernels {
+struct FrozenKernels {
   void (*depthwise)(const Depthwise& layer, const float* x, float* y);
   void (*depthwise_transposed)(const Depthwise& layer, const float* y, float* x);
   // x = curve(x + bias). `slopes` gets the derivative, unless it is null.
@@ -37,7 +37,7 @@ struct BottleneckKernels {
 
 #ifdef ZSTGAN_ISA
 namespace ZSTGAN_ISA {
-BottleneckKernels bottleneck_kernels();
+FrozenKernels frozen_kernels();
 }
 #endif
 

@@ -1,0 +1,94 @@
+"""A frozen, pretrained timm vision transformer that guides training. No saved model needs it."""
+
+import json
+from typing import Any, cast
+
+import safetensors.torch
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from zstgan.config import Pretrained
+from zstgan.errors import ZstganError
+from zstgan.hub import pretrained_file
+from zstgan.ops import FrozenTransformerBlock
+
+_DEPTHS = (1 / 2, 5 / 6)
+"""Where it is read. Its last blocks keep little of what lies where."""
+
+
+class Transformer(nn.Module):
+    """Pictures of any size, from -1 to 1, to two maps of patch features."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, model: Pretrained, side: int) -> None:
+        """`side` is the size at which it looks."""
+        super().__init__()
+        import timm
+        from timm.models.vision_transformer import VisionTransformer
+
+        config = json.loads(pretrained_file(model, "config.json").read_bytes())
+        with torch.device("meta"):
+            network = timm.create_model(config["architecture"])
+        if not isinstance(network, VisionTransformer):
+            raise ZstganError(f"{model.source} cannot be the guide: it is no timm vision transformer.")
+        network.load_state_dict(
+            safetensors.torch.load_file(pretrained_file(model, "model.safetensors")), assign=True
+        )
+        network.set_input_size((side, side))
+        self._read_blocks = [round(depth * len(network.blocks)) - 1 for depth in _DEPTHS]
+        network.blocks = nn.Sequential(*map(_fused, network.eval().blocks[: self._read_blocks[-1] + 1]))
+        network.patch_embed.proj = _PatchProjection(network.patch_embed.proj)
+        self.network: Any = network.requires_grad_(False)
+        self.side = side
+        mean, deviation = (
+            torch.tensor(config["pretrained_cfg"][key]).view(3, 1, 1) for key in ("mean", "std")
+        )
+        self.register_buffer("mean", 2 * mean - 1)
+        self.register_buffer("deviation", 2 * deviation)
+
+    def forward(self, pictures: Tensor) -> list[Tensor]:
+        if pictures.shape[2] != self.side:
+            pictures = F.interpolate(pictures, self.side, mode="bilinear", antialias=True)
+        standard = (pictures - self.mean) / self.deviation
+        device, norm = pictures.device.type, self.network.norm
+        rounds = self.mean.dtype == torch.bfloat16 or torch.is_autocast_enabled(device)
+        with torch.autocast(device, torch.bfloat16, rounds):
+            streams = self.network.forward_intermediates(
+                standard, self._read_blocks, stop_early=True, output_fmt="NLC", intermediates_only=True
+            )
+        scale, shift = norm.weight.float(), norm.bias.float()
+        features = [F.layer_norm(x.float(), scale.shape, scale, shift, norm.eps) for x in streams]
+        return [x.unflatten(1, self.network.patch_embed.grid_size).permute(0, 3, 1, 2) for x in features]
+
+
+class _PatchProjection(nn.Module):
+    """A convolution whose stride is its kernel, as a matrix product. Its backward is several times faster."""
+
+    def __init__(self, convolution: nn.Conv2d) -> None:
+        super().__init__()
+        self.side, self.bias = convolution.kernel_size[0], convolution.bias
+        self.weight = nn.Parameter(convolution.weight.permute(0, 2, 3, 1).flatten(1))
+
+    def forward(self, x: Tensor) -> Tensor:
+        rows, columns = (length // self.side for length in x.shape[2:])
+        x = x[:, :, : rows * self.side, : columns * self.side]
+        patches = x.unflatten(3, (columns, -1)).unflatten(2, (rows, -1)).permute(0, 2, 4, 3, 5, 1).flatten(3)
+        return F.linear(patches, self.weight, self.bias).permute(0, 3, 1, 2)
+
+
+@torch.no_grad()
+def _fused(block: Any) -> nn.Module:
+    """timm's block as the fused op, if that computes the same."""
+    attention = block.attn
+    layers = (attention.qkv, attention.proj, block.mlp.fc1, block.mlp.fc2)
+    norms = (block.norm1, block.norm2)
+    plain = all(getattr(part, "bias", None) is not None for part in (*layers, *norms))
+    if plain and layers[2].out_features == layers[3].in_features:
+        fused = FrozenTransformerBlock(norms, *layers, heads=attention.num_heads)
+        probe = torch.randn(1, 4, layers[0].in_features, generator=torch.Generator().manual_seed(0))
+        if torch.allclose(fused.reference(probe), block(probe), rtol=1e-4, atol=1e-4):
+            return fused
+    return cast(nn.Module, block)
