@@ -20,7 +20,9 @@ using std::int64_t;
 
 // Output channels that are finished together, and tiles that are summed in registers.
 constexpr int64_t kGroup = 64;
-constexpr int64_t kRun = 64;
+constexpr int64_t kLongestRun = 64;
+// More floats than this would leave the cache again before they are used.
+constexpr int64_t kMostFetched = 32768;
 
 // The extra cache line keeps neighbours out of each other's cache set.
 constexpr int64_t staggered(int64_t floats) { return (padded(floats) / kChannelBlock | 1) * kChannelBlock; }
@@ -53,6 +55,16 @@ struct Tiles {
   }
 };
 
+// Fetches part of a map from memory, a share before each product, while the multipliers are busy.
+struct Fetch {
+  const float* first;
+  int64_t share;
+
+  void operator()(int64_t turn) const {
+    for (int64_t at = 0; at < share; at += kChannelBlock) __builtin_prefetch(first + turn * share + at, 0, 2);
+  }
+};
+
 // Every `step`th pixel of a batch of maps, from (top, left) on.
 template <class Float>
 struct Lattice {
@@ -65,6 +77,16 @@ struct Lattice {
   int left = 0;
 
   Lattice moved(int y, int x) const { return {values, height, width, channels, step, top + y, left + x}; }
+
+  // Tiles are in the order of memory, so this is about what `count` of them, from `tile` on, newly touch.
+  Fetch fetch(const Tiles& tiles, int64_t tile, int64_t count, int64_t shares) const {
+    const int64_t row = width * channels, each = height * row / (tiles.down * tiles.across);
+    const int64_t ahead = tiles.across > count ? (kTileSide * step + 1) * row : row;
+    const int64_t first = tile * each + ahead;
+    const int64_t floats = std::min(count * each, tiles.samples * height * row - first);
+    if (floats <= 0 || floats > kMostFetched) return {values, 0};
+    return {values + first, floats / shares};
+  }
 
   // A tile's pixels from channel `first` on. `outside` stands in for those that are off the map.
   std::array<Float*, kPoints> square(const Tile& tile, int side, Float* outside, int64_t first = 0) const {
@@ -141,11 +163,16 @@ struct Correlation {
     for (int64_t t = 0; t < count; ++t) {
       spread_phases(method, source, tiles[first_tile + t], zeros, inputs + t * depth(), input_stride);
     }
+    const int64_t shares = method.points * divide_up(target.channels, kGroup);
+    const Fetch next_source = source.fetch(tiles, first_tile + count, count, shares);
+    const Fetch own_target = target.fetch(tiles, first_tile, count, shares);
     for (int64_t first = 0; first < target.channels; first += kGroup) {
       const int64_t channels = std::min(kGroup, target.channels - first), columns = padded(channels);
       const int64_t product_stride = staggered(count * columns);
       const float* weights = packed + first * depth();
       for (int point = 0; point < method.points; ++point) {
+        next_source(first / kGroup * method.points + point);
+        own_target(first / kGroup * method.points + point);
         const bool last = point + 1 == method.points;
         inference_kernels().multiply(
             {.rows = count,
@@ -245,7 +272,7 @@ void winograd_weight_gradient(const WinogradProblem& problem, const float* grad_
                 columns = padded(depth);
 
   // A point holds a line for each tile of a round: the output's gradient, then the input.
-  const int64_t run = std::min(kRun, (rows + columns) / 4 + 8),
+  const int64_t run = std::clamp<int64_t>((rows + columns) / 32 * 8, 16, kLongestRun),
                 round = std::min(run * threads, tiles.count());
   const int64_t line = staggered(rows + columns), point_stride = staggered(round * line);
   const int64_t matrix = staggered(rows * columns);
@@ -261,7 +288,13 @@ void winograd_weight_gradient(const WinogradProblem& problem, const float* grad_
                                         points + t * line, point_stride);
       spread_phases(method, input, tile, zeros, points + t * line + rows, point_stride);
     });
+    // Which thread reads a tile is known only if there is one.
+    const int64_t ahead = threads == 1 ? count : 0;
+    const Fetch next_input = input.fetch(tiles, first + count, ahead, method.points);
+    const Fetch next_output = output.fetch(tiles, first + count, ahead, method.points);
     parallel_for(method.points, threads, [&](int64_t point) {
+      next_input(point);
+      next_output(point);
       for (int64_t t = 0; t < count; t += run) {
         const float* lines = points + point * point_stride + t * line;
         tile_kernels().sum_outer_products(
