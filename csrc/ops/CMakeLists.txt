@@ -3,7 +3,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_library(zstgan_ops STATIC
   cpu/bottleneck.cpp cpu/convolution.cpp cpu/dense.cpp cpu/feature_map.cpp cpu/filters.cpp cpu/framing.cpp
   cpu/instance_norm.cpp cpu/instruction_set.cpp cpu/penalty.cpp cpu/restore.cpp cpu/transformer.cpp
-  cpu/winograd.cpp)
+  cpu/warp.cpp cpu/winograd.cpp)
 add_library(zstgan::ops ALIAS zstgan_ops)
 target_include_directories(zstgan_ops PUBLIC "${PROJECT_SOURCE_DIR}/csrc")
 target_link_libraries(zstgan_ops PRIVATE OpenMP::OpenMP_CXX)

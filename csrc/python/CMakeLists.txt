@@ -8,6 +8,6 @@ find_package(pybind11 CONFIG REQUIRED HINTS "${pybind11_hint}")
 # NO_EXTRAS: link-time optimisation would slow the build, and the bindings gain nothing from it.
 pybind11_add_module(_core NO_EXTRAS
   bottleneck.cpp engine.cpp framing.cpp instance_norm.cpp module.cpp penalty.cpp tensor.cpp transformer.cpp
-  winograd.cpp)
+  warp.cpp winograd.cpp)
 target_link_libraries(_core PRIVATE zstgan::engine)
 install(TARGETS _core LIBRARY DESTINATION zstgan COMPONENT python)

@@ -16,5 +16,6 @@ PYBIND11_MODULE(_core, module) {
   zstgan::python::bind_instance_norm(module);
   zstgan::python::bind_penalty(module);
   zstgan::python::bind_transformer(module);
+  zstgan::python::bind_warp(module);
   zstgan::python::bind_winograd(module);
 }

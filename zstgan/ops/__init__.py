@@ -8,6 +8,7 @@ from zstgan.ops.penalty import gradient_penalty
 from zstgan.ops.piecewise import PiecewiseLinear
 from zstgan.ops.residual import residual_block
 from zstgan.ops.transformer import FrozenTransformerBlock
+from zstgan.ops.warping import warp
 
 __all__ = [
     "FrozenBottleneck",
@@ -21,4 +22,5 @@ __all__ = [
     "native_instruction_set",
     "reference_ops",
     "residual_block",
+    "warp",
 ]

@@ -13,6 +13,15 @@ namespace {
 
 using std::int64_t;
 
+// The reductions walk down a tile's columns, which no prefetcher follows. So at pixel p of the vector of
+// channels at c, they ask for the matching share of the next tile, in the order of memory.
+template <class L, class T>
+[[gnu::always_inline]] inline void fetch_next_tile(L, const NormTile& tile, const T* values, int64_t c,
+                                                   int64_t p) {
+  constexpr int64_t kWidth = sizeof(typename L::Floats) / sizeof(float);
+  __builtin_prefetch(values + (tile.channels + c) * tile.pixels + p * kWidth, 0, 2);
+}
+
 // The parameters of one vector of channels.
 template <class L>
 struct Channels {
@@ -41,6 +50,7 @@ template <class T>
     const auto first = lanes.load(x + c);
     auto total = lanes.zeros(), squares = lanes.zeros();
     for (int64_t p = 1; p < tile.pixels; ++p) {
+      fetch_next_tile(lanes, tile, x, c, p);
       const auto offset = lanes.load(x + p * tile.channels + c) - first;
       total += offset;
       squares += offset * offset;
@@ -70,7 +80,9 @@ template <class T>
   for_each_vector(0, tile.channels, [&](auto lanes, int64_t c) {
     const Channels channels(lanes, tile, c);
     auto scale_total = lanes.zeros(), shift_total = lanes.zeros();
-    for (int64_t at = c; at < tile.pixels * tile.channels; at += tile.channels) {
+    for (int64_t p = 0, at = c; p < tile.pixels; ++p, at += tile.channels) {
+      fetch_next_tile(lanes, tile, x, c, p);
+      fetch_next_tile(lanes, tile, grad_y, c, p);
       const auto unit = channels.normalised(lanes.load(x + at));
       const auto gradient = channels.gated(lanes.load(grad_y + at), unit);
       scale_total += gradient * unit;
