@@ -1,10 +1,13 @@
+from functools import partial
+
 import pytest
 import torch
 from torch.nn import functional
 from torch.testing import assert_close
+from torch.utils.flop_counter import FlopCounterMode
 
 from zstgan.ops import conv2d, reference_ops
-from zstgan.ops.convolution import winograd
+from zstgan.ops.convolution import conv2d_gradient, winograd
 
 # Samples, inputs, outputs, height, width: overhanging tiles, part vectors, several blocks and groups.
 SHAPES = [(1, 1, 1, 2, 2), (3, 29, 7, 9, 14), (2, 16, 80, 33, 40), (5, 72, 32, 8, 7)]
@@ -83,6 +86,24 @@ def test_only_shapes_that_gain_run_natively(kernel_calls):
     conv2d(x, weight)
     conv2d(x, torch.randn(16, 16, 4, 4), stride=2)
     assert kernel_calls == ["winograd_forward"] * 2
+
+
+@pytest.mark.parametrize(
+    ("shape", "way"),
+    [((4, 16, 16, 32, 32), "winograd"), ((3, 512, 512, 4, 7), "mm"), (SHAPES[1], "convolution")],
+)
+def test_each_way_and_its_lone_gradients(shape, way):
+    x, weight, bias = draw(2, *shape)
+    weight = weight.contiguous(memory_format=torch.channels_last)
+    with FlopCounterMode(display=False) as counter:  # It cannot count the native kernels.
+        actual = run(partial(conv2d, stride=2), [x, weight, bias])
+    counted = str([*counter.get_flop_counts().get("Global", [])])
+    assert way in counted or (way, counted) == ("winograd", "[]")
+    assert_near(actual, run(plain, [x, weight, bias]))
+    grad_y = torch.randn(actual[0].shape, generator=torch.Generator().manual_seed(1))
+    with torch.no_grad():
+        alone = [conv2d_gradient(grad_y, x, weight, stride=2, padding=1, of_weight=w) for w in (False, True)]
+    assert_near(alone, actual[1:3])
 
 
 def test_compiles_as_one_graph(kernel_calls):

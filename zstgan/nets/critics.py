@@ -31,7 +31,7 @@ class PatchCritic(nn.Module):
         super().__init__()
         self.trunk, channels = halving_convolutions(3, architecture.critic_width, architecture.size)
         self.realness_head = nn.Conv2d(channels, 1, 3, padding=1, bias=False)
-        self.style_head = nn.Conv2d(channels, architecture.style_size, 2)
+        self.style_head = Conv2d(channels, architecture.style_size, 2)
 
     @property
     def realness(self) -> PiecewiseLinear:

@@ -85,7 +85,7 @@ class ConvolutionalEncoder(nn.Module):
             nn.Conv2d(3, width, 4),
             nn.LeakyReLU(0.01),
             *halving,
-            nn.Conv2d(channels, architecture.style_size, 2),
+            Conv2d(channels, architecture.style_size, 2),
             nn.Flatten(),
         )
         for layer in self.layers:

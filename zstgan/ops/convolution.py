@@ -1,5 +1,6 @@
 """A convolution that takes Winograd's shortcut on a CPU, forwards and backwards, where that is faster."""
 
+import math
 from typing import Any
 
 import torch
@@ -10,35 +11,97 @@ from torch.utils.dlpack import to_dlpack
 from zstgan.ops import dispatch
 from zstgan.ops.dispatch import channels_last_capsule
 
-# By kernel and stride, the fewest outputs of a channel, over the batch, that repay transforming the weights.
-_FEWEST_POSITIONS = {(3, 3, 1): 256, (4, 4, 2): 1024}
+# By kernel, stride and padding, the fewest output positions in a batch that repay transforming the weights.
+_FEWEST_POSITIONS = {(3, 3, 1, 1): 256, (4, 4, 2, 1): 512}
 _FEWEST_CHANNELS = 16
 _TILE_SIDE = 4
+_LARGE_WEIGHT = 1 << 22
+_FEW_POSITIONS = 256
 
 
 def conv2d(
     x: Tensor, weight: Tensor, bias: Tensor | None = None, *, stride: int = 1, padding: int = 1
 ) -> Tensor:
-    """torch's `conv2d`, with native kernels for 3x3 at stride 1 and 4x4 at stride 2, padded by one.
+    """torch's `conv2d`, by a faster way on a CPU where there is one.
 
-    The native result is channels-last and fp32, under autocast too. First derivatives are native; higher
-    ones are torch's.
+    3x3 at stride 1 and 4x4 at stride 2, padded by one, have native kernels. Their result is channels-last and
+    fp32, under autocast too. First derivatives are native; higher ones are torch's.
     """
-    if padding == 1 and dispatch.runs_in_fp32_on_cpu(x) and _winograd_wins(x, weight, stride):
+    if _winograd_wins(x, weight, stride, padding):
         return winograd(x.float(), weight, bias)
+    if _matrix_wins(x, weight, stride, padding):
+        y = functional.linear(_patches(x, weight, stride, padding), _as_matrix(weight), bias)
+        return y.view(len(x), *_output_size(x, weight, stride, padding), -1).permute(0, 3, 1, 2)
     return functional.conv2d(x, weight, bias, stride, padding)
 
 
-def _winograd_wins(x: Tensor, weight: Tensor, stride: int) -> bool:
-    fewest = _FEWEST_POSITIONS.get((int(weight.shape[2]), int(weight.shape[3]), stride))
-    if fewest is None or x.dim() != 4 or weight.dtype != torch.float32:
+def conv2d_gradient(
+    grad_y: Tensor, x: Tensor, weight: Tensor, *, stride: int, padding: int, of_weight: bool
+) -> Tensor:
+    """One gradient of `conv2d`, of the weight or else of `x`, with no forward pass and no derivative."""
+    gradients: tuple[Tensor, ...]
+    if _winograd_wins(x, weight, stride, padding):
+        gradients = _backward(grad_y.float(), x.float(), weight, not of_weight, of_weight)
+    elif _matrix_wins(x, weight, stride, padding):
+        signal, (_, channels, *kernel) = grad_y.permute(0, 2, 3, 1).flatten(0, 2), weight.shape
+        if of_weight:
+            summed = signal.T @ _patches(x, weight, stride, padding)
+            return summed.view(-1, *kernel, channels).permute(0, 3, 1, 2)
+        patches = (signal @ _as_matrix(weight)).view(len(x), -1, math.prod(kernel), channels)
+        return functional.fold(
+            patches.permute(0, 3, 2, 1).flatten(1, 2), x.shape[2:], weight.shape[2:], 1, padding, stride
+        )
+    else:
+        gradients = _torch_gradients(grad_y, x, weight, stride, padding, not of_weight, of_weight)
+    return gradients[of_weight]
+
+
+def _output_size(x: Tensor, weight: Tensor, stride: int, padding: int) -> list[int]:
+    return [(x.shape[axis] + 2 * padding - weight.shape[axis]) // stride + 1 for axis in (2, 3)]
+
+
+def _has_a_choice(x: Tensor, weight: Tensor) -> bool:
+    return dispatch.runs_in_fp32_on_cpu(x) and x.dim() == 4 and weight.dtype == torch.float32
+
+
+def _winograd_wins(x: Tensor, weight: Tensor, stride: int, padding: int) -> bool:
+    if not _has_a_choice(x, weight):
         return False
-    height, width = x.shape[2] // stride, x.shape[3] // stride
+    fewest = _FEWEST_POSITIONS.get((int(weight.shape[2]), int(weight.shape[3]), stride, padding))
+    height, width = _output_size(x, weight, stride, padding)
     return (
-        min(weight.shape[:2]) >= _FEWEST_CHANNELS
+        fewest is not None
+        and min(weight.shape[:2]) >= _FEWEST_CHANNELS
         and min(height, width) >= _TILE_SIDE
         and x.shape[0] * height * width >= fewest
     )
+
+
+def _matrix_wins(x: Tensor, weight: Tensor, stride: int, padding: int) -> bool:
+    """torch copies the weight into its own layout at each call. On a small map that is most of the work."""
+    if not _has_a_choice(x, weight) or weight.numel() < _LARGE_WEIGHT:
+        return False
+    height, width = _output_size(x, weight, stride, padding)
+    return x.shape[0] * height * width <= _FEW_POSITIONS and weight.permute(0, 2, 3, 1).is_contiguous()
+
+
+def _as_matrix(weight: Tensor) -> Tensor:
+    return weight.permute(0, 2, 3, 1).flatten(1)
+
+
+def _patches(x: Tensor, weight: Tensor, stride: int, padding: int) -> Tensor:
+    """A row for each position of the output, in the order of `_as_matrix`."""
+    patches = functional.unfold(x, weight.shape[2:], 1, padding, stride)
+    by_channel = patches.view(*x.shape[:2], -1, patches.shape[2])
+    return by_channel.permute(0, 3, 2, 1).reshape(-1, patches.shape[1])
+
+
+def _torch_gradients(
+    grad_y: Tensor, x: Tensor, weight: Tensor, stride: int, padding: int, to_x: bool, to_weight: bool
+) -> tuple[Tensor, ...]:
+    geometry = ([stride] * 2, [padding] * 2, [1, 1], False, [0, 0], 1)
+    wanted = [to_x, to_weight, False]
+    return tuple(torch.ops.aten.convolution_backward(grad_y, x, weight, None, *geometry, wanted)[:2])
 
 
 def _stride(weight: Tensor) -> int:
@@ -103,10 +166,7 @@ def _gradients(ctx: Any, grad_y: Tensor) -> tuple[Tensor | None, ...]:
     x, weight = ctx.saved_tensors
     to_x, to_weight, to_bias = ctx.needs_input_grad
     if torch.is_grad_enabled():  # create_graph=True, as under a gradient penalty
-        geometry = ([_stride(weight)] * 2, [1, 1], [1, 1], False, [0, 0], 1)
-        grad_x, grad_weight, _ = torch.ops.aten.convolution_backward(
-            grad_y, x, weight, None, *geometry, [to_x, to_weight, False]
-        )
+        grad_x, grad_weight = _torch_gradients(grad_y, x, weight, _stride(weight), 1, to_x, to_weight)
     else:
         grad_x, grad_weight = _backward(grad_y, x, weight, to_x, to_weight)
     grad_bias = grad_y.sum(dim=(0, 2, 3)) if to_bias else None

@@ -13,6 +13,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from zstgan.ops.convolution import conv2d, conv2d_gradient
+
 
 @dataclass(frozen=True)
 class PiecewiseLinear:
@@ -46,30 +48,39 @@ class _Map:
     """A layer without its bias, and its two transposes."""
 
     def __init__(self, layer: nn.Module) -> None:
-        plain = isinstance(layer, nn.Conv2d) and layer.groups == 1 and layer.padding_mode == "zeros"
-        if not isinstance(layer, nn.Linear | nn.Conv2d) or not (plain or isinstance(layer, nn.Linear)):
+        if not (isinstance(layer, nn.Linear) or (isinstance(layer, nn.Conv2d) and _is_plain(layer))):
             raise ValueError(f"{layer} is not a linear layer or a plain convolution")
         self.layer = layer
+        self.geometry: dict[str, Any] = {}
+        if isinstance(layer, nn.Conv2d):
+            self.geometry = {"stride": layer.stride[0], "padding": layer.padding[0]}
 
     def forward(self, x: Tensor, weight: Tensor) -> Tensor:
-        layer = self.layer
-        if isinstance(layer, nn.Linear):
-            return functional.linear(x, weight)
-        return functional.conv2d(x, weight, None, layer.stride, layer.padding, layer.dilation)
+        return conv2d(x, weight, **self.geometry) if self.geometry else functional.linear(x, weight)
 
     def to_input(self, signal: Tensor, x: Tensor, weight: Tensor) -> Tensor:
-        return signal @ weight if isinstance(self.layer, nn.Linear) else self._transpose(signal, x, weight, 0)
+        if self.geometry:
+            return conv2d_gradient(signal, x, weight, **self.geometry, of_weight=False)
+        return signal @ weight
 
     def to_weight(self, signal: Tensor, x: Tensor, weight: Tensor) -> Tensor:
-        return signal.T @ x if isinstance(self.layer, nn.Linear) else self._transpose(signal, x, weight, 1)
+        """`x` may stop short of the weight's inputs. The gradient for the rest is zero."""
+        width = x.shape[1]
+        if self.geometry:
+            found = conv2d_gradient(signal, x, weight[:, :width], **self.geometry, of_weight=True)
+            unused = weight.shape[1] - width
+            return functional.pad(found, (0, 0, 0, 0, 0, unused)) if unused else found
+        gradient = torch.empty_like(weight)
+        gradient[:, width:].zero_()
+        torch.mm(signal.T, x, out=gradient[:, :width])
+        return gradient
 
-    def _transpose(self, signal: Tensor, x: Tensor, weight: Tensor, which: int) -> Tensor:
-        layer, wanted = self.layer, [which == 0, which == 1, False]
-        geometry = (layer.stride, layer.padding, layer.dilation, False, [0, 0], 1)
-        result: Tensor = torch.ops.aten.convolution_backward(signal, x, weight, None, *geometry, wanted)[
-            which
-        ]
-        return result
+
+def _is_plain(layer: nn.Conv2d) -> bool:
+    """Ungrouped, undilated, and with the same stride and the same zero padding on both axes."""
+    alike = len(set(layer.stride)) == len(set(layer.padding)) == 1
+    undilated = layer.dilation == (1, 1) or layer.kernel_size == (1, 1)
+    return alike and undilated and layer.groups == 1 and layer.padding_mode == "zeros"
 
 
 def _with_slopes(signal: Tensor, activated: Tensor, slope: float) -> Tensor:
@@ -102,11 +113,8 @@ class _InputGradient(torch.autograd.Function):
         weights, inputs, signals = saved[:depth], saved[depth : 2 * depth], saved[2 * depth :]
         gradients = []
         for level, linear in enumerate(ctx.maps):
-            weight = weights[level][:, : tangent.shape[1]]
-            gradient = linear.to_weight(signals[level], tangent, weight)
-            if unused := weights[level].shape[1] - weight.shape[1]:
-                gradient = functional.pad(gradient, (0, 0) * (gradient.dim() - 2) + (0, unused))
-            gradients.append(gradient)
+            gradients.append(linear.to_weight(signals[level], tangent, weights[level]))
             if level + 1 < depth:
+                weight = weights[level][:, : tangent.shape[1]]
                 tangent = _with_slopes(linear.forward(tangent, weight), inputs[level + 1], ctx.slopes[level])
         return None, None, None, None, *gradients

@@ -5,7 +5,7 @@ import ctypes
 import torch
 from torch import nn
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def uses_bf16(precision: str, device: torch.device) -> bool:
@@ -28,8 +28,8 @@ def tune(networks: nn.Module, device: torch.device) -> None:
 def keep_freed_memory() -> None:
     """By default glibc returns each large tensor to the kernel, and every step faults it back in."""
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def prefer_onednn(network: nn.Module) -> None:
