@@ -1,15 +1,18 @@
 """Times the native engine against its peers, in fp32: python benchmarks/inference.py --threads 2
 
 OpenVINO runs if `openvino` is installed, and ncnn if `ncnn` and `pnnx` are. The peers get the easier job:
-fixed shapes, the style folded into the weights, and floats in and out.
+fixed shapes, the style folded into the weights, and floats in and out. Each is timed at the fastest of a few
+settings.
 """
 
 import argparse
+import copy
 import statistics
 import subprocess
 import tempfile
 import time
 import warnings
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -27,7 +30,7 @@ from zstgan.native import usable_cores
 from zstgan.nets import layers, weights
 from zstgan.pictures import to_signal
 
-ROUNDS, TURN_SECONDS = 7, 0.12
+ROUNDS, TRIAL_ROUNDS, TURN_SECONDS = 7, 2, 0.12
 SPIN_SECONDS = 0.03  # for the last contender's threads to go to sleep
 
 
@@ -101,25 +104,67 @@ def built_in(batch, threads):
     )
 
 
+def one_by_one(run, x):
+    return lambda: np.concatenate([run(sample) for sample in x[:, None]])
+
+
+def on_torch_compile(network, x, folder, threads):
+    """Like each peer, it yields the name and the call of every setting that is worth trying."""
+    from torch._inductor import config
+
+    network = copy.deepcopy(network).to(memory_format=torch.channels_last)
+    example = torch.from_numpy(x).contiguous(memory_format=torch.channels_last)
+    torch.compiler.reset()
+    with config.patch(freezing=True):
+        whole = torch.compile(network, fullgraph=True, dynamic=False)
+        whole(example)
+        whole(example[:1])
+    yield "frozen", lambda: whole(example).numpy()
+    if len(x) > 1:
+        yield "frozen, one by one", lambda: torch.cat([whole(sample) for sample in example.split(1)]).numpy()
+    plain = torch.compile(lambda sample: network(sample), fullgraph=True, dynamic=False)
+    yield "default, one by one", lambda: torch.cat([plain(sample) for sample in example.split(1)]).numpy()
+
+
 def on_onnxruntime(network, x, folder, threads):
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    session = onnxruntime.InferenceSession(folder / "net.onnx", options, providers=["CPUExecutionProvider"])
-    return lambda: session.run(None, {"x": x})[0]
+    def session(file, level):
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.graph_optimization_level = threads, level
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        opened = onnxruntime.InferenceSession(folder / file, options, providers=["CPUExecutionProvider"])
+        return lambda batch: opened.run(None, {"x": batch})[0]
+
+    levels = onnxruntime.GraphOptimizationLevel
+    for layout, level in {"blocked": levels.ORT_ENABLE_ALL, "NCHW": levels.ORT_ENABLE_EXTENDED}.items():
+        yield layout, partial(session("batch.onnx", level), x)
+        if len(x) > 1:
+            yield f"{layout}, one by one", one_by_one(session("single.onnx", level), x)
 
 
 def on_openvino(network, x, folder, threads):
     import openvino
 
-    settings = {
-        "INFERENCE_PRECISION_HINT": "f32",
-        "INFERENCE_NUM_THREADS": threads,
-        "PERFORMANCE_HINT": "LATENCY",
-        "ENABLE_CPU_PINNING": False,
-    }
-    request = openvino.Core().compile_model(folder / "net.onnx", "CPU", settings).create_infer_request()
-    return lambda: request.infer([x], share_inputs=True, share_outputs=True)[0]
+    def compiled(file, **settings):
+        settings |= {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
+        return openvino.Core().compile_model(folder / file, "CPU", {"ENABLE_CPU_PINNING": False, **settings})
+
+    whole = compiled("batch.onnx", PERFORMANCE_HINT="LATENCY").create_infer_request()
+    yield "latency", lambda: whole.infer([x], share_inputs=True, share_outputs=True)[0]
+    if len(x) == 1:
+        return
+    single = compiled("single.onnx", PERFORMANCE_HINT="LATENCY").create_infer_request()
+    yield "latency, one by one", one_by_one(lambda sample: single.infer([sample], share_inputs=True)[0], x)
+    streams = compiled("single.onnx", NUM_STREAMS=str(threads))
+    requests = [streams.create_infer_request() for _ in x]
+
+    def in_streams():
+        for request, sample in zip(requests, x[:, None], strict=True):
+            request.start_async([sample], share_inputs=True)
+        for request in requests:
+            request.wait()
+        return np.concatenate([request.get_output_tensor().data for request in requests])
+
+    yield "a stream for each thread", in_streams
 
 
 def on_ncnn(network, x, folder, threads):
@@ -129,22 +174,26 @@ def on_ncnn(network, x, folder, threads):
     converter = Path(find_spec("pnnx").origin).with_name("pnnx")
     command = [converter, "net.pt", f"inputshape={list(x[:1].shape)}".replace(" ", ""), "fp16=0"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    net = ncnn.Net()
-    net.opt.num_threads, net.opt.openmp_blocktime = threads, 1
-    net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
-    net.opt.use_bf16_storage = False
-    net.load_param(str(folder / "net.ncnn.param"))
-    net.load_model(str(folder / "net.ncnn.bin"))
 
-    def run(sample):  # It has no batches.
+    def run(net, sample):  # It has no batches.
         with net.create_extractor() as extractor:
-            extractor.input("in0", ncnn.Mat(sample).clone())
-            return np.array(extractor.extract("out0")[1])
+            extractor.input("in0", ncnn.Mat(sample[0]).clone())
+            return np.array(extractor.extract("out0")[1])[None]
 
-    return lambda: [run(sample) for sample in x]
+    for name, tiles in {"own choice": "246", "F(2, 3)": "2", "F(4, 3)": "4", "F(6, 3)": "6"}.items():
+        net = ncnn.Net()
+        net.opt.num_threads, net.opt.openmp_blocktime = threads, 1
+        net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
+        net.opt.use_bf16_storage = False
+        for tile in "246":
+            setattr(net.opt, f"use_winograd{tile}3_convolution", tile in tiles)
+        net.load_param(str(folder / "net.ncnn.param"))
+        net.load_model(str(folder / "net.ncnn.bin"))
+        yield name, one_by_one(partial(run, net), x)
 
 
 PEERS = {
+    "torch.compile": (on_torch_compile, ["torch"]),
     "ONNX Runtime": (on_onnxruntime, ["onnxruntime"]),
     "OpenVINO": (on_openvino, ["openvino"]),
     "ncnn": (on_ncnn, ["ncnn", "pnnx"]),
@@ -152,25 +201,31 @@ PEERS = {
 WORK = {"Three blocks": (three_blocks, (1, 8)), "Built-in model": (built_in, (1, 16))}
 
 
-def checked_contenders(make, batch, threads):
+def best_contenders(make, batch, threads, clock):
+    """The native call, and each peer's fastest, by name; and the settings that those have."""
     network, x, native, as_signal = make(batch, threads)
     example = torch.from_numpy(x)
-    expected = network.eval()(example).numpy()
-    contenders = {"native": native}
+    check = partial(np.testing.assert_allclose, desired=network.eval()(example).numpy(), atol=1 / 127.5)
+    check(as_signal(native()), err_msg="native")
+    contenders, chosen = {"native": native}, {}
     with tempfile.TemporaryDirectory() as folder:
-        torch.onnx.export(network, (example,), f"{folder}/net.onnx", input_names=["x"], dynamo=False)
+        for file, inputs in {"batch.onnx": example, "single.onnx": example[:1]}.items():
+            torch.onnx.export(network, (inputs,), f"{folder}/{file}", input_names=["x"], dynamo=False)
         for name, (prepare, packages) in PEERS.items():
-            if all(map(find_spec, packages)):
-                contenders[name] = prepare(network, x, Path(folder), threads)
-    for name, run in contenders.items():
-        actual = as_signal(run()) if run is native else run()
-        np.testing.assert_allclose(actual, expected, atol=1 / 127.5, err_msg=name)
-    return contenders
+            if not all(map(find_spec, packages)):
+                continue
+            settings = dict(prepare(network, x, Path(folder), threads))
+            for setting, run in settings.items():
+                check(run(), err_msg=f"{name}, {setting}")
+            trial = median_seconds(settings, clock, TRIAL_ROUNDS)
+            chosen[name] = min(trial, key=trial.get)
+            contenders[name] = settings[chosen[name]]
+    return contenders, chosen
 
 
-def median_seconds(contenders, clock):
+def median_seconds(contenders, clock, rounds):
     calls = {name: [] for name in contenders}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, run in contenders.items():
             time.sleep(SPIN_SECONDS)
             run()  # It gets its weights back into the caches.
@@ -190,18 +245,21 @@ def main():
     warnings.simplefilter("ignore")  # The exporters are talkative.
     torch.manual_seed(0)
     torch.set_num_threads(options.threads)
+    clock, choices = time.process_time if options.cpu_time else time.perf_counter, []
 
     print(f"Median ms (times native). Threads {options.threads}, {_core.instruction_set()}.")
     print(f"\n| Work | Batch | native | {' | '.join(PEERS)} |\n|{'---|' * (3 + len(PEERS))}")
     for work, (make, batches) in WORK.items():
         for batch in batches:
-            contenders = checked_contenders(make, batch, options.threads)
-            seconds = median_seconds(contenders, time.process_time if options.cpu_time else time.perf_counter)
+            contenders, chosen = best_contenders(make, batch, options.threads, clock)
+            choices.append(f"{work}, batch {batch}: " + "; ".join(map(": ".join, chosen.items())))
+            seconds = median_seconds(contenders, clock, ROUNDS)
             cells = {
                 name: f"{1e3 * own:.2f} ({own / seconds['native']:.2f}x)" for name, own in seconds.items()
             }
             row = " | ".join(cells.get(name, "not installed") for name in PEERS)
             print(f"| {work} | {batch} | {1e3 * seconds['native']:.2f} | {row} |", flush=True)
+    print("\nThe fastest settings:", *choices, sep="\n")
 
 
 if __name__ == "__main__":

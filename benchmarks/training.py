@@ -1,9 +1,9 @@
 """Times training's fused ops against their plain-torch references, in turn, in one run."""
 
 import argparse
-import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from zstgan.nets.critics import PatchCritic, StyleCritic
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.reporting import SILENT
 from zstgan.training.examples import Examples
-from zstgan.training.hardware import keep_freed_memory, prefer_onednn
+from zstgan.training.hardware import keep_freed_memory, tune, uses_bf16
 from zstgan.training.networks import Networks
 from zstgan.training.survey import take_survey
 from zstgan.training.translate import TranslateStage
@@ -26,6 +26,15 @@ def norm() -> Work:
     x = torch.randn(8, 32, 32, 256).permute(0, 3, 1, 2).requires_grad_()
     scale, shift = torch.randn(2, 8, 256)
     return lambda: torch.autograd.grad(ops.instance_norm(x, scale, shift, slope=0.2), x, x.detach())
+
+
+def block() -> Work:
+    x = torch.randn(8, 32, 32, 256).permute(0, 3, 1, 2).requires_grad_()
+    weights = [(torch.randn(256, 3, 3, 256) / 48).permute(0, 3, 1, 2).requires_grad_() for _ in range(2)]
+    scales, shifts = (pair.unbind() for pair in torch.randn(2, 2, 8, 256))
+    return lambda: torch.autograd.grad(
+        ops.residual_block(x, weights, scales, shifts), [x, *weights], x.detach()
+    )
 
 
 def penalty(network: torch.nn.Module, critic: ops.PiecewiseLinear, real: torch.Tensor) -> Work:
@@ -47,47 +56,57 @@ def patch_penalty() -> Work:
     return penalty(network, network.realness, torch.randn(8, 128, 128, 3).permute(0, 3, 1, 2))
 
 
-def stage_2_cycle(preset: str) -> Work:
+def stage_2_cycle(preset: str, *, bf16: bool = False) -> list[Work]:
     """Every kind of step once: critic steps, generator steps and one that translates back."""
     recipe = PRESETS[preset]
-    nets = Networks(recipe.architecture, 4, None).to(memory_format=torch.channels_last)
-    prefer_onednn(nets)
+    nets = Networks(recipe.architecture, 4, None)
+    tune(nets, torch.device("cpu"))
     pixels = np.random.default_rng(0).integers(256, size=(16, 128, 128, 3), dtype=np.uint8)
     examples, visual = Examples(pixels, torch.arange(16) % 4, None, torch.device("cpu")), nets.visual_encoder
     survey = take_survey(visual, examples, SILENT) if isinstance(visual, BackboneEncoder) else None
-    stage = TranslateStage(recipe.translate, nets, examples, survey, 0, bf16=False)
+    stage = TranslateStage(recipe.translate, nets, examples, survey, 0, bf16=bf16)
     steps = recipe.translate.critic_steps * recipe.translate.cross_every
-    return lambda: [stage.step(step, 0) for step in range(steps)]
+    return [partial(stage.step, step, 0) for step in range(steps)]
 
 
-def seconds(work: Work) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+def compare(clock: Callable[[], float], name: str, parts: list[Work], rounds: int) -> None:
+    """The two take turns at each part, so that a machine whose speed drifts treats them alike."""
 
+    def seconds(work: Work) -> float:
+        start = clock()
+        work()
+        return clock() - start
 
-def compare(name: str, work: Work, rounds: int) -> None:
-    fused, plain = [], []
-    for _ in range(1 + rounds):
-        fused.append(seconds(work))
-        with ops.reference_ops():
-            plain.append(seconds(work))
-    ours, theirs = (1000 * statistics.median(times[1:]) for times in (fused, plain))
+    def both(work: Work) -> tuple[float, float]:
+        return seconds(work), seconds(ops.reference_ops()(work))
+
+    both(parts[-1])  # The last part uses every network, which warms them all.
+    totals = [np.sum([both(work) for work in parts], axis=0) for _ in range(rounds)]
+    ours, theirs = 1000 * np.median(totals, axis=0)
     print(f"| {name} | {ours:.1f} | {theirs:.1f} | {theirs / ours:.2f} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
-    torch.set_num_threads(parser.parse_args().threads)
+    parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
+    options = parser.parse_args()
+    torch.manual_seed(0)
+    torch.set_num_threads(options.threads)
     keep_freed_memory()
-    print("| Work, fp32 | Fused, ms | Plain torch, ms | Ratio |\n|---|---|---|---|")
-    compare("Norm and its backward, 8 x 256 x 32 x 32", norm(), 20)
-    compare("Penalty and its backward, `edge` D_s", style_penalty("edge"), 50)
-    compare("Penalty and its backward, `paper` D_s", style_penalty("paper"), 10)
-    compare("Penalty and its backward, `paper` D_d", patch_penalty(), 3)
-    compare("Stage 2, `edge`, 4 steps", stage_2_cycle("edge"), 3)
-    compare("Stage 2, `paper`, 5 steps", stage_2_cycle("paper"), 1)
+    row = partial(compare, time.process_time if options.cpu_time else time.perf_counter)
+
+    print(f"Median ms, fp32 unless marked. Threads {options.threads}, {ops.native_instruction_set()}.")
+    print("\n| Work | Fused | Plain torch | Ratio |\n|---|---|---|---|")
+    row("Norm and its backward, 8 x 256 x 32 x 32", [norm()], 20)
+    row("Residual block and its backward, the same", [block()], 3)
+    row("Penalty and its backward, `edge` D_s", [style_penalty("edge")], 50)
+    row("Penalty and its backward, `paper` D_s", [style_penalty("paper")], 10)
+    row("Penalty and its backward, `paper` D_d", [patch_penalty()], 3)
+    row("Stage 2, `edge`, 4 steps", stage_2_cycle("edge"), 3)
+    if uses_bf16("auto", torch.device("cpu")):
+        row("Stage 2, `edge`, 4 steps, bf16", stage_2_cycle("edge", bf16=True), 3)
+    row("Stage 2, `paper`, 5 steps", stage_2_cycle("paper"), 1)
 
 
 if __name__ == "__main__":
