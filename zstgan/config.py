@@ -1,4 +1,4 @@
-"""Typed, validated recipes, and the two presets."""
+"""Typed, validated recipes, and the presets."""
 
 import tomllib
 from pathlib import Path
@@ -51,9 +51,11 @@ class Architecture(Record):
     content_blocks: NonNegativeInt = 1
     generator_blocks: PositiveInt = 3
     style_injection: Literal["adain", "add"] = "adain"
-    style_size: int = Field(128, ge=8)
+    style_size: int = Field(128, ge=2)
     unit_styles: bool = True
     """Scale styles to unit power, so that a blend or a vague caption is as vivid as one example."""
+    domain_codes: bool = False
+    """StarGAN: a style is a class's one-hot code, E_v and D_d classify, and every class is trained on."""
     noise_size: PositiveInt = 32
     hidden_width: PositiveInt = 512
     """Width of E_a and D_s."""
@@ -66,6 +68,8 @@ class Architecture(Record):
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
+        if self.style_size < 8 and not self.domain_codes:
+            raise ValueError("style_size must be at least 8")
         if self.backbone is None and (self.critic == "projected" or self.family == "edge"):
             raise ValueError("the edge family and the projected critic need a backbone")
         if self.critic == "patch" and self.size.bit_count() != 1:
@@ -117,7 +121,7 @@ class TranslateRecipe(StageRecipe):
     learning_rate: PositiveFloat = 1e-3
     critic_learning_rate: PositiveFloat = 1e-3
     style_weight: NonNegativeFloat = 12.0
-    """lambda_m."""
+    """lambda_m. With domain codes it weighs a cross-entropy, as StarGAN's lambda_cls does."""
     reconstruction_weight: NonNegativeFloat = 4.0
     """lambda_r."""
     parts_weight: NonNegativeFloat = 40.0
@@ -199,13 +203,18 @@ PRESETS = {
         ),
         precision="fp32",
     ),
+    "stargan": Recipe(
+        architecture=Architecture(domain_codes=True),
+        align=AlignRecipe(visual_learning_rate=1e-3),
+        translate=TranslateRecipe(style_weight=1.0),
+    ),
 }
 
 
 def load_recipe(preset: str = "edge", config: Path | None = None) -> Recipe:
     """A preset, with the settings of a TOML file laid over it."""
     if preset not in PRESETS:
-        raise ZstganError(f"There is no preset '{preset}'. Choose {' or '.join(PRESETS)}.")
+        raise ZstganError(f"There is no preset '{preset}'. Choose from: {', '.join(PRESETS)}.")
     if config is None:
         return PRESETS[preset]
     try:

@@ -92,6 +92,11 @@ def select(
     parts = partition(
         catalogue, held_out_share=recipe.held_out_share, seed=seed, unseen=unseen, inherited=inherited
     )
+    if recipe.architecture.domain_codes:
+        compared, descriptions = parts.split.unseen, "none"
+        parts = partition(catalogue, held_out_share=recipe.held_out_share, seed=seed, unseen=())
+        split = parts.split.model_copy(update={"compared": compared})
+        parts = replace(parts, split=split, origin="domain codes train on every class")
     earlier = None if parent is None else parent.descriptions
     if earlier is not None and earlier.names and catalogue.attributes is not None:
         with suppress(ZstganError):  # With other attributes than the parent's, E_a starts afresh.

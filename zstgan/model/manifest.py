@@ -35,6 +35,8 @@ class Split(Record):
     unseen: tuple[str, ...]
     held_out: tuple[str, ...]
     """Pictures of seen classes that training never saw."""
+    compared: tuple[str, ...] = ()
+    """With domain codes, the seen classes that a zero-shot run would have left unseen."""
 
 
 class Provenance(Record):

@@ -5,7 +5,7 @@ from torch.nn.utils.parametrizations import spectral_norm
 
 from zstgan.config import Architecture
 from zstgan.nets.layers import Conv2d
-from zstgan.nets.visual import halving_convolutions
+from zstgan.nets.visual import as_style, halving_convolutions
 from zstgan.ops import PiecewiseLinear
 
 
@@ -29,6 +29,7 @@ class PatchCritic(nn.Module):
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
+        self.architecture = architecture
         self.trunk, channels = halving_convolutions(3, architecture.critic_width, architecture.size)
         self.realness_head = nn.Conv2d(channels, 1, 3, padding=1, bias=False)
         self.style_head = Conv2d(channels, architecture.style_size, 2)
@@ -39,7 +40,7 @@ class PatchCritic(nn.Module):
 
     def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
         features = self.trunk(picture)
-        return self.realness_head(features), self.style_head(features).flatten(1)
+        return self.realness_head(features), as_style(self.style_head(features).flatten(1), self.architecture)
 
 
 class ProjectedHead(nn.Module):

@@ -12,12 +12,19 @@ from zstgan.nets.subject import Standardise, SubjectFinder
 _MAP_STRIDES = [4, *STRIDES]
 
 
+def as_style(outputs: Tensor, architecture: Architecture) -> Tensor:
+    """What a head's outputs stand for. With domain codes, the chance of each class."""
+    if architecture.domain_codes:
+        return outputs.softmax(dim=1)
+    return unit_power(outputs) if architecture.unit_styles else outputs
+
+
 class BackboneEncoder(nn.Module):
     """A linear head on the statistics of frozen features, gathered over the picture's subject."""
 
     def __init__(self, architecture: Architecture, backbone: Pretrained) -> None:
         super().__init__()
-        self.unit_styles = architecture.unit_styles
+        self.architecture = architecture
         self.backbone = Backbone(backbone)
         channels = [3, *self.backbone.channels]
         self.standardise_maps = nn.ModuleList(Standardise(count) for count in channels)
@@ -54,8 +61,7 @@ class BackboneEncoder(nn.Module):
         return torch.cat(found, dim=1)
 
     def style_of(self, statistics: Tensor) -> Tensor:
-        style: Tensor = self.head(self.standardise(statistics))
-        return unit_power(style) if self.unit_styles else style
+        return as_style(self.head(self.standardise(statistics)), self.architecture)
 
     def forward(self, picture: Tensor) -> Tensor:
         maps = self.maps(picture)
@@ -77,7 +83,7 @@ class ConvolutionalEncoder(nn.Module):
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        self.unit_styles = architecture.unit_styles
+        self.architecture = architecture
         width = architecture.width
         halving, channels = halving_convolutions(width, width, architecture.size)
         self.layers = nn.Sequential(
@@ -93,8 +99,7 @@ class ConvolutionalEncoder(nn.Module):
                 nn.init.kaiming_normal_(layer.weight)
 
     def forward(self, picture: Tensor) -> Tensor:
-        style: Tensor = self.layers(picture)
-        return unit_power(style) if self.unit_styles else style
+        return as_style(self.layers(picture), self.architecture)
 
 
 VisualEncoder = BackboneEncoder | ConvolutionalEncoder

@@ -11,6 +11,7 @@ from zstgan.config import AlignRecipe
 from zstgan.nets.devices import upload
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.training.examples import Examples
+from zstgan.training.judging import style_loss
 from zstgan.training.networks import Networks
 from zstgan.training.stage import Stage, Terms, frozen, learner
 from zstgan.training.survey import Survey
@@ -41,9 +42,10 @@ class AlignStage(Stage[AlignBatch]):
                 visual.head if isinstance(visual, BackboneEncoder) else visual,
                 recipe.visual_learning_rate,
                 recipe.betas,
-            ),
-            learner(nets.classifier, recipe.critic_learning_rate, recipe.betas),
+            )
         ]
+        if not nets.architecture.domain_codes:
+            learners.append(learner(nets.classifier, recipe.critic_learning_rate, recipe.betas))
         if nets.attribute_encoder is not None and nets.style_critic is not None:
             learners.append(learner(nets.attribute_encoder, recipe.learning_rate, recipe.betas))
             learners.append(learner(nets.style_critic, recipe.critic_learning_rate, recipe.critic_betas))
@@ -78,6 +80,9 @@ class AlignStage(Stage[AlignBatch]):
             shown = (
                 visual.style_of(batch.inputs) if isinstance(visual, BackboneEncoder) else visual(batch.inputs)
             )
+        if nets.architecture.domain_codes:  # E_v is the classifier, and there is nothing to align it with.
+            codes = F.one_hot(batch.labels, shown.shape[1])
+            return {"visual_class": recipe.class_weight * style_loss(shown, codes, nets.architecture)}
         if batch.encoders_learn:
             terms["visual_class"] = recipe.class_weight * F.cross_entropy(
                 nets.classifier(shown), batch.labels

@@ -37,6 +37,8 @@ def give_first_weights(
         teach_subject_finder(visual, examples, recipe.subject_steps, chance, reporter, is_new=parent is None)
         survey = take_survey(visual, examples, reporter)
         if parent is None:
+            visual.standardise.fit(thinned(survey.statistics))
+        if parent is None and not nets.architecture.domain_codes:
             fit_visual_head(visual, survey.statistics, examples.labels)
 
     if attribute is None or examples.descriptions is None:

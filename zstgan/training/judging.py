@@ -11,13 +11,14 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from zstgan import ops
-from zstgan.config import TranslateRecipe
+from zstgan.config import Architecture, TranslateRecipe
 from zstgan.nets.critics import PatchCritic, ProjectedCritic
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.training.likeness import parts_loss
 from zstgan.training.stage import Terms, frozen
 
 _MOST_ZOOM = 0.2
+_LEAST_CHANCE = 1e-30
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,13 @@ def patch_terms(critic: PatchCritic, pair: Pair, translated: Tensor, recipe: Tra
         "critic": critic.realness(fake).mean() - realness.mean(),
         "penalty": recipe.penalty_weight
         * ops.gradient_penalty(critic.realness, pair.sources, fake, pair.mix),
-        "critic_style": recipe.style_weight * F.l1_loss(shown, pair.source_styles),
+        "critic_style": recipe.style_weight * style_loss(shown, pair.source_styles, critic.architecture),
     }
     if translated.requires_grad:
         with frozen(critic):
             realness, shown = critic(translated)
         terms["adversarial"] = -realness.mean()
-        terms["style"] = recipe.style_weight * F.l1_loss(shown, pair.target_styles)
+        terms["style"] = recipe.style_weight * style_loss(shown, pair.target_styles, critic.architecture)
     return terms
 
 
@@ -73,8 +74,14 @@ def projected_terms(
             fake_maps, subject, real_maps, encoder.subject(real_maps)
         )
         shown = encoder.style_of(encoder.statistics(fake_maps, subject))
-        terms["style"] = recipe.style_weight * F.l1_loss(shown, pair.target_styles)
+        terms["style"] = recipe.style_weight * style_loss(shown, pair.target_styles, encoder.architecture)
     return terms
+
+
+def style_loss(shown: Tensor, wanted: Tensor, architecture: Architecture) -> Tensor:
+    if architecture.domain_codes:
+        return -(wanted * (shown + _LEAST_CHANCE).log()).sum(dim=1).mean()
+    return F.l1_loss(shown, wanted)
 
 
 def random_views(count: int, chance: torch.Generator) -> Tensor:

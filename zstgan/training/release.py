@@ -49,9 +49,12 @@ class Releaser:
 
     @torch.no_grad()
     def class_style(self, name: str) -> Tensor:
-        """From the class's descriptions, or else its pictures."""
+        """Its domain code, or from its descriptions, or else from its pictures."""
         nets = self._nets
         device = nets.classifier.weight.device
+        if nets.architecture.domain_codes:
+            seen = self._selection.partition.split.seen
+            return torch.eye(len(seen), device=device)[seen.index(name)]
         styles: Tensor
         if (
             self._described is not None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from zstgan.config import PRESETS, Recipe
+from zstgan.config import PRESETS, Recipe, amend
 from zstgan.data.drawn import drawn_set
 from zstgan.data.layouts import read_catalogue
 from zstgan.errors import ZstganError
@@ -60,12 +60,16 @@ def train(
         data, steps = drawn_set(), steps or DRAWN_STEPS
     parent = None if init is None else open_model(init)
     if parent is not None:
+        if recipe.architecture.domain_codes or parent.manifest.architecture.domain_codes:
+            raise ZstganError("Domain codes belong to one set of classes, so StarGAN cannot use --init.")
         recipe = recipe.model_copy(update={"architecture": parent.manifest.architecture})
     manifest = parent.manifest if parent else None
     catalogue = read_catalogue(Path(data), split)
     selection = ranks.in_turn(
         lambda _: select(catalogue, recipe, seed, unseen, descriptions, parent=manifest, reporter=reporter)
     )
+    if recipe.architecture.domain_codes:
+        recipe = amend(recipe, {"architecture": {"style_size": len(selection.partition.split.seen)}})
     folder = RUNS_FOLDER / catalogue.name if out is None else Path(out)
     among = f" and {ranks.count - 1} more" if ranks.count > 1 else ""
     reporter.say(

@@ -50,7 +50,9 @@ class TranslateStage(Stage[TranslateBatch]):
         self.recipe, self.nets, self.examples, self.survey, self.bf16 = recipe, nets, examples, survey, bf16
         visual = nets.visual_encoder.requires_grad_(False)
         self._styles = None
-        if survey is not None and isinstance(visual, BackboneEncoder):
+        if nets.architecture.domain_codes:
+            self._styles = torch.eye(nets.architecture.style_size)[examples.labels].to(examples.device)
+        elif survey is not None and isinstance(visual, BackboneEncoder):
             self._styles = visual.style_of(survey.statistics)
         learners = [
             learner(nets.content_encoder, recipe.learning_rate, recipe.betas),

@@ -31,7 +31,6 @@ def fit_visual_head(encoder: BackboneEncoder, statistics: Tensor, labels: Tensor
     classes, and unlike a projection on class means it leaves room for them.
     """
     statistics, labels = thinned(statistics), thinned(labels)
-    encoder.standardise.fit(statistics)
     sizes = torch.tensor(encoder.statistic_sizes)
     weights = torch.tensor(_MAP_WEIGHTS).repeat_interleave(sizes).to(statistics.device)
     samples = encoder.standardise(statistics) * weights
