@@ -36,6 +36,9 @@ class Pretrained(Record):
 MOBILENET = Pretrained(
     source="timm/mobilenetv3_large_100.ra_in1k", revision="96f46a1c52932f27492dff66c72378eb99b443a7"
 )
+DEIT = Pretrained(
+    source="timm/deit_tiny_patch16_224.fb_in1k", revision="80e968688553f219e4a86f940ed945a23709c16f"
+)
 MINILM = Pretrained(source="Xenova/all-MiniLM-L6-v2", revision="751bff37182d3f1213fa05d7196b954e230abad9")
 
 
@@ -61,6 +64,8 @@ class Architecture(Record):
     """Width of E_a and D_s."""
     backbone: Pretrained | None = MOBILENET
     """The timm model under E_v. With none, E_v is the paper's convolutions, trained from scratch."""
+    guide: Pretrained = DEIT
+    """A timm vision transformer. Over a backbone, it teaches the subject finder and checks likeness."""
     critic: Literal["projected", "patch"] = "projected"
     """D_d: heads on the backbone under hinge loss, or the paper's PatchGAN under WGAN-GP."""
     critic_width: PositiveInt = 64
@@ -120,15 +125,20 @@ class TranslateRecipe(StageRecipe):
     batch_size: int = Field(8, ge=2)
     learning_rate: PositiveFloat = 1e-3
     critic_learning_rate: PositiveFloat = 1e-3
+    adversarial_weight: NonNegativeFloat = 0.6
     style_weight: NonNegativeFloat = 12.0
     """lambda_m. With domain codes it weighs a cross-entropy, as StarGAN's lambda_cls does."""
-    reconstruction_weight: NonNegativeFloat = 4.0
+    reconstruction_weight: NonNegativeFloat = 1.5
     """lambda_r."""
     parts_weight: NonNegativeFloat = 40.0
     """Of matching the target's parts on the backbone's features. Only the projected critic has this term."""
-    shading_weight: NonNegativeFloat = 15.0
-    shading_kept: float = Field(0.65, ge=0, le=1)
-    """The correlation with the source's light and shade that is asked for: layout against likeness."""
+    guide_weight: NonNegativeFloat = 40.0
+    """Of the same on the guide's features. This term, too, needs the projected critic, as does the next."""
+    traits_weight: NonNegativeFloat = 20.0
+    """Of matching the target in what tells classes apart."""
+    layout_weight: NonNegativeFloat = 20.0
+    layout_kept: float = Field(0.59, ge=0, le=1)
+    """The correlation with the source's edges that is asked for: layout against likeness."""
     saturation_weight: NonNegativeFloat = 10.0
     """Keeps colours off the flat ends of tanh, where a wrong one has no gradient to bring it back."""
     mask_weight: NonNegativeFloat = 10.0
@@ -149,8 +159,8 @@ class Recipe(Record):
     held_out_share: float = Field(0.1, ge=0, lt=1)
     """The share of each seen class that training never sees."""
     captions_per_picture: PositiveInt = 10
-    subject_steps: PositiveInt = 240
-    """Steps for which the backbone's subject finder teaches itself."""
+    subject_steps: PositiveInt = 600
+    """Steps for which the subject finder learns."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     """Of the convolutions in stage 2. `auto` takes bf16 where the hardware has it."""
 
@@ -192,9 +202,10 @@ PRESETS = {
         translate=TranslateRecipe(
             steps=300_000,
             decay_from=1 / 3,
+            adversarial_weight=1.0,
             style_weight=10.0,
             reconstruction_weight=1.0,
-            shading_weight=0.0,
+            layout_weight=0.0,
             saturation_weight=0.0,
             self_share=1.0,
             cross_share=1.0,

@@ -3,8 +3,9 @@ import torch
 
 from tests.training.stages import make_stage
 from zstgan.config import amend
+from zstgan.training.likeness import layout_loss
+from zstgan.training.masking import mask_loss, zones_of
 from zstgan.training.stage import seeded
-from zstgan.training.translate import mask_loss
 
 PAINTERS = {"content_encoder", "generator"}
 ALIGN_CRITIC = {"critic": {"style_critic"}, "penalty": {"style_critic"}}
@@ -15,7 +16,7 @@ ALIGN = ALIGN_CRITIC | {
     "attribute_class": {"attribute_encoder"},
 }
 GENERATOR = dict.fromkeys(["adversarial", "style", "self_reconstruction", "cross_reconstruction"], PAINTERS)
-EDGE_ONLY = dict.fromkeys(["mask", "parts", "shading", "saturation"], PAINTERS)
+EDGE_ONLY = dict.fromkeys(["mask", "parts", "guide", "traits", "layout", "saturation"], PAINTERS)
 PATCH_CRITIC = {name: {"picture_critic"} for name in ["critic", "penalty", "critic_style"]}
 
 
@@ -44,7 +45,7 @@ def test_each_stage_1_term_reaches_its_networks_and_no_others(preset, tiny, draw
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 def test_each_edge_stage_2_term_reaches_its_networks_and_no_others(precision, tiny, drawn):
     stage = make_stage(
-        "translate", amend(tiny["edge"], {"precision": precision, "translate": {"shading_kept": 1}}), drawn
+        "translate", amend(tiny["edge"], {"precision": precision, "translate": {"layout_kept": 1}}), drawn
     )
     stage.nets.generator.layers[-1].conv.bias.data.fill_(2.0)  # Or no colour would be saturated.
     assert networks_reached(stage, 0) == GENERATOR | EDGE_ONLY | {"critic": {"picture_critic"}}
@@ -71,5 +72,21 @@ def test_the_mask_is_drawn_onto_the_subject_and_off_the_background():
     subjects = torch.zeros(1, 1, 16, 16)
     subjects[..., 4:12, 4:12] = 1
     logits = torch.zeros(1, 1, 64, 64, requires_grad=True)
-    mask_loss(logits, subjects).backward()
-    assert logits.grad[0, 0, 32, 32] < 0 < logits.grad[0, 0, 2, 2]
+    mask_loss(logits, zones_of(subjects)).backward()
+    assert logits.grad[0, 0, 32, 32] < 0 < logits.grad[0, 0, 14, 32] < logits.grad[0, 0, 2, 2]
+
+
+def test_likeness_shapes_the_mask_only_in_the_margin(tiny, drawn):
+    nets, source = make_stage("translate", tiny["edge"], drawn).nets, torch.rand(1, 3, 32, 32)
+    margin = torch.zeros(1, 1, 32, 32)
+    margin[..., :8, :] = 1
+    painting = nets.generator.paint(nets.content_encoder(source), torch.randn(1, 24), source, margin)
+    [gradient] = torch.autograd.grad(painting.picture.sum(), painting.mask_logits)
+    assert torch.equal(gradient != 0, margin.bool())
+
+
+def test_the_layout_loss_lets_a_dark_subject_turn_light_but_not_move():
+    picture = torch.zeros(1, 3, 64, 64)
+    picture[..., 8:24, 8:24] = -1
+    assert layout_loss(-picture, picture, 0.9) == 0
+    assert layout_loss(picture.roll(32, 3), picture, 0.9) > 0.8

@@ -48,19 +48,21 @@ class Generator(nn.Module):
         if self.shuffle > 1:
             _start_without_a_grid(self.layers[-1], self.shuffle**2)
 
-    def paint(self, content: Tensor, style: Tensor, source: Tensor) -> Painting:
+    def paint(self, content: Tensor, style: Tensor, source: Tensor, margin: Tensor | None = None) -> Painting:
+        """Outside `margin` only its own loss shapes the mask: the others would settle for a tint."""
         code = unit_power(style).to(style.dtype) if self.unit_styles else style
         for linear in self.mapping:
             code = F.leaky_relu(linear(code), 0.2)
         x = content
         for layer in self.layers:
             x = layer(x, code)
-        x = (F.pixel_shuffle(x, self.shuffle) if self.shuffle > 1 else x).to(source.dtype)
+        x = (F.pixel_shuffle(x.contiguous(), self.shuffle) if self.shuffle > 1 else x).to(source.dtype)
         if not self.masked:
             return Painting(torch.tanh(x), x, None)
         colours, mask_logits = x.contiguous().split([3, 1], dim=1)
-        # Only the mask's own loss shapes it. The others would let the source's texture show through a tint.
-        mask = torch.sigmoid(mask_logits.detach())
+        held = mask_logits.detach()
+        mask = torch.sigmoid(held if margin is None else torch.lerp(held, mask_logits, margin))
+        source = source.contiguous()
         return Painting(source + mask * (torch.tanh(colours) - source), colours, mask_logits)
 
     def forward(self, content: Tensor, style: Tensor, source: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from zstgan.training.networks import Networks
 from zstgan.training.stage import seeded
 from zstgan.training.subject import teach_subject_finder
 from zstgan.training.survey import Survey, take_survey
-from zstgan.training.warm_start import adjust_ridge, fit_ridge, fit_visual_head, thinned
+from zstgan.training.warm_start import adjust_ridge, fit_noise, fit_ridge, fit_visual_head, thinned
 
 
 def give_first_weights(
@@ -50,5 +50,7 @@ def give_first_weights(
         attribute.standardise.fit(thinned(examples.descriptions[0]))
         fit = fit_ridge
     if isinstance(visual, BackboneEncoder) and survey is not None:
-        fit(attribute, examples.descriptions, visual.style_of(survey.statistics).detach())
+        styles = visual.style_of(survey.statistics).detach()
+        fit_noise(attribute, styles, examples.labels)
+        fit(attribute, examples.descriptions, styles)
     return survey

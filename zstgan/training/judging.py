@@ -14,9 +14,11 @@ from zstgan import ops
 from zstgan.config import Architecture, TranslateRecipe
 from zstgan.nets.critics import PatchCritic, ProjectedCritic
 from zstgan.nets.visual import BackboneEncoder
+from zstgan.training.guidance import Guidance
 from zstgan.training.likeness import parts_loss
 from zstgan.training.stage import Terms, frozen
 
+_FIRST_PART_MAP = 2
 _MOST_ZOOM = 0.2
 _LEAST_CHANCE = 1e-30
 
@@ -27,6 +29,8 @@ class Pair:
 
     sources: Tensor
     source_styles: Tensor
+    subjects: Tensor | None
+    """Where the sources' subjects lie, at stride 4."""
     targets: Tensor
     target_styles: Tensor
     mix: Tensor
@@ -46,7 +50,7 @@ def patch_terms(critic: PatchCritic, pair: Pair, translated: Tensor, recipe: Tra
     if translated.requires_grad:
         with frozen(critic):
             realness, shown = critic(translated)
-        terms["adversarial"] = -realness.mean()
+        terms["adversarial"] = -recipe.adversarial_weight * realness.mean()
         terms["style"] = recipe.style_weight * style_loss(shown, pair.target_styles, critic.architecture)
     return terms
 
@@ -54,26 +58,35 @@ def patch_terms(critic: PatchCritic, pair: Pair, translated: Tensor, recipe: Tra
 def projected_terms(
     critic: ProjectedCritic,
     encoder: BackboneEncoder,
+    guidance: Guidance,
     pair: Pair,
     translated: Tensor,
     recipe: TranslateRecipe,
     autocast: Callable[[], torch.autocast],
 ) -> Terms:
     """Hinge loss on frozen features. One backbone pass over the translations serves every term."""
-    real_maps = encoder.maps(_view(pair.targets, pair.views))
-    fake_maps = encoder.maps(_view(translated, pair.views))
+    targets, results = ops.warp(pair.targets, pair.views), ops.warp(translated, pair.views)
+    real_maps, fake_maps = encoder.maps(targets), encoder.maps(results)
     both = [torch.cat([real, fake.detach()]) for real, fake in zip(real_maps, fake_maps, strict=True)]
     with autocast():
         scores = [score.chunk(2) for score in critic(both, pair.target_styles.repeat(2, 1))]
     terms = {"critic": _sum_over_heads([F.relu(1 - real) + F.relu(1 + fake) for real, fake in scores])}
     if translated.requires_grad:
         with frozen(critic), autocast():
-            terms["adversarial"] = -_sum_over_heads(critic(fake_maps, pair.target_styles))
-        subject = encoder.subject(fake_maps)
-        terms["parts"] = recipe.parts_weight * parts_loss(
-            fake_maps, subject, real_maps, encoder.subject(real_maps)
-        )
-        shown = encoder.style_of(encoder.statistics(fake_maps, subject))
+            realness = _sum_over_heads(critic(fake_maps, pair.target_styles))
+        terms["adversarial"] = -recipe.adversarial_weight * realness
+        # All of the source's subject counts, or G would shrink it by painting leaves over a part.
+        assert pair.subjects is not None
+        subject = torch.maximum(encoder.subject(fake_maps), ops.warp(pair.subjects, pair.views))
+        wanted = encoder.subject(real_maps)
+        parts = parts_loss(fake_maps[_FIRST_PART_MAP:], subject, real_maps[_FIRST_PART_MAP:], wanted)
+        terms["parts"] = recipe.parts_weight * parts
+        if recipe.guide_weight:
+            terms["guide"] = recipe.guide_weight * guidance.guide_loss(results, subject, targets, wanted)
+        statistics = encoder.statistics(fake_maps, subject)
+        traits = guidance.traits_loss(statistics, encoder.statistics(real_maps, wanted))
+        terms["traits"] = recipe.traits_weight * traits
+        shown = encoder.style_of(statistics)
         terms["style"] = recipe.style_weight * style_loss(shown, pair.target_styles, encoder.architecture)
     return terms
 
@@ -94,11 +107,6 @@ def random_views(count: int, chance: torch.Generator) -> Tensor:
     views[:, 0, 2] = margin * (2 * across - 1)
     views[:, 1, 2] = margin * (2 * down - 1)
     return views
-
-
-def _view(pictures: Tensor, views: Tensor) -> Tensor:
-    grid = F.affine_grid(views, list(pictures.shape), align_corners=False)
-    return F.grid_sample(pictures, grid, padding_mode="border", align_corners=False)
 
 
 def _sum_over_heads(scores: list[Tensor]) -> Tensor:

@@ -1,12 +1,10 @@
-"""Two dense losses that let the edge generator learn in minutes what a critic alone teaches in hours."""
+"""Dense losses that let the edge generator learn in minutes what a critic alone teaches in hours."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-_FIRST_PART_MAP = 2
 _BACKGROUND_HANDICAP = 0.5
-_SHADING_WINDOW = 7
 
 
 def parts_loss(
@@ -17,11 +15,8 @@ def parts_loss(
     A style holds only means and deviations. This asks for the things themselves: a centre, a spot, a rim.
     """
     likenesses = []
-    for ours, theirs in zip(maps[_FIRST_PART_MAP:], target_maps[_FIRST_PART_MAP:], strict=True):
-        pooling = subject.shape[2] // ours.shape[2]
-        our_weights, their_weights = (
-            F.avg_pool2d(x, pooling).flatten(1) + 1e-3 for x in (subject, target_subject)
-        )
+    for ours, theirs in zip(maps, target_maps, strict=True):
+        our_weights, their_weights = _weights_at(ours, subject), _weights_at(theirs, target_subject)
         our_parts, their_parts = (F.normalize(x.flatten(2).transpose(1, 2), dim=2) for x in (ours, theirs))
         cosines = our_parts @ their_parts.transpose(1, 2)
         likenesses.append(_best_matches(cosines, our_weights, their_weights))
@@ -30,16 +25,37 @@ def parts_loss(
 
 
 def _best_matches(cosines: Tensor, row_weights: Tensor, column_weights: Tensor) -> Tensor:
-    best = (cosines.detach() + _BACKGROUND_HANDICAP * column_weights[:, None]).argmax(dim=2, keepdim=True)
+    best = (
+        (cosines.detach() + _BACKGROUND_HANDICAP * column_weights[:, None]).max(dim=2, keepdim=True).indices
+    )
     return (cosines.gather(2, best).squeeze(2) * row_weights).sum(dim=1) / row_weights.sum(dim=1)
 
 
-def shading_loss(translated: Tensor, sources: Tensor, wanted: float) -> Tensor:
-    """Light and shade should follow the source's, up to the correlation `wanted`; past it, G is free."""
-    return F.relu(wanted - F.cosine_similarity(_shading(translated), _shading(sources))).mean()
+def cosine_loss(ours: Tensor, theirs: Tensor) -> Tensor:
+    return 1 - F.cosine_similarity(ours, theirs).mean()
 
 
-def _shading(pictures: Tensor) -> Tensor:
+def total_over(subject: Tensor, maps: list[Tensor]) -> Tensor:
+    """Each channel's total over the subject."""
+    weighted = [(x.flatten(2) @ _weights_at(x, subject)[:, :, None])[:, :, 0] for x in maps]
+    return torch.cat(weighted, dim=1)
+
+
+def _weights_at(features: Tensor, subject: Tensor) -> Tensor:
+    return F.adaptive_avg_pool2d(subject, features.shape[2]).flatten(1) + 1e-3
+
+
+def layout_loss(translated: Tensor, sources: Tensor, wanted: float) -> Tensor:
+    """Edges should lie where the source's do, up to the correlation `wanted`; past it, G is free.
+
+    Only their strength counts, so a dark subject can become a light one.
+    """
+    return F.relu(wanted - F.cosine_similarity(_edges(translated), _edges(sources))).mean()
+
+
+def _edges(pictures: Tensor) -> Tensor:
     grey = F.avg_pool2d(pictures.mean(dim=1, keepdim=True), 4)
-    surround = F.avg_pool2d(grey, _SHADING_WINDOW, 1, _SHADING_WINDOW // 2, count_include_pad=False)
-    return (grey - surround).flatten(1)
+    corner = grey[..., :-1, :-1]
+    strength = ((grey[..., 1:, :-1] - corner).square() + (grey[..., :-1, 1:] - corner).square() + 1e-5).sqrt()
+    blurred = F.avg_pool2d(strength, 3, 1, 1, count_include_pad=False).flatten(1)
+    return blurred - blurred.mean(dim=1, keepdim=True)

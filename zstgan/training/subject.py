@@ -1,8 +1,7 @@
 """Teaches the subject finder without labels.
 
-Subjects tend to lie in the middle and to differ in colour from what surrounds them. The finder first learns
-that guess, which it can only fit by learning what subjects look like. Each picture's own colours then sharpen
-its answer, and the sharper answer is the next round's lesson.
+The guide's patches fall into kinds: petal, leaf, sky, wing. The kinds that tend to lie in the middle are the
+subject. Each picture's own colours sharpen that coarse answer, and the finder learns it from the backbone.
 """
 
 import torch
@@ -10,12 +9,16 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from zstgan.nets.subject import Standardise
+from zstgan.nets.transformer import Transformer
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.reporting import Reporter
 from zstgan.training.examples import Examples
 
-_PIXELS = 512 * 128 * 128
-_ROUNDS = 4
+_PIXELS = 768 * 128 * 128
+_GUIDE_SIDE = 224
+_KINDS = 32
+_CLUSTERING_ROUNDS = 10
+_ROUNDS = 3
 _BATCH_SIZE = 16
 _COLOUR_BINS = 14
 
@@ -30,11 +33,12 @@ def teach_subject_finder(
     is_new: bool,
 ) -> None:
     """For a new encoder, also measures the statistics that standardise the backbone's maps."""
-    count = _PIXELS // examples.pixels.shape[1] ** 2
-    chosen = torch.randperm(len(examples), generator=chance)[:count]
+    size = examples.pixels.shape[1]
+    chosen = torch.randperm(len(examples), generator=chance)[: _PIXELS // max(size, 128) ** 2]
+    guide = Transformer(encoder.architecture.guide, min(2 * size, _GUIDE_SIDE)).to(examples.device)
     with torch.no_grad():
-        chunks = [encoder.raw_maps(examples.pictures(indices)) for indices in chosen.split(32)]
-        maps = [torch.cat(level) for level in zip(*chunks, strict=True)]
+        chunks = [[*encoder.raw_maps(x), guide(x)[-1]] for x in map(examples.pictures, chosen.split(16))]
+        *maps, patches = (torch.cat(level) for level in zip(*chunks, strict=True))
         colours = maps[0]
         for level, standardise in enumerate(encoder.standardise_maps):
             assert isinstance(standardise, Standardise)
@@ -43,23 +47,40 @@ def teach_subject_finder(
             maps[level] = standardise(maps[level])
     maps.pop()  # The finder does not read the coarsest.
 
-    lesson = _sharpen(_middle(colours), colours)
-    optimiser = torch.optim.Adam(encoder.finder.parameters(), lr=1e-2)
+    guess = answer = torch.sigmoid(F.interpolate(_central_kinds(patches, chance), size // 4, mode="bilinear"))
+    optimiser, steps = torch.optim.Adam(encoder.finder.parameters()), -(-steps // _ROUNDS)
     for turn in range(_ROUNDS):
-        for _ in range(-(-steps // _ROUNDS)):
+        lesson = _sharpen((guess + answer) / 2, colours)
+        for step in range(steps):
+            optimiser.param_groups[0]["lr"] = 1e-2 * (1 - step / steps)
             batch = torch.randint(len(chosen), (_BATCH_SIZE,), generator=chance)
             loss = F.binary_cross_entropy_with_logits(encoder.finder([x[batch] for x in maps]), lesson[batch])
             optimiser.zero_grad()
             torch.autograd.backward(loss)
             optimiser.step()
-        lesson = _sharpen(encoder.subject(maps), colours)
+        answer = encoder.subject(maps)
         reporter.progress("Finding subjects", (turn + 1) / _ROUNDS)
     optimiser.zero_grad()
 
 
-def _middle(colours: Tensor) -> Tensor:
-    axis = torch.linspace(-0.5, 0.5, colours.shape[-1], device=colours.device)
-    return torch.sigmoid(12 * (0.42 - torch.hypot(axis[:, None], axis))).expand_as(colours[:, :1])
+def _central_kinds(patches: Tensor, chance: torch.Generator) -> Tensor:
+    """A logit for each patch: whether its kind is one of those that lie in the middle."""
+    count, _, side, _ = patches.shape
+    points = patches.permute(0, 2, 3, 1).flatten(0, 2)
+    points = F.normalize((points - points.mean(dim=0)) / (points.std(dim=0) + 1e-6))
+    kinds = points[torch.randperm(len(points), generator=chance)[:_KINDS]]
+    for _ in range(_CLUSTERING_ROUNDS):
+        members = F.one_hot((points @ kinds.T).argmax(dim=1), len(kinds)).float()
+        kinds = F.normalize(members.T @ points)
+
+    axis = (torch.arange(side, device=patches.device) + 0.5) / side - 0.5
+    middle = torch.sigmoid(12 * (0.42 - torch.hypot(axis[:, None], axis))).flatten().repeat(count)
+    centrality = (15 * points @ kinds.T).softmax(dim=1) @ (middle @ members / (members.sum(dim=0) + 1e-6))
+    threshold = centrality.mean()
+    for _ in range(_CLUSTERING_ROUNDS):  # Midway between the two groups, however unlike their sizes are.
+        above = centrality > threshold
+        threshold = (centrality[above].mean() + centrality[~above].mean()).nan_to_num() / 2
+    return (4 * (centrality - threshold) / (centrality.std() + 1e-6)).view(count, 1, side, side)
 
 
 def _sharpen(subject: Tensor, colours: Tensor) -> Tensor:
@@ -74,9 +95,6 @@ def _sharpen(subject: Tensor, colours: Tensor) -> Tensor:
         blurred = F.avg_pool3d(histogram.view(-1, 1, *[_COLOUR_BINS] * 3), 3, stride=1, padding=1)
         return blurred.flatten(1).gather(1, bins)
 
-    belief = prior = subject.flatten(1)
-    voters = total_of_like_colours(torch.ones_like(prior))
-    for _ in range(2):
-        vote = total_of_like_colours(belief) / voters
-        belief = torch.sigmoid(torch.logit(vote, eps=0.02) + 0.5 * torch.logit(prior, eps=0.02))
-    return belief.view(subject.shape)
+    prior = subject.flatten(1)
+    vote = total_of_like_colours(prior) / total_of_like_colours(torch.ones_like(prior))
+    return torch.sigmoid(torch.logit(vote, eps=0.02) + torch.logit(prior, eps=0.02)).view(subject.shape)

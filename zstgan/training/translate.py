@@ -12,24 +12,21 @@ from zstgan.nets.critics import ProjectedCritic
 from zstgan.nets.devices import upload
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.training.examples import Examples
+from zstgan.training.guidance import Guidance
 from zstgan.training.judging import Pair, patch_terms, projected_terms, random_views
-from zstgan.training.likeness import shading_loss
+from zstgan.training.likeness import layout_loss
+from zstgan.training.masking import mask_loss, zones_of
 from zstgan.training.networks import Networks
 from zstgan.training.stage import Stage, Terms, learner
 from zstgan.training.survey import Survey
 
 _AVERAGE_RAMP = 0.05
 _TANH_FLATTENS = 2.0
-_MASK_FIRMNESS = 3.0
-_MISS_COST = 2.0
-"""A rim of the old colour is worse than a little repainted background."""
 
 
 @dataclass(frozen=True)
 class TranslateBatch:
     pair: Pair
-    subjects: Tensor | None
-    """Where the sources' subjects lie, at stride 4."""
     generator_learns: bool
     translates_back: bool
 
@@ -54,6 +51,9 @@ class TranslateStage(Stage[TranslateBatch]):
             self._styles = torch.eye(nets.architecture.style_size)[examples.labels].to(examples.device)
         elif survey is not None and isinstance(visual, BackboneEncoder):
             self._styles = visual.style_of(survey.statistics)
+        if isinstance(nets.picture_critic, ProjectedCritic):
+            assert survey is not None and isinstance(visual, BackboneEncoder)
+            self._guidance = Guidance(visual, examples, survey, bf16=bf16)
         learners = [
             learner(nets.content_encoder, recipe.learning_rate, recipe.betas),
             learner(nets.generator, recipe.learning_rate, recipe.betas),
@@ -76,12 +76,12 @@ class TranslateStage(Stage[TranslateBatch]):
             pair=Pair(
                 sources=pictures[:count],
                 source_styles=styles[:count],
+                subjects=None if self.survey is None else flipped(self.survey.subjects[rows])[:count] / 255,
                 targets=pictures[count:],
                 target_styles=styles[count:],
                 mix=upload(torch.rand(count, generator=chance), device),
                 views=upload(random_views(count, chance), device),
             ),
-            subjects=None if self.survey is None else flipped(self.survey.subjects[rows])[:count] / 255,
             generator_learns=self.is_generator_step(step),
             translates_back=step // self.recipe.critic_steps % self.recipe.cross_every == 0,
         )
@@ -90,6 +90,9 @@ class TranslateStage(Stage[TranslateBatch]):
         nets, recipe, pair = self.nets, self.recipe, batch.pair
         count = len(pair.sources)
         own = math.ceil(recipe.self_share * count) if batch.generator_learns else 0
+        zones = None
+        if nets.plan.masked and pair.subjects is not None:
+            zones = zones_of(torch.cat([pair.subjects, pair.subjects[:own]]))
         with torch.set_grad_enabled(batch.generator_learns), self._autocast():
             content = nets.content_encoder(pair.sources)
             # Translations and self-reconstructions share one pass.
@@ -97,13 +100,20 @@ class TranslateStage(Stage[TranslateBatch]):
                 torch.cat([content, content[:own]]),
                 torch.cat([pair.target_styles, pair.source_styles[:own]]),
                 torch.cat([pair.sources, pair.sources[:own]]),
+                None if zones is None else zones.margin,
             )
         translated, rebuilt = painted.split([count, own])
 
         if isinstance(nets.picture_critic, ProjectedCritic):
             assert isinstance(nets.visual_encoder, BackboneEncoder)
             terms = projected_terms(
-                nets.picture_critic, nets.visual_encoder, pair, translated, recipe, self._autocast
+                nets.picture_critic,
+                nets.visual_encoder,
+                self._guidance,
+                pair,
+                translated,
+                recipe,
+                self._autocast,
             )
         else:
             terms = patch_terms(nets.picture_critic, pair, translated, recipe)
@@ -114,10 +124,8 @@ class TranslateStage(Stage[TranslateBatch]):
         if recipe.saturation_weight:
             excess = F.relu(raw_colours.abs() - _TANH_FLATTENS)
             terms["saturation"] = recipe.saturation_weight * excess.square().mean()
-        if recipe.shading_weight:
-            terms["shading"] = recipe.shading_weight * shading_loss(
-                translated, pair.sources, recipe.shading_kept
-            )
+        if recipe.layout_weight:
+            terms["layout"] = recipe.layout_weight * layout_loss(translated, pair.sources, recipe.layout_kept)
         if batch.translates_back:
             back = math.ceil(recipe.cross_share * count)
             start = translated[:back].contiguous(memory_format=torch.channels_last)
@@ -126,9 +134,8 @@ class TranslateStage(Stage[TranslateBatch]):
             terms["cross_reconstruction"] = recipe.reconstruction_weight * F.l1_loss(
                 returned, pair.sources[:back]
             )
-        if mask_logits is not None and batch.subjects is not None:
-            subjects = torch.cat([batch.subjects, batch.subjects[:own]])
-            terms["mask"] = recipe.mask_weight * mask_loss(mask_logits, subjects)
+        if mask_logits is not None and zones is not None:
+            terms["mask"] = recipe.mask_weight * mask_loss(mask_logits, zones)
         return terms
 
     def step(self, step: int, fraction: float) -> Terms:
@@ -142,11 +149,3 @@ class TranslateStage(Stage[TranslateBatch]):
     def _autocast(self) -> torch.autocast:
         # A cached cast of a weight would carry gradients to a critic that is frozen.
         return torch.autocast(self.examples.device.type, torch.bfloat16, self.bf16, cache_enabled=False)
-
-
-def mask_loss(logits: Tensor, subjects: Tensor) -> Tensor:
-    """Cross-entropy against the subject. The logits are softened first, so that the mask itself is firm."""
-    target = F.interpolate(subjects, scale_factor=4.0, mode="bilinear")
-    return F.binary_cross_entropy_with_logits(
-        logits / _MASK_FIRMNESS, target, pos_weight=target.new_full((), _MISS_COST)
-    )

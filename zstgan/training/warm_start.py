@@ -10,7 +10,7 @@ from zstgan.nets.visual import BackboneEncoder
 _MAP_WEIGHTS = (6.0, 1.5, 1.0, 1.0, 0.7)
 _COLOUR_GAINS = (4.0, 4.0, 4.0, 1.5, 1.5, 1.5)
 _DAMPING_FROM = 30.0
-"""Times the mean variance within a class. Damping more gives a style that the generator cannot follow."""
+"""Damping more gives a style that the generator cannot follow."""
 _RIDGE = 0.02
 _ADJUSTING_RIDGE = 1.0
 """Firmer, so that a few new classes leave the words that they do not use alone."""
@@ -21,6 +21,12 @@ _MOST_ROWS = 16_384
 def thinned(rows: Tensor) -> Tensor:
     """Evenly spaced rows: enough to fit by, and few enough to copy however large the data set is."""
     return rows[:: -(-len(rows) // _MOST_ROWS)]
+
+
+def within_class_damping(samples: Tensor, labels: Tensor, start: float) -> Tensor:
+    """A matrix that damps each direction whose variance within a class is over `start` times the mean."""
+    variances, axes = _principal_axes(_less_class_means(samples, labels))
+    return axes / (variances + start * variances.mean() + 1e-4).sqrt()
 
 
 @torch.no_grad()
@@ -34,10 +40,7 @@ def fit_visual_head(encoder: BackboneEncoder, statistics: Tensor, labels: Tensor
     sizes = torch.tensor(encoder.statistic_sizes)
     weights = torch.tensor(_MAP_WEIGHTS).repeat_interleave(sizes).to(statistics.device)
     samples = encoder.standardise(statistics) * weights
-    labels = labels.to(samples.device)
-    totals = samples.new_zeros(int(labels.max()) + 1, samples.shape[1]).index_add(0, labels, samples)
-    variances, axes = _principal_axes(samples - (totals / torch.bincount(labels)[:, None])[labels])
-    damping = axes / (variances + _DAMPING_FROM * variances.mean() + 1e-4).sqrt()
+    damping = within_class_damping(samples, labels, _DAMPING_FROM)
 
     colours = len(_COLOUR_GAINS)
     variances, axes = _principal_axes(samples @ damping)
@@ -70,6 +73,21 @@ def fit_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor) -
 
 
 @torch.no_grad()
+def fit_noise(encoder: AttributeEncoder, styles: Tensor, labels: Tensor) -> None:
+    """Lets the noise move a style as the pictures of one class differ, which a short stage 1 would not learn.
+
+    Two hidden units carry each noise value through the leaky ReLU, since leaky(z) - leaky(-z) is 1.2 z.
+    """
+    first, last = (encoder.get_parameter(f"layers.{index}.weight") for index in (0, 2))
+    variances, axes = _principal_axes(_less_class_means(thinned(styles), thinned(labels)))
+    count = min(first.shape[1] - len(encoder.standardise.mean), len(first) // 4, len(variances))
+    signs = torch.cat([torch.eye(count), -torch.eye(count)]).to(first)
+    first[: 2 * count] = F.pad(signs, (first.shape[1] - count, 0))
+    encoder.get_parameter("layers.0.bias")[: 2 * count] = 0
+    last[:, : 2 * count] = (axes[:, :count] * variances[:count].sqrt()) @ signs.T / 1.2
+
+
+@torch.no_grad()
 def adjust_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor) -> None:
     """Adds to a trained encoder's linear map the regression of what it gets wrong on new data."""
     assert encoder.linear is not None
@@ -83,6 +101,12 @@ def adjust_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor
     solution = torch.linalg.solve(gram, centred.T @ errors / len(inputs))
     encoder.linear.weight.add_(solution.T)
     encoder.linear.bias.add_(errors.mean(dim=0) - inputs.mean(dim=0) @ solution)
+
+
+def _less_class_means(samples: Tensor, labels: Tensor) -> Tensor:
+    labels = labels.to(samples.device)
+    totals = samples.new_zeros(int(labels.max()) + 1, samples.shape[1]).index_add(0, labels, samples)
+    return samples - (totals / torch.bincount(labels)[:, None])[labels]
 
 
 def _principal_axes(samples: Tensor) -> tuple[Tensor, Tensor]:
