@@ -1,13 +1,15 @@
 """`zstgan-cli evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from zstgan.cli import options, photos
 from zstgan.cli.terminal import Terminal
-from zstgan.files import replacing
+
+if TYPE_CHECKING:
+    from zstgan.evaluation.tables import Table
 
 
 def evaluate(
@@ -15,25 +17,34 @@ def evaluate(
     model: options.Model = None,
     out: Annotated[Path | None, Option(help="By default, evaluations/<model name>.")] = None,
     pairs: Annotated[
-        int, Option(min=1, max=20_000, help="How many translations of each kind to judge.")
+        int, Option(min=1, max=10_000, help="How many translations of each kind to judge.")
     ] = 1000,
+    only: Annotated[
+        Literal["translation", "classification"] | None, Option(help="Leave the other part out.")
+    ] = None,
     backend: options.Backend = "auto",
     device: options.Device = "auto",
-    seed: int = 0,
+    seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
-    """Score translations between classes that the model never trained on."""
+    """Score a model on the classes that it never trained on, and write a report."""
     from zstgan import evaluation
+    from zstgan.evaluation.report import METRICS_FILE, REPORT_FILE
+    from zstgan.evaluation.tables import tables_of
 
     with Terminal() as terminal:
         translator = photos.load_translator(model, backend, device, terminal)
-        path = (out or Path("evaluations", translator.model.path.resolve().name)) / "metrics.json"
-        result = evaluation.evaluate(translator, data, pairs=pairs, seed=seed, reporter=terminal)
-        terminal.say(
-            f"{pairs:,} pairs from {result.classes} unseen classes; chance is {1 / result.classes:.1%}."
-        )
-        terminal.say(f"{'':18}{'top-1':>8}{'top-5':>8}{'layout kept':>13}")
-        for name, scores in result.rows.items():
-            terminal.say(f"{name:18}{scores.top1:8.1%}{scores.top5:8.1%}{scores.layout_kept:13.2f}")
-        with replacing(path) as scratch:
-            scratch.write_text(result.model_dump_json(indent=1) + "\n")
-        terminal.say(f"The figures are in {path}")
+        folder = out or Path("evaluations", translator.model.path.resolve().name)
+        folder.mkdir(parents=True, exist_ok=True)  # A bad --out should not show only after minutes of work.
+        result = evaluation.evaluate(translator, data, pairs=pairs, only=only, seed=seed, reporter=terminal)
+        result.save(folder)
+        for table in tables_of(result.metrics):
+            terminal.say(_as_text(table))
+        terminal.say(f"\nIntervals and pictures are in {folder / REPORT_FILE}, beside {METRICS_FILE}.")
+
+
+def _as_text(table: "Table") -> str:
+    lines = [f"\n{table.title}. {table.summary}"]
+    if table.rows:
+        rows = {"": table.columns} | {name: [x.value for x in cells] for name, cells in table.rows.items()}
+        lines += [f"{name:16}" + "".join(f"{text:>12}" for text in texts) for name, texts in rows.items()]
+    return "\n".join(lines + [f"[{number}] {note}" for number, note in enumerate(table.notes, 1)])

@@ -1,14 +1,13 @@
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from zstgan import ZstganError
 from zstgan.data.drawn import UNSEEN
 from zstgan.data.layouts import read_catalogue
+from zstgan.evaluation.colour_transfer import transfer_colours
 from zstgan.evaluation.layout import layout_kept
-from zstgan.evaluation.pairs import make_trial
+from zstgan.evaluation.pairs import make_trial, scored_classes
+from zstgan.model.folder import ModelFolder
 
 
 def test_pairs_cross_classes_and_stay_away_from_the_judge(drawn):
@@ -20,9 +19,16 @@ def test_pairs_cross_classes_and_stay_away_from_the_judge(drawn):
     assert not paired & set(trial.for_judge)
 
 
-def test_a_set_without_the_unseen_classes_is_refused(drawn):
+def test_a_class_that_shaped_the_weights_is_never_scored(drawn, paper_model):
+    manifest, catalogue = ModelFolder.open(paper_model).manifest, read_catalogue(drawn)
+
+    def inheriting(classes):
+        provenance = manifest.provenance.model_copy(update={"inherited_classes": classes})
+        return manifest.model_copy(update={"provenance": provenance})
+
+    assert scored_classes(inheriting(UNSEEN[:1]), catalogue) == UNSEEN[1:]
     with pytest.raises(ZstganError, match="unseen classes"):
-        make_trial(read_catalogue(drawn), ["tiger lily", "snapdragon"], 60, seed=0)
+        scored_classes(inheriting(UNSEEN[:2]), catalogue)
 
 
 def test_layout_follows_edges_and_not_colours():
@@ -32,13 +38,11 @@ def test_layout_follows_edges_and_not_colours():
     assert layout_kept(picture, np.roll(picture, 32, axis=2)) < 0
 
 
-def test_the_baselines_score_the_extremes_and_translations_lie_between(cli, trained, drawn):
-    assert (
-        cli("evaluate", "--data", drawn, "--model", trained, "--pairs", 24, "--out", "scores").returncode == 0
-    )
-    rows = json.loads(Path("scores/metrics.json").read_text())["rows"]
-    assert rows["source unchanged"]["top1"] < 0.1 < 0.9 < rows["target copied"]["top1"]
-    # Not their top-1: the judge tells drawn classes apart by outline, which a translation keeps.
-    for kind in ("by example", "by description"):
-        assert rows["target copied"]["layout_kept"] < rows[kind]["layout_kept"] < 0.999
-    assert rows["source unchanged"]["layout_kept"] == 1
+def test_colour_transfer_takes_the_targets_mean_and_deviation():
+    chance = np.random.default_rng(0)
+    source = chance.integers(256, size=(32, 32, 3), dtype=np.uint8)
+    target = chance.normal((60, 120, 180), (5, 10, 20), (32, 32, 3)).astype(np.uint8)
+    result = transfer_colours(source, target)
+    for statistic in (np.mean, np.std):
+        assert statistic(result, axis=(0, 1)) == pytest.approx(statistic(target, axis=(0, 1)), abs=0.2)
+    assert np.corrcoef(source[..., 0].ravel(), result[..., 0].ravel())[0, 1] > 0.99

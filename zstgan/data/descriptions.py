@@ -20,7 +20,7 @@ from zstgan.reporting import SILENT, Reporter
 from zstgan.tables import AttributeTable
 from zstgan.text import SentenceEncoder
 
-_CAPTIONS_PER_CLASS = 16
+_CAPTIONS_PER_CLASS = 32
 _FRAGMENT_EVERY = 3
 _FRAGMENT_WORDS = (2, 6)
 _CHUNK = 8192
@@ -60,7 +60,9 @@ def describe_by_embeddings(catalogue: Catalogue, given: Embeddings, training: Se
     for index, item in enumerate(training):
         vectors[:, index] = of(item)
     by_class = {
-        name: np.stack([of(item)[turn % choices] for turn, item in enumerate(_spread(items))])
+        name: np.stack(
+            [of(item)[turn % choices] for turn, item in enumerate(spread(items, _CAPTIONS_PER_CLASS))]
+        )
         for name, items in catalogue.by_class.items()
     }
     return Described(Descriptions(kind="embeddings", size=size), vectors, by_class)
@@ -106,7 +108,9 @@ def describe_by_captions(
     for choice, paths in enumerate(rounds):
         for chunk, path in enumerate(paths):
             vectors[choice, chunk * _CHUNK : (chunk + 1) * _CHUNK] = np.load(path)
-    samples = {name: _spread(_all_captions(items)) for name, items in catalogue.by_class.items()}
+    samples = {
+        name: spread(all_captions(items), _CAPTIONS_PER_CLASS) for name, items in catalogue.by_class.items()
+    }
     encoded = chain.from_iterable(map(np.load, encode_all(chain.from_iterable(samples.values()))))
     by_class = {name: np.stack(list(islice(encoded, len(some)))) for name, some in samples.items() if some}
     return Described(Descriptions(kind="captions", size=size), vectors, by_class)
@@ -131,13 +135,15 @@ class _TrainingCaptions:
             yield captions[turn % len(captions)]
 
 
-def _all_captions(items: Sequence[Item]) -> list[str]:
+def all_captions(items: Sequence[Item]) -> list[str]:
     """Those written for the whole class count once, or a stride could keep hitting the same one."""
     return [caption for captions in dict.fromkeys(item.captions for item in items) for caption in captions]
 
 
-def _spread(choices: Sequence[Choice]) -> Sequence[Choice]:
-    return choices[:: max(1, len(choices) // _CAPTIONS_PER_CLASS)][:_CAPTIONS_PER_CLASS]
+def spread(choices: Sequence[Choice], most: int) -> list[Choice]:
+    """Evenly spaced, from first to last."""
+    count = min(most, len(choices))
+    return [choices[turn * len(choices) // count] for turn in range(count)]
 
 
 def _fragment(sentence: str, chance: random.Random) -> str:

@@ -1,5 +1,5 @@
 """Measures a model on classes that it never trained on: `evaluate` is the one call."""
 
-from zstgan.evaluation.translation import evaluate
+from zstgan.evaluation.run import evaluate
 
 __all__ = ["evaluate"]

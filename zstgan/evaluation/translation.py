@@ -1,90 +1,108 @@
 """Scores translations between classes that the model never trained on."""
 
-import os
-from collections.abc import Callable, Sequence
-from functools import cache
-from pathlib import Path
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
-from zstgan.config import Record
-from zstgan.data.catalogue import Item
-from zstgan.data.layouts import read_catalogue
-from zstgan.data.screening import screen
-from zstgan.data.squares import read_square
+from zstgan.evaluation.distances import frechet_distance, kernel_distance
+from zstgan.evaluation.features import Dinov2, Inception
+from zstgan.evaluation.figures import Figure, Unmeasured, jackknife, mean_of, share_of
+from zstgan.evaluation.judge import Judge
 from zstgan.evaluation.layout import layout_kept
-from zstgan.evaluation.pairs import make_trial
-from zstgan.model.style import Style
+from zstgan.evaluation.metrics import ClassScore, TranslationMetrics, TranslationScores
+from zstgan.evaluation.pairs import Trial
+from zstgan.evaluation.redrawing import Redraw, Redrawing
 from zstgan.pictures import Pixels
-from zstgan.reporting import SILENT, Reporter
-from zstgan.runtime.translator import Translator
+from zstgan.reporting import Reporter
+
+_LEAST_FOR_MEANS = 10
+_LEAST_FOR_KID = 100
+_LEAST_FOR_FID = 300
+_MOST_FOR_DISTANCES = 2000
 
 
-class Scores(Record):
-    top1: float
-    top5: float
-    layout_kept: float
+def score_translations(redrawing: Redrawing, trial: Trial, reporter: Reporter) -> TranslationMetrics:
+    scorer = _Scorer(redrawing, trial, reporter)
+    rows, by_class = {}, {}
+    for row, redraw in redrawing.rows().items():
+        rows[row], guesses = scorer.score(row, redraw)
+        if row in redrawing.styles:
+            by_class[row] = _by_class(scorer.wanted.tolist(), guesses.tolist())
+    return TranslationMetrics(
+        pairs=len(trial.pairs),
+        real_pictures=len(trial.for_judge),
+        chance=1 / scorer.class_count,
+        judge_accuracy=rows["target copied"].top1,
+        judge_weights=Dinov2.weights.source,
+        inception_weights=Inception.weights.source,
+        rows=rows,
+        by_class=by_class,
+    )
 
 
-class Evaluation(Record):
-    classes: int
-    pairs: int
-    rows: dict[str, Scores]
-    """By example and by description, after two baselines: the source unchanged and the target copied."""
+class _Scorer:
+    def __init__(self, redrawing: Redrawing, trial: Trial, reporter: Reporter) -> None:
+        self._redrawing, self._pairs, self._reporter = redrawing, trial.pairs, reporter
+        self._dinov2, self._inception = Dinov2(reporter), Inception(reporter)
+        self._real, classes = redrawing.squares(trial.for_judge), [x.class_name for x in trial.for_judge]
+        self._judge = Judge(self._dinov2(self._real, "real pictures"), classes)
+        self._source_names = [source.name for source, _ in trial.pairs]
+        self._target_names = [target.name for _, target in trial.pairs]
+        self.wanted = np.array([target.class_name for _, target in trial.pairs])
+        self.class_count = len(set(classes))
 
+    def score(self, row: str, redraw: Redraw) -> tuple[TranslationScores, NDArray[np.str_]]:
+        """Also gives the judge's answer for each pair."""
+        drawn, layouts = [], []
+        for source, target in self._pairs:
+            drawn.append(redraw(source, target))
+            layouts.append(layout_kept(self._redrawing.square(source)[None], drawn[-1][None])[0])
+            self._reporter.progress(f"Drawing: {row}", len(drawn) / len(self._pairs))
+        results = np.stack(drawn)
+        guesses = self._judge.guesses(self._dinov2(results, row))
+        hits = guesses == self.wanted[:, None]
+        # Results that share a target are alike, unless the row ignores the target.
+        groups = self._source_names if row == "source unchanged" else self._target_names
+        few = _too_few(len(set(groups)), _LEAST_FOR_MEANS)
+        always = Unmeasured(reason="Top-5 needs more than five classes.") if self.class_count <= 5 else None
+        fid, kid = self._distances(row, results[:_MOST_FOR_DISTANCES], groups[:_MOST_FOR_DISTANCES])
+        scores = TranslationScores(
+            top1=few or share_of(hits[:, 0], groups),
+            top5=few or always or share_of(hits[:, :5].any(axis=1), groups),
+            layout_kept=few or mean_of(layouts, self._source_names),
+            fid=fid,
+            kid=kid,
+        )
+        return scores, guesses[:, 0]
 
-def evaluate(
-    translator: Translator,
-    data: str | os.PathLike[str],
-    *,
-    pairs: int = 1000,
-    seed: int = 0,
-    reporter: Reporter = SILENT,
-) -> Evaluation:
-    from zstgan.evaluation.judge import Judge  # Slow to import.
-
-    manifest = translator.model.manifest
-    unseen = [name for name in manifest.split.unseen if name not in manifest.trained_classes]
-    catalogue, _ = screen(read_catalogue(Path(data)))
-    trial = make_trial(catalogue, unseen, pairs, seed)
-    square = cache(lambda item: read_square(item, manifest.architecture.size))
-
-    def squares(items: Sequence[Item]) -> Pixels:
-        return np.stack([square(item) for item in items])
-
-    source_items, targets = zip(*trial.pairs, strict=True)
-    sources, wanted = squares(source_items), [target.class_name for target in targets]
-    judge = Judge(squares(trial.for_judge), [item.class_name for item in trial.for_judge])
-
-    def score(results: Pixels) -> Scores:
-        ranks = judge.ranks(results, wanted)
-        return Scores(
-            top1=_mean(ranks <= 1), top5=_mean(ranks <= 5), layout_kept=_mean(layout_kept(sources, results))
+    def _distances(self, row: str, results: Pixels, groups: Sequence[str]) -> tuple[Figure, Figure]:
+        count = min(len(self._real), len(set(groups)))
+        no_fid, no_kid = _too_few(count, _LEAST_FOR_FID), _too_few(count, _LEAST_FOR_KID)
+        if no_fid and no_kid:
+            return no_fid, no_kid
+        real, drawn = self._inception(self._real, "real pictures"), self._inception(results, row)
+        return (
+            no_fid or jackknife(lambda kept: frechet_distance(drawn[kept], real), groups),
+            jackknife(lambda kept: kernel_distance(drawn[kept], real), groups),
         )
 
-    def translated(task: str, style_of: Callable[[Item], Style]) -> Pixels:
-        results, style_of = [], cache(style_of)
-        for source, target in zip(sources, targets, strict=True):
-            results.append(translator.backend.redraw(source[None], style_of(target).vector[None])[0, 0])
-            reporter.progress(task, len(results) / pairs)
-        return np.stack(results)
 
-    def by_example(target: Item) -> Style:
-        return translator.style(like=Image.fromarray(square(target)))
-
-    def by_description(target: Item) -> Style:
-        if manifest.descriptions and manifest.descriptions.kind == "captions" and target.captions:
-            return translator.style(text=max(target.captions, key=len))
-        return translator.style(name=target.class_name)
-
-    rows = {"source unchanged": score(sources), "target copied": score(squares(targets))}
-    rows["by example"] = score(translated("Translating by example", by_example))
-    if manifest.descriptions is not None:
-        rows["by description"] = score(translated("Translating by description", by_description))
-    return Evaluation(classes=len(set(wanted)), pairs=pairs, rows=rows)
+def _too_few(count: int, least: int) -> Unmeasured | None:
+    reason = f"Too few pictures: this takes {least} different ones on each side."
+    return Unmeasured(reason=reason) if count < least else None
 
 
-def _mean(values: NDArray[np.generic]) -> float:
-    return round(float(values.astype(np.float64).mean()), 4)
+def _by_class(wanted: list[str], guesses: list[str]) -> dict[str, ClassScore]:
+    answers: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for name, guess in zip(wanted, guesses, strict=True):
+        answers[name][guess] += 1
+    return {
+        name: ClassScore(
+            pairs=counts.total(),
+            top1=round(counts[name] / counts.total(), 5),
+            mistaken_for=next((guess for guess, _ in counts.most_common(2) if guess != name), None),
+        )
+        for name, counts in answers.items()
+    }

@@ -42,7 +42,7 @@ class StyleMaker:
 
     def own(self, photo: Pixels) -> Floats:
         square = core.centre_square(photo, self._architecture.size, threads=usable_cores())
-        return np.asarray(self._encoders.from_pictures(square[None])[0])
+        return np.asarray(self.encoders.from_pictures(square[None])[0])
 
     def text(self, sentence: str, seed: int | None) -> Style:
         from zstgan.text import plain_words  # Other targets need not wait for ONNX Runtime to load.
@@ -112,7 +112,7 @@ class StyleMaker:
         shape = (1, self._architecture.noise_size)
         noise = np.zeros(shape) if seed is None else np.random.default_rng(seed).standard_normal(shape)
         return self._style(
-            self._encoders.from_descriptions(description[None], noise.astype(np.float32))[0], label
+            self.encoders.from_descriptions(description[None], noise.astype(np.float32))[0], label
         )
 
     def _descriptions(self, kind: DescriptionKind, option: str) -> Descriptions:
@@ -127,7 +127,7 @@ class StyleMaker:
         return Style(vector, self._model.manifest.style_space, label)
 
     @cached_property
-    def _encoders(self) -> StyleEncoders:
+    def encoders(self) -> StyleEncoders:
         return open_style_encoders(self._model)
 
     @cached_property

@@ -1,0 +1,49 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from zstgan.config import Architecture
+from zstgan.evaluation.classification import score_classifiers
+from zstgan.evaluation.figures import Unmeasured
+from zstgan.evaluation.study import Labelled, Study
+from zstgan.reporting import SILENT
+
+SEEN, ALL = 24, 30
+SHAPE = Architecture(style_size=16, unit_styles=False)
+
+
+@pytest.fixture(scope="module")
+def world():
+    """Styles that are a linear map of their class's description, plus noise."""
+    chance = np.random.default_rng(0)
+    descriptions = chance.standard_normal((ALL, 8), np.float32)
+    descriptions /= np.linalg.norm(descriptions, axis=1, keepdims=True)
+    centres = 4 * descriptions @ np.linalg.qr(chance.standard_normal((16, 8), np.float32))[0].T
+
+    def draw(label, count):
+        return centres[label] + 0.3 * chance.standard_normal((count, 16), np.float32)
+
+    def pictures(labels):
+        return Labelled(np.concatenate([draw(label, 20) for label in labels]), labels.repeat(20))
+
+    seen, unseen = np.split(np.arange(ALL), [SEEN])
+    return Study(tuple(map(str, range(ALL))), SEEN, descriptions, *map(pictures, (seen, seen, unseen))), draw
+
+
+def test_every_method_recognises_classes_from_their_descriptions(world):
+    rows = score_classifiers(*world, SHAPE, 0, SILENT).rows
+    assert list(rows) == ["SJE", "ESZSL", "f-CLSWGAN", "ZstGAN"]
+    for scores in rows.values():
+        assert scores.zsl.value > 0.8
+        assert scores.harmonic.value > 0.6
+
+
+def test_the_baselines_fail_with_swapped_descriptions_and_s_needs_held_out_pictures(world):
+    study, draw = world
+    swapped = np.concatenate([study.descriptions[:SEEN], np.roll(study.descriptions[SEEN:], 1, axis=0)])
+    study = replace(study, descriptions=swapped, held_out=study.held_out.among(np.array([], int)))
+    rows = score_classifiers(study, draw, SHAPE, 0, SILENT).rows
+    assert all(rows[name].zsl.value < 0.2 for name in ("SJE", "ESZSL", "f-CLSWGAN"))
+    assert isinstance(rows["ZstGAN"].seen, Unmeasured)
+    assert isinstance(rows["ZstGAN"].harmonic, Unmeasured)

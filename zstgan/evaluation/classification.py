@@ -1,0 +1,95 @@
+"""Zero-shot classification (ZSL), and its generalised form, in which seen classes compete too."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from zstgan.config import Architecture
+from zstgan.evaluation import compatibility
+from zstgan.evaluation.fclswgan import train_fclswgan
+from zstgan.evaluation.figures import Figure, Unmeasured, harmonic_mean, share_by_class
+from zstgan.evaluation.metrics import ClassificationMetrics, ClassificationScores
+from zstgan.evaluation.softmax import Synthesiser, fit_softmax, synthesise
+from zstgan.evaluation.study import Labelled, Study
+from zstgan.reporting import Reporter
+from zstgan.runtime.backend import Floats, StyleEncoders
+
+_LEAST_PICTURES = 10
+_CONCEDED_SHARE = 0.2
+
+Logits = Callable[[Floats], Floats]
+"""From styles, a score for every class."""
+
+
+def score_classifiers(
+    study: Study, described: Synthesiser, architecture: Architecture, seed: int, reporter: Reporter
+) -> ClassificationMetrics:
+    rows = {}
+    for name, candidates in (("SJE", compatibility.sje), ("ESZSL", compatibility.eszsl)):
+        rows[name] = _score(study, _linear(compatibility.tuned(candidates, study)))
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        rows["f-CLSWGAN"] = _score(study, _learned(study, train_fclswgan(study, architecture, reporter)))
+        rows["ZstGAN"] = _score(study, _learned(study, described))
+    return ClassificationMetrics(
+        unseen_pictures=len(study.unseen.labels),
+        seen_pictures=len(study.held_out.labels),
+        chance=1 / len(study.unseen_labels),
+        rows=rows,
+    )
+
+
+def described_styles(
+    study: Study, encoders: StyleEncoders, architecture: Architecture, seed: int
+) -> Synthesiser:
+    """E_a, on a class's mean description, with noise."""
+    chance = np.random.default_rng(seed)
+
+    def synthesiser(label: int, count: int) -> Floats:
+        noise = chance.standard_normal((count, architecture.noise_size), np.float32)
+        return encoders.from_descriptions(np.tile(study.descriptions[label], (count, 1)), noise)
+
+    return synthesiser
+
+
+def _linear(weights: Floats) -> Logits:
+    return lambda styles: styles @ weights
+
+
+def _learned(study: Study, synthesiser: Synthesiser) -> Logits:
+    classifier = fit_softmax(synthesise(synthesiser, np.arange(len(study.classes))))
+    return lambda styles: classifier(torch.from_numpy(styles)).numpy()
+
+
+def _unseen_bonus(study: Study, logits: Logits) -> Floats:
+    """Every method favours the classes that it has seen, so the others get a bonus (Chao et al., 2016).
+
+    It is what takes a fixed share of the training pictures away from the seen classes.
+    """
+    seen, unseen = np.split(logits(study.training.styles), [study.seen_count], axis=1)
+    bonus = np.zeros(len(study.classes), np.float32)
+    bonus[study.seen_count :] = np.quantile(seen.max(axis=1) - unseen.max(axis=1), _CONCEDED_SHARE)
+    return bonus
+
+
+def _score(study: Study, logits: Logits) -> ClassificationScores:
+    bonus = _unseen_bonus(study, logits)
+
+    def accuracy(pictures: Labelled, choices: NDArray[np.int64]) -> Figure:
+        if len(pictures.labels) < _LEAST_PICTURES:
+            return Unmeasured(
+                reason=f"Too few pictures: this takes {_LEAST_PICTURES} that training never saw."
+            )
+        answers = choices[(logits(pictures.styles) + bonus)[:, choices].argmax(axis=1)]
+        return share_by_class(answers == pictures.labels, pictures.labels)
+
+    every = np.arange(len(study.classes))
+    unseen, seen = accuracy(study.unseen, every), accuracy(study.held_out, every)
+    return ClassificationScores(
+        zsl=accuracy(study.unseen, study.unseen_labels),
+        unseen=unseen,
+        seen=seen,
+        harmonic=harmonic_mean(unseen, seen),
+    )

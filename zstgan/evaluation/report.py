@@ -1,0 +1,49 @@
+"""An evaluation as files: the figures, and one page that needs no other file."""
+
+import base64
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+from PIL import Image
+
+from zstgan.evaluation.exhibits import Sheet
+from zstgan.evaluation.metrics import Metrics
+from zstgan.evaluation.style_map import StyleMap
+from zstgan.evaluation.tables import tables_of
+from zstgan.files import replacing
+from zstgan.pictures import Pixels
+
+METRICS_FILE = "metrics.json"
+REPORT_FILE = "report.html"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: Metrics
+    sheets: list[Sheet]
+    style_map: StyleMap | None
+
+    def save(self, folder: Path) -> None:
+        for name, text in (
+            (METRICS_FILE, self.metrics.model_dump_json(indent=1)),
+            (REPORT_FILE, self.page()),
+        ):
+            with replacing(folder / name) as scratch:
+                scratch.write_text(text + "\n", encoding="utf-8", errors="replace")
+
+    def page(self) -> str:
+        templates = jinja2.Environment(
+            loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
+        )
+        templates.filters["inline"] = _inline
+        return templates.get_template("report.html.jinja").render(
+            tables=tables_of(self.metrics), **vars(self)
+        )
+
+
+def _inline(pixels: Pixels) -> str:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=90, subsampling=0)
+    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
