@@ -143,6 +143,8 @@ class TranslateRecipe(StageRecipe):
     """Keeps colours off the flat ends of tanh, where a wrong one has no gradient to bring it back."""
     mask_weight: NonNegativeFloat = 10.0
     """How firmly the edge generator is held to painting the subject and nothing else."""
+    margin_from: NonNegativeInt = 1500
+    """The step from which it may paint just outside the subject. Sooner, it would settle for a tint."""
     self_share: float = Field(0.25, gt=0, le=1)
     """The share of a batch that is also redrawn in its own style."""
     cross_share: float = Field(0.5, gt=0, le=1)

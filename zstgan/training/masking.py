@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch.nn.functional as F
 from torch import Tensor
 
+_DOUBT = (0.25, 0.55)
 _FIRMNESS = 3.0
 _MISS_COST = 2.0
 """A rim of the old colour is worse than a little repainted background."""
@@ -20,7 +21,8 @@ class Zones(NamedTuple):
 
 
 def zones_of(subjects: Tensor) -> Zones:
-    """`subjects` are at stride 4."""
+    """`subjects` are at stride 4. A doubtful place counts as one or the other, since half a mask is a tint."""
+    subjects = ((subjects - _DOUBT[0]) / (_DOUBT[1] - _DOUBT[0])).clamp(0, 1)
     subject, near = (
         F.interpolate(x, scale_factor=4.0, mode="bilinear")
         for x in (subjects, F.max_pool2d(subjects, 3, 1, 1))

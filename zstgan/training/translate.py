@@ -29,6 +29,7 @@ class TranslateBatch:
     pair: Pair
     generator_learns: bool
     translates_back: bool
+    margin_is_open: bool
 
 
 class TranslateStage(Stage[TranslateBatch]):
@@ -84,6 +85,7 @@ class TranslateStage(Stage[TranslateBatch]):
             ),
             generator_learns=self.is_generator_step(step),
             translates_back=step // self.recipe.critic_steps % self.recipe.cross_every == 0,
+            margin_is_open=step >= self.recipe.margin_from,
         )
 
     def losses(self, batch: TranslateBatch) -> Terms:
@@ -100,7 +102,7 @@ class TranslateStage(Stage[TranslateBatch]):
                 torch.cat([content, content[:own]]),
                 torch.cat([pair.target_styles, pair.source_styles[:own]]),
                 torch.cat([pair.sources, pair.sources[:own]]),
-                None if zones is None else zones.margin,
+                zones.margin if zones is not None and batch.margin_is_open else None,
             )
         translated, rebuilt = painted.split([count, own])
 
