@@ -1,14 +1,22 @@
-"""Draws the README's picture: python docs/make_picture.py"""
+"""Draws the README's picture and, given their data sets, the model cards' sheets.
 
+python docs/make_picture.py [flowers102 cub200]
+"""
+
+import sys
 from importlib.resources import files
 from pathlib import Path
 
 from PIL import Image
 
 from zstgan import Translator
+from zstgan.data.layouts import read_catalogue
+from zstgan.evaluation.pairs import make_trial, scored_classes
+from zstgan.evaluation.redrawing import Redrawing
 from zstgan.pictures import centre_square, read_picture
 from zstgan.sheets import sheet
 
+DOCS = Path(__file__).parent
 UNSEEN_CLASSES = [
     "purple coneflower",
     "tiger lily",
@@ -17,21 +25,47 @@ UNSEEN_CLASSES = [
     "colt's foot",
     "pink primrose",
 ]
-SENTENCES = [
-    "a blue flower",
-    "Red petals.",
-    "white petals with a yellow center",
-    "long thin purple petals",
-    "yellow petals with red stripes",
-]
+SENTENCES = {
+    "flowers": [
+        "a blue flower",
+        "Red petals.",
+        "white petals with a yellow center",
+        "long thin purple petals",
+        "yellow petals with red stripes",
+    ],
+    "birds": ["a blue bird", "Red feathers.", "a yellow bird with black wings"],
+}
 
-translator = Translator.load("flowers")
-photo = Image.fromarray(
-    centre_square(read_picture(str(files("sklearn.datasets.images") / "flower.jpg")), 160)
-)
-styles = [translator.style(name=name) for name in UNSEEN_CLASSES] + [
-    translator.style(text=text) for text in SENTENCES
-]
-results = [translator.translate(photo, style)[0] for style in styles]
-labels = [*UNSEEN_CLASSES, *(f'"{text}"' for text in SENTENCES)]
-sheet([photo, *results], 6, ["the photo", *labels]).save(Path(__file__).with_name("flowers.jpg"), quality=92)
+
+def draw_one_photo():
+    translator, sentences = Translator.load("flowers"), SENTENCES["flowers"]
+    photo = read_picture(str(files("sklearn.datasets.images") / "flower.jpg"))
+    photo = Image.fromarray(centre_square(photo, 160))
+    styles = [translator.style(name=name) for name in UNSEEN_CLASSES]
+    styles += [translator.style(text=text) for text in sentences]
+    labels = ["the photo", *UNSEEN_CLASSES, *(f'"{text}"' for text in sentences)]
+    [results] = translator.translate_each(photo, styles)
+    sheet([photo, *results], 6, labels).save(DOCS / "flowers.jpg", quality=92)
+
+
+def draw_card(model, data):
+    """The first pairs that `evaluate` scores. Only results are shown: the data sets have no licence."""
+    translator, catalogue, sentences = (
+        Translator.load(model),
+        read_catalogue(Path(data)),
+        SENTENCES[model][:3],
+    )
+    pairs = make_trial(catalogue, scored_classes(translator.model.manifest, catalogue), 6, seed=0).pairs
+    redrawing = Redrawing(translator)
+    styles = [redrawing.styles["by example"](target) for _, target in pairs]
+    styles += [translator.style(text=text).vector for text in sentences]
+    tiles = [
+        Image.fromarray(redrawing.in_style(source, style)) for source, _ in pairs[:4] for style in styles
+    ]
+    labels = [target.class_name.replace("_", " ") for _, target in pairs] + [f'"{x}"' for x in sentences]
+    sheet(tiles, len(styles), labels * 4).save(DOCS / f"{model}-card.jpg", quality=90)
+
+
+draw_one_photo()
+for model, data in zip(SENTENCES, sys.argv[1:], strict=False):
+    draw_card(model, data)

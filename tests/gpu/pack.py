@@ -1,4 +1,4 @@
-"""Packs what verify.py needs on a machine with no network: pictures, the backbone, and small wheels."""
+"""Packs what verify.py needs on a machine with no network: pictures, frozen networks and small wheels."""
 
 import argparse
 import platform
@@ -9,9 +9,10 @@ import sys
 import tomllib
 from pathlib import Path
 
+import safetensors.torch
 from PIL import Image
 
-from zstgan.config import MOBILENET
+from zstgan.config import DEIT, MOBILENET
 from zstgan.data.layouts import read_catalogue
 from zstgan.data.squares import read_square
 from zstgan.hub import pretrained_file
@@ -33,12 +34,14 @@ def pack_pictures(data, folder):
             Image.fromarray(read_square(item, 128)).save(place / f"{index}.jpg", quality=92)
 
 
-def pack_backbone(cache):
-    """In the layout of the hub's cache, so that no recipe has to change."""
-    snapshot = cache / f"models--{MOBILENET.source.replace('/', '--')}" / "snapshots" / MOBILENET.revision
+def pack_network(model, cache):
+    """In the layout of the hub's cache, so that no recipe has to change, and at half precision."""
+    snapshot = cache / f"models--{model.source.replace('/', '--')}" / "snapshots" / model.revision
     snapshot.mkdir(parents=True)
-    for name in ("config.json", "model.safetensors"):
-        shutil.copyfile(pretrained_file(MOBILENET, name), snapshot / name)
+    shutil.copyfile(pretrained_file(model, "config.json"), snapshot / "config.json")
+    weights = safetensors.torch.load_file(pretrained_file(model, "model.safetensors"))
+    halved = {name: x.half() if x.is_floating_point() else x for name, x in weights.items()}
+    safetensors.torch.save_file(halved, snapshot / "model.safetensors")
 
 
 def pack_wheels(folder, python, machine):
@@ -63,7 +66,8 @@ def main():
     options = parser.parse_args()
     if options.out.exists():
         parser.error(f"{options.out} exists. Delete it, or choose another --out.")
-    pack_backbone(options.out / "hub")
+    for model in (MOBILENET, DEIT):
+        pack_network(model, options.out / "hub")
     if options.data:
         pack_pictures(options.data, options.out / "pictures")
     pack_wheels(options.out / "wheels", options.python, options.machine)

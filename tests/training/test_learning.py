@@ -4,9 +4,13 @@ import random
 
 import numpy as np
 import pytest
+import torch
 
 from zstgan import Translator
 from zstgan.data.drawn import COLOURS, UNSEEN, draw
+from zstgan.model.locate import open_model
+from zstgan.nets.weights import load_visual_encoder
+from zstgan.pictures import to_signal
 
 
 def middle_colour(picture):
@@ -30,3 +34,20 @@ def test_an_unseen_class_lends_its_colour_and_the_ground_stays(kind, target, tra
         assert middle_colour(result) == colour
         change = np.abs(np.asarray(result, dtype=float) - np.asarray(source))
         assert change[:5, :5].mean() < 12
+
+
+def test_a_seed_moves_a_description_but_keeps_its_class(trained):
+    translator = Translator.load(trained)
+    typical = {name: translator.style(text=f"a {name}").vector for name in UNSEEN}
+    for seed in range(5):
+        varied = translator.style(text=f"a {UNSEEN[0]}", seed=seed).vector
+        distances = [np.linalg.norm(varied - typical[name]) for name in UNSEEN]
+        assert 0.05 * min(distances[1:]) < distances[0] < min(distances[1:])
+
+
+def test_the_subject_finder_tells_a_shape_from_its_ground(trained):
+    encoder, chance = load_visual_encoder(open_model(trained)), random.Random(0)
+    pixels = np.stack([draw(*name.split(), 64, chance) for name in UNSEEN])
+    subjects = encoder.subject(encoder.maps(torch.from_numpy(to_signal(pixels))))[:, 0] > 0.5
+    shapes = torch.from_numpy(pixels[:, 2::4, 2::4].max(axis=3) > 150)
+    assert (subjects & shapes).sum() / (subjects | shapes).sum() > 0.7

@@ -23,8 +23,6 @@ _EPOCHS = 40
 _MOST_STEPS = 2000
 _CRITIC_STEPS = 5
 _BATCH_SIZE = 128
-_SIGNATURE_POWER = 0.2
-"""Sets how firm the first weights' ridge is."""
 _RATE = 3e-4
 _PENALTY_WEIGHT = 10.0
 _CLASS_WEIGHT = 0.01
@@ -35,11 +33,11 @@ def train_fclswgan(study: Study, architecture: Architecture, reporter: Reporter)
     styles, labels = map(torch.from_numpy, study.training)
     # Directions in which no seen class differs would meet weights that are still random.
     axes = np.linalg.svd(study.signatures[: study.seen_count], full_matrices=False).Vh
-    signatures = torch.from_numpy(study.signatures @ axes.T) * (_SIGNATURE_POWER * len(axes)) ** 0.5
+    signatures = torch.from_numpy(study.signatures @ axes.T) * len(axes) ** 0.5
     classifier = fit_softmax(study.training)
     generator, critic = AttributeEncoder(shape, len(axes)), StyleCritic(shape, len(axes))
     fit_noise(generator, styles, labels)
-    fit_ridge(generator, signatures[labels][None], styles)
+    fit_ridge(generator, signatures[labels][None], styles, labels)
     optimiser = torch.optim.Adam(
         [*generator.parameters(), *critic.parameters()], betas=(0.5, 0.99), fused=True
     )

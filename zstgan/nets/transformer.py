@@ -37,7 +37,7 @@ class Transformer(nn.Module):
         network.load_state_dict(
             safetensors.torch.load_file(pretrained_file(model, "model.safetensors")), assign=True
         )
-        network.set_input_size((side, side))
+        network.float().set_input_size((side, side))
         self._read_blocks = [round(depth * len(network.blocks)) - 1 for depth in _DEPTHS]
         network.blocks = nn.Sequential(*map(_fused, network.eval().blocks[: self._read_blocks[-1] + 1]))
         network.patch_embed.proj = _PatchProjection(network.patch_embed.proj)

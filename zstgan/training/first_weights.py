@@ -43,14 +43,16 @@ def give_first_weights(
 
     if attribute is None or examples.descriptions is None:
         return survey
-    if parent is not None and parent.manifest.descriptions == descriptions:
+    is_inherited = parent is not None and parent.manifest.descriptions == descriptions
+    if parent is not None and is_inherited:
         fill(attribute, parent, "attribute_encoder")
-        fit = adjust_ridge
     else:
         attribute.standardise.fit(thinned(examples.descriptions[0]))
-        fit = fit_ridge
     if isinstance(visual, BackboneEncoder) and survey is not None:
         styles = visual.style_of(survey.statistics).detach()
         fit_noise(attribute, styles, examples.labels)
-        fit(attribute, examples.descriptions, styles)
+        if is_inherited:
+            adjust_ridge(attribute, examples.descriptions, styles)
+        else:
+            fit_ridge(attribute, examples.descriptions, styles, examples.labels)
     return survey

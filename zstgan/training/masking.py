@@ -21,7 +21,7 @@ class Zones(NamedTuple):
 
 
 def zones_of(subjects: Tensor) -> Zones:
-    """`subjects` are at stride 4. A doubtful place counts as one or the other, since half a mask is a tint."""
+    """`subjects` are at stride 4. Doubt is settled one way or the other, since half a mask is a tint."""
     subjects = ((subjects - _DOUBT[0]) / (_DOUBT[1] - _DOUBT[0])).clamp(0, 1)
     subject, near = (
         F.interpolate(x, scale_factor=4.0, mode="bilinear")

@@ -1,5 +1,7 @@
 """Closed-form first weights for the style encoders, which leave stage 1 little to do."""
 
+from itertools import product
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -11,7 +13,8 @@ _MAP_WEIGHTS = (6.0, 1.5, 1.0, 1.0, 0.7)
 _COLOUR_GAINS = (4.0, 4.0, 4.0, 1.5, 1.5, 1.5)
 _DAMPING_FROM = 30.0
 """Damping more gives a style that the generator cannot follow."""
-_RIDGE = 0.02
+_RIDGES = (0.02, 0.1, 0.3, 1.0, 3.0)
+_FOLDS = 8
 _ADJUSTING_RIDGE = 1.0
 """Firmer, so that a few new classes leave the words that they do not use alone."""
 _ADJUSTING_CHOICES = 6
@@ -56,17 +59,27 @@ def fit_visual_head(encoder: BackboneEncoder, statistics: Tensor, labels: Tensor
 
 
 @torch.no_grad()
-def fit_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor) -> None:
-    """Regresses styles on [choices, pictures, size] descriptions, scaled up to the styles' own power."""
-    linear, size = encoder.linear, descriptions.shape[2]
+def fit_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor, labels: Tensor) -> None:
+    """Regresses styles on [choices, pictures, size] descriptions, scaled up to the styles' own power.
+
+    The ridge is the one that best predicts classes left out: a vector for each class needs a far firmer one
+    than captions for each picture.
+    """
+    linear, size, rows = encoder.linear, descriptions.shape[2], len(descriptions) * len(styles)
     assert linear is not None
-    gram, moment = styles.new_zeros(size, size), styles.new_zeros(size, styles.shape[1])
-    for choice in descriptions:
-        for part, targets in zip(choice.split(_MOST_ROWS), styles.split(_MOST_ROWS), strict=True):
-            standard = encoder.standardise(part)
-            gram += standard.T @ standard / len(styles) / len(descriptions)
-            moment += standard.T @ targets / len(styles) / len(descriptions)
-    solution = torch.linalg.solve(gram + _RIDGE * torch.eye(size, device=gram.device), moment)
+    grams, moments = styles.new_zeros(_FOLDS, size, size), styles.new_zeros(_FOLDS, size, styles.shape[1])
+    for choice, fold in product(descriptions, range(_FOLDS)):
+        for part in (labels % _FOLDS == fold).nonzero()[:, 0].split(_MOST_ROWS):
+            standard = encoder.standardise(choice[part])
+            grams[fold] += standard.T @ standard / rows
+            moments[fold] += standard.T @ styles[part] / rows
+    gram, moment, identity = grams.sum(dim=0), moments.sum(dim=0), torch.eye(size, device=styles.device)
+
+    def correlation_when_left_out(ridge: float) -> float:
+        solutions = torch.linalg.solve(gram - grams + ridge * identity, moment - moments)
+        return float((solutions * moments).sum() / ((solutions * (grams @ solutions)).sum() + 1e-12).sqrt())
+
+    solution = torch.linalg.solve(gram + max(_RIDGES, key=correlation_when_left_out) * identity, moment)
     power = (solution * (gram @ solution)).sum(dim=0).mean()
     linear.weight.copy_(solution.T * (styles.square().mean() / (power + 1e-8)).sqrt())
     linear.bias.zero_()
