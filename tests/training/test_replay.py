@@ -12,6 +12,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from tests.training.stages import make_stage
+from zstgan.ops import dispatch
 
 # On a GPU, each of these would wait for it, or copy from the host.
 FORBIDDEN = {"_local_scalar_dense", "nonzero", "masked_select", "equal", "is_nonzero", "lift_fresh"}
@@ -65,7 +66,10 @@ class Taping(Eager):
 
 
 @pytest.mark.parametrize("kind", ["align", "translate"])
-def test_replayed_steps_learn_what_eager_ones_do(kind, tiny, drawn):
+def test_replayed_steps_learn_what_eager_ones_do(kind, tiny, drawn, monkeypatch):
+    monkeypatch.setattr(
+        dispatch, "runs_in_fp32_on_cpu", lambda _: False
+    )  # A GPU takes those ops' references.
     eager = make_stage(kind, tiny["edge"], drawn)
     replayed, taping, steps = copy.deepcopy(eager), Taping(), 20
     eager.replay_with(Eager())

@@ -34,10 +34,9 @@ class Transformer(nn.Module):
             network = timm.create_model(config["architecture"])
         if not isinstance(network, VisionTransformer):
             raise ZstganError(f"{model.source} cannot be the guide: it is no timm vision transformer.")
-        network.load_state_dict(
-            safetensors.torch.load_file(pretrained_file(model, "model.safetensors")), assign=True
-        )
-        network.float().set_input_size((side, side))
+        weights = safetensors.torch.load_file(pretrained_file(model, "model.safetensors"))
+        network.to_empty(device="cpu").load_state_dict(weights)
+        network.set_input_size((side, side))
         self._read_blocks = [round(depth * len(network.blocks)) - 1 for depth in _DEPTHS]
         network.blocks = nn.Sequential(*map(_fused, network.eval().blocks[: self._read_blocks[-1] + 1]))
         network.patch_embed.proj = _PatchProjection(network.patch_embed.proj)

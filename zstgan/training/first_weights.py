@@ -50,9 +50,9 @@ def give_first_weights(
         attribute.standardise.fit(thinned(examples.descriptions[0]))
     if isinstance(visual, BackboneEncoder) and survey is not None:
         styles = visual.style_of(survey.statistics).detach()
-        fit_noise(attribute, styles, examples.labels)
         if is_inherited:
             adjust_ridge(attribute, examples.descriptions, styles)
         else:
+            fit_noise(attribute, styles, examples.labels)
             fit_ridge(attribute, examples.descriptions, styles, examples.labels)
     return survey
