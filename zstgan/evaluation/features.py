@@ -15,6 +15,7 @@ from zstgan.config import Pretrained
 from zstgan.data.cache import cached_file
 from zstgan.files import fingerprint
 from zstgan.hub import pretrained_file
+from zstgan.nets.backbone import fold_batch_norms
 from zstgan.pictures import Pixels
 from zstgan.reporting import Reporter
 from zstgan.runtime.backend import Floats
@@ -89,7 +90,8 @@ class Inception(FeatureNetwork):
         network = timm.create_model("inception_v3", num_classes=0)
         stored = safetensors.torch.load_file(pretrained_file(self.weights, "model.safetensors"))
         network.load_state_dict({key: stored[key] for key in network.state_dict()})
-        return network.eval().to(memory_format=torch.channels_last)
+        fold_batch_norms(network.eval())
+        return network.to(memory_format=torch.channels_last)
 
     def _look(self, pictures: Tensor) -> Tensor:
         # These weights were trained from -1 to 1; torchvision converts to that inside its own model.

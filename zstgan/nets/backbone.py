@@ -41,7 +41,7 @@ class Backbone(nn.Module):
         probe = torch.linspace(-1, 1, 3 * 32 * 32).view(1, 3, 32, 32)
         with torch.no_grad():
             expected = network(probe)[-1]
-            _fold_batch_norms(network)
+            fold_batch_norms(network)
             _fuse_blocks(network)
             if not torch.allclose(network(probe)[-1], expected, rtol=1e-2, atol=1e-2):
                 raise ZstganError(f"{model.source} cannot be a backbone: its batch norms do not fold.")
@@ -62,7 +62,7 @@ class Backbone(nn.Module):
         return list(self.network(standard))
 
 
-def _fold_batch_norms(network: nn.Module) -> None:
+def fold_batch_norms(network: nn.Module) -> None:
     for parent in list(network.modules()):
         for (conv_name, conv), (norm_name, norm) in pairwise(list(parent.named_children())):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
