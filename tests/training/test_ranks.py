@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
@@ -16,6 +17,7 @@ from torch.testing import assert_close
 from tests.training.stages import make_stage
 from zstgan import ZstganError
 from zstgan.model.folder import ModelFolder
+from zstgan.ops import convolution
 from zstgan.reporting import Reporter
 from zstgan.training import train
 from zstgan.training.stage import Stage, seeded
@@ -49,6 +51,8 @@ def interleaved(first, second):
     return torch.stack([first, second], dim=1).flatten(0, 1) if torch.is_tensor(first) else first
 
 
+# Only the joined batch would be large enough for Winograd, which rounds differently.
+@mock.patch.object(convolution, "_winograd_wins", lambda *_: False)
 def gradients_both_ways(stage, rank):
     """For a step of each kind: the terms, the ranks' gradients, and one rank's on the joined batch."""
     alone, results = copy.deepcopy(stage), []
@@ -131,8 +135,7 @@ def test_gradients_are_those_of_the_joined_batch(ranks, preset, kind):
                 )
                 for each in (together, alone)
             )
-            # The joined batch can be large enough for Winograd, whose rounding flips a few activations.
-            assert (ours - theirs).norm() < 5e-3 * theirs.norm(), network
+            assert (ours - theirs).norm() < 1e-3 * theirs.norm(), network
 
 
 def test_only_rank_0_writes_and_reports(ranks, root):

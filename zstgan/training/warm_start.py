@@ -76,7 +76,9 @@ def fit_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor, l
     gram, moment, identity = grams.sum(dim=0), moments.sum(dim=0), torch.eye(size, device=styles.device)
 
     def correlation_when_left_out(ridge: float) -> float:
-        solutions = torch.linalg.solve(gram - grams + ridge * identity, moment - moments)
+        # One at a time: torch's batched solver can return bad pivots after set_num_threads.
+        systems = zip(gram - grams + ridge * identity, moment - moments, strict=True)
+        solutions = torch.stack([torch.linalg.solve(*system) for system in systems])
         return float((solutions * moments).sum() / ((solutions * (grams @ solutions)).sum() + 1e-12).sqrt())
 
     solution = torch.linalg.solve(gram + max(_RIDGES, key=correlation_when_left_out) * identity, moment)
