@@ -17,13 +17,19 @@ def style_case(count):
     return network, network.given(torch.randn(count, 7)), torch.randn(2, count, 19)
 
 
+def wide_style_case(count):
+    """Large enough for `tall_product`."""
+    network = StyleCritic(ARCHITECTURE.model_copy(update={"hidden_width": 4099, "style_size": 1000}), 31)
+    return network, network.given(torch.randn(count, 31)), torch.randn(2, count, 1000)
+
+
 def patch_case(count):
     network = PatchCritic(ARCHITECTURE).to(memory_format=torch.channels_last)
     return network, network.realness, torch.randn(2, count, 32, 32, 3).permute(0, 1, 4, 2, 3)
 
 
 @pytest.mark.parametrize("count", [1, 5])
-@pytest.mark.parametrize("case", [style_case, patch_case])
+@pytest.mark.parametrize("case", [style_case, wide_style_case, patch_case])
 def test_the_tangent_pass_matches_autograd(case, count):
     torch.manual_seed(0)
     network, critic, (real, fake) = case(count)

@@ -17,6 +17,7 @@ _FEWEST_CHANNELS = 16
 _TILE_SIDE = 4
 _LARGE_WEIGHT = 1 << 22
 _FEW_POSITIONS = 256
+_FEW_ROWS = 16
 
 
 def conv2d(
@@ -54,6 +55,19 @@ def conv2d_gradient(
     else:
         gradients = _torch_gradients(grad_y, x, weight, stride, padding, not of_weight, of_weight)
     return gradients[of_weight]
+
+
+def is_tall(matrix: Tensor, batch: Tensor) -> bool:
+    """Whether products of `matrix` with the few rows of `batch` are faster by `tall_product`."""
+    large = matrix.dim() == 2 and matrix.numel() >= _LARGE_WEIGHT and matrix.dtype == torch.float32
+    return large and batch.dim() == 2 and len(batch) <= _FEW_ROWS and dispatch.runs_in_fp32_on_cpu(batch)
+
+
+def tall_product(tall: Tensor, small: Tensor) -> Tensor:
+    """`tall @ small.T`, as a 1x1 convolution over the rows of `tall`: BLAS would repack them all first."""
+    picture = tall.contiguous()[None, None].permute(0, 3, 1, 2)
+    # Dilating a 1x1 kernel only keeps torch from handing it back to BLAS.
+    return functional.conv2d(picture, small[:, :, None, None], dilation=2)[0, :, 0].T
 
 
 def _output_size(x: Tensor, weight: Tensor, stride: int, padding: int) -> list[int]:

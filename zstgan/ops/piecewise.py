@@ -7,13 +7,13 @@ signal that came back to it. Autograd also runs a whole backward pass of zeros t
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from zstgan.ops.convolution import conv2d, conv2d_gradient
+from zstgan.ops.convolution import conv2d, conv2d_gradient, is_tall, tall_product
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,17 @@ class _Map:
         if isinstance(layer, nn.Conv2d):
             self.geometry = {"stride": layer.stride[0], "padding": layer.padding[0]}
 
+    def with_bias(self, x: Tensor, weight: Tensor) -> Tensor:
+        if not is_tall(weight, x):
+            return cast(Tensor, self.layer(x))
+        y = self.forward(x, weight)
+        return y if self.layer.bias is None else y + self.layer.bias
+
     def forward(self, x: Tensor, weight: Tensor) -> Tensor:
+        """`x` may stop short of the weight's inputs. The rest count as zero."""
+        if is_tall(weight, x):
+            return tall_product(weight, _widened(x, weight)).T.contiguous()
+        weight = weight[:, : x.shape[1]]
         return conv2d(x, weight, **self.geometry) if self.geometry else functional.linear(x, weight)
 
     def to_input(self, signal: Tensor, x: Tensor, weight: Tensor) -> Tensor:
@@ -64,7 +74,9 @@ class _Map:
         return signal @ weight
 
     def to_weight(self, signal: Tensor, x: Tensor, weight: Tensor) -> Tensor:
-        """`x` may stop short of the weight's inputs. The gradient for the rest is zero."""
+        """Zero for the inputs that `x` stops short of."""
+        if is_tall(weight, x):
+            return tall_product(signal.T, _widened(x, weight).T)
         width = x.shape[1]
         if self.geometry:
             found = conv2d_gradient(signal, x, weight[:, :width], **self.geometry, of_weight=True)
@@ -74,6 +86,10 @@ class _Map:
         gradient[:, width:].zero_()
         torch.mm(signal.T, x, out=gradient[:, :width])
         return gradient
+
+
+def _widened(x: Tensor, weight: Tensor) -> Tensor:
+    return functional.pad(x, (0, weight.shape[1] - x.shape[1]))
 
 
 def _is_plain(layer: nn.Conv2d) -> bool:
@@ -94,8 +110,8 @@ class _InputGradient(torch.autograd.Function):
         ctx: Any, x: Tensor, width: int, maps: list[_Map], slopes: list[float], *weights: Tensor
     ) -> Tensor:
         inputs = [x[:, :width]]
-        for linear, slope in zip(maps, slopes, strict=False):
-            inputs.append(x := functional.leaky_relu_(linear.layer(x), slope))
+        for linear, weight, slope in zip(maps, weights, slopes, strict=False):
+            inputs.append(x := functional.leaky_relu_(linear.with_bias(x, weight), slope))
         used = [weights[0][:, :width], *weights[1:]]  # The condition's gradient is not wanted.
 
         signals = [torch.ones_like(maps[-1].layer(x))]
@@ -115,6 +131,6 @@ class _InputGradient(torch.autograd.Function):
         for level, linear in enumerate(ctx.maps):
             gradients.append(linear.to_weight(signals[level], tangent, weights[level]))
             if level + 1 < depth:
-                weight = weights[level][:, : tangent.shape[1]]
-                tangent = _with_slopes(linear.forward(tangent, weight), inputs[level + 1], ctx.slopes[level])
+                carried = linear.forward(tangent, weights[level])
+                tangent = _with_slopes(carried, inputs[level + 1], ctx.slopes[level])
         return None, None, None, None, *gradients
