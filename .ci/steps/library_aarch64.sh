@@ -31,3 +31,9 @@ cmake --build "$folder/tests"
 qemu=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
 "${qemu[@]}" "$folder/tests/contracts" zstgan/model/builtin/flowers native
 ZSTGAN_TEST_NEON="${qemu[*]} '$folder/library/tests/engine/exercise'" python -m pytest tests/engine/test_program.py
+
+kernels=(-std=c++20 -fopenmp -Icsrc tests/ops/training_kernels.cpp)
+g++ "${kernels[@]}" build/core/csrc/ops/libzstgan_ops.a -o "$folder/host_kernels"
+aarch64-linux-gnu-g++ "${kernels[@]}" "$folder/library/csrc/ops/libzstgan_ops.a" -o "$folder/neon_kernels"
+ZSTGAN_TEST_KERNELS_HOST="'$folder/host_kernels'" ZSTGAN_TEST_KERNELS_NEON="${qemu[*]} '$folder/neon_kernels'" \
+  python -m pytest tests/ops/test_neon.py
