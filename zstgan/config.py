@@ -114,6 +114,10 @@ class AlignRecipe(StageRecipe):
     """lambda_c."""
     anchor_weight: NonNegativeFloat = 30.0
     """Ties E_a's style without noise to the pictures' own. Without it, colours drift in a short stage."""
+    mean_share: float = Field(0.3, ge=0, le=1)
+    """The share of a batch that is described by about its class's mean description, not by its own."""
+    attribute_noise: NonNegativeFloat = 1.2
+    """Blurs descriptions that are one for each class, which E_a would otherwise learn by heart."""
     time_share: float = Field(0.08, gt=0, lt=1)
     """The most that this stage takes of a time budget."""
 
@@ -137,10 +141,12 @@ class TranslateRecipe(StageRecipe):
     traits_weight: NonNegativeFloat = 20.0
     """Of matching the target in what tells classes apart."""
     layout_weight: NonNegativeFloat = 20.0
-    layout_kept: float = Field(0.59, ge=0, le=1)
+    layout_kept: float = Field(0.54, ge=0, le=1)
     """The correlation with the source's edges that is asked for: layout against likeness."""
     saturation_weight: NonNegativeFloat = 10.0
     """Keeps colours off the flat ends of tanh, where a wrong one has no gradient to bring it back."""
+    grid_weight: NonNegativeFloat = 10.0
+    """Against the chequer pattern of a pixel shuffle, which is too fine for the other terms to see."""
     mask_weight: NonNegativeFloat = 10.0
     """How firmly the edge generator is held to painting the subject and nothing else."""
     margin_from: NonNegativeInt = 1500
@@ -197,6 +203,8 @@ PRESETS = {
             visual_learning_rate=1e-4,
             classify_only=0.25,
             anchor_weight=0.0,
+            mean_share=0.0,
+            attribute_noise=0.0,
             decay_from=1.0,
             time_share=0.2,
             **_PAPER_ADAM,
@@ -209,6 +217,7 @@ PRESETS = {
             reconstruction_weight=1.0,
             layout_weight=0.0,
             saturation_weight=0.0,
+            grid_weight=0.0,
             self_share=1.0,
             cross_share=1.0,
             cross_every=1,

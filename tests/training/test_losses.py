@@ -3,7 +3,7 @@ import torch
 
 from tests.training.stages import make_stage
 from zstgan.config import amend
-from zstgan.training.likeness import layout_loss
+from zstgan.training.likeness import grid_loss, layout_loss
 from zstgan.training.masking import mask_loss, zones_of
 from zstgan.training.stage import seeded
 
@@ -16,7 +16,7 @@ ALIGN = ALIGN_CRITIC | {
     "attribute_class": {"attribute_encoder"},
 }
 GENERATOR = dict.fromkeys(["adversarial", "style", "self_reconstruction", "cross_reconstruction"], PAINTERS)
-EDGE_ONLY = dict.fromkeys(["mask", "parts", "guide", "traits", "layout", "saturation"], PAINTERS)
+EDGE_ONLY = dict.fromkeys(["mask", "parts", "guide", "traits", "layout", "saturation", "grid"], PAINTERS)
 PATCH_CRITIC = {name: {"picture_critic"} for name in ["critic", "penalty", "critic_style"]}
 
 
@@ -47,7 +47,7 @@ def test_each_edge_stage_2_term_reaches_its_networks_and_no_others(precision, ti
     stage = make_stage(
         "translate", amend(tiny["edge"], {"precision": precision, "translate": {"layout_kept": 1}}), drawn
     )
-    stage.nets.generator.layers[-1].conv.bias.data.fill_(2.0)  # Or no colour would be saturated.
+    stage.nets.generator.layers[-1].conv.bias.data.uniform_(2, 3)  # Saturated, and with a chequer.
     assert networks_reached(stage, 0) == GENERATOR | EDGE_ONLY | {"critic": {"picture_critic"}}
 
 
@@ -90,3 +90,14 @@ def test_the_layout_loss_lets_a_dark_subject_turn_light_but_not_move():
     picture[..., 8:24, 8:24] = -1
     assert layout_loss(-picture, picture, 0.9) == 0
     assert layout_loss(picture.roll(32, 3), picture, 0.9) > 0.8
+
+
+def test_the_grid_loss_sees_a_chequer_and_neither_edges_nor_stripes():
+    signs = torch.tensor([1.0, -1.0]).repeat(16).expand(1, 3, 32, 32)
+    assert grid_loss(0.1 * signs * signs.transpose(2, 3)) == pytest.approx(0.4)
+    assert grid_loss(signs) == grid_loss((torch.arange(32) > 12).float().expand(1, 3, 32, 32)) == 0
+
+
+def test_a_guide_with_no_weight_is_not_loaded(tiny, drawn, tmp_path):
+    changes = {"architecture": {"guide": {"source": str(tmp_path)}}, "translate": {"guide_weight": 0}}
+    assert "guide" not in make_stage("translate", amend(tiny["edge"], changes), drawn).step(0, 0)

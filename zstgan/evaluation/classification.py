@@ -13,11 +13,14 @@ from zstgan.evaluation.figures import Figure, Unmeasured, harmonic_mean, share_b
 from zstgan.evaluation.metrics import ClassificationMetrics, ClassificationScores
 from zstgan.evaluation.softmax import Synthesiser, fit_softmax, synthesise
 from zstgan.evaluation.study import Labelled, Study
+from zstgan.nets.layers import unit_power
 from zstgan.reporting import Reporter
 from zstgan.runtime.backend import Floats, StyleEncoders
+from zstgan.training.warm_start import within_class_damping
 
 _LEAST_PICTURES = 10
 _CONCEDED_SHARE = 0.2
+_DAMPING_FROM = 0.3
 
 Logits = Callable[[Floats], Floats]
 """From styles, a score for every class."""
@@ -26,13 +29,14 @@ Logits = Callable[[Floats], Floats]
 def score_classifiers(
     study: Study, described: Synthesiser, architecture: Architecture, seed: int, reporter: Reporter
 ) -> ClassificationMetrics:
-    rows = {}
+    whiten, rows = _whitening(study.training), {}
+    study = study.with_styles(whiten)
     for name, candidates in (("SJE", compatibility.sje), ("ESZSL", compatibility.eszsl)):
         rows[name] = _score(study, _linear(compatibility.tuned(candidates, study)))
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         rows["f-CLSWGAN"] = _score(study, _learned(study, train_fclswgan(study, architecture, reporter)))
-        rows["ZstGAN"] = _score(study, _learned(study, described))
+        rows["ZstGAN"] = _score(study, _learned(study, lambda label, count: whiten(described(label, count))))
     return ClassificationMetrics(
         unseen_pictures=len(study.unseen.labels),
         seen_pictures=len(study.held_out.labels),
@@ -52,6 +56,13 @@ def described_styles(
         return encoders.from_descriptions(np.tile(study.descriptions[label], (count, 1)), noise)
 
     return synthesiser
+
+
+def _whitening(training: Labelled) -> Callable[[Floats], Floats]:
+    """Damps what varies within the seen classes. A style is mostly colour, since G must follow it."""
+    styles, labels = map(torch.from_numpy, training)
+    mean, damping = styles.mean(dim=0), within_class_damping(styles, labels, _DAMPING_FROM)
+    return lambda some: unit_power((torch.from_numpy(some) - mean) @ damping).numpy()
 
 
 def _linear(weights: Floats) -> Logits:

@@ -6,19 +6,33 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 
 from zstgan.evaluation.study import Labelled
 from zstgan.runtime.backend import Floats
+from zstgan.training.warm_start import class_means
 
 Synthesiser = Callable[[int, int], Floats]
 """So many styles for the class with this label."""
 
 _STYLES_PER_CLASS = 200
-_STEPS = 600
+_STEPS = 200
 _BATCH_SIZE = 512
-_RATE = 1e-3
-"""For 128 values of unit power."""
+_RATE = 3e-3
+"""For 128 values."""
+_SHARPNESS = 3.0
+"""Low, because a close fit to generated styles would not carry over to real ones."""
+
+
+class CosineSoftmax(nn.Module):
+    """Every class has a direction and no bias, so none gains from E_a being surer of it."""
+
+    def __init__(self, directions: Tensor) -> None:
+        super().__init__()
+        self.directions = nn.Parameter(F.normalize(directions))
+
+    def forward(self, styles: Tensor) -> Tensor:
+        return _SHARPNESS * F.normalize(styles) @ F.normalize(self.directions).T
 
 
 def synthesise(synthesiser: Synthesiser, labels: NDArray[np.int64]) -> Labelled:
@@ -26,21 +40,16 @@ def synthesise(synthesiser: Synthesiser, labels: NDArray[np.int64]) -> Labelled:
     return Labelled(styles, labels.repeat(_STYLES_PER_CLASS))
 
 
-def fit_softmax(examples: Labelled) -> nn.Linear:
-    """A logit for each label up to the highest. A close fit to generated styles would not carry over to real
-    ones, so the rate is low and the styles get noise as strong as themselves."""
+def fit_softmax(examples: Labelled) -> CosineSoftmax:
+    """A logit for each label up to the highest. It starts from the classes' means."""
     styles, labels = map(torch.from_numpy, examples)
-    classifier = nn.Linear(styles.shape[1], int(labels.max()) + 1)
-    for weights in classifier.parameters():
-        nn.init.zeros_(weights)
-    scale = float(styles.square().mean().sqrt())
-    rate = _RATE / scale * (128 / styles.shape[1]) ** 0.5
+    classifier = CosineSoftmax(class_means(styles, labels))
+    rate = _RATE * (128 / styles.shape[1]) ** 0.5
     optimiser = torch.optim.Adam(classifier.parameters(), fused=True)
     for step in range(_STEPS):
         optimiser.param_groups[0]["lr"] = rate * (1 - step / _STEPS)
         batch = torch.randint(len(styles), (_BATCH_SIZE,))
-        blurred = styles[batch] + scale * torch.randn(_BATCH_SIZE, styles.shape[1])
         optimiser.zero_grad()
-        torch.autograd.backward(F.cross_entropy(classifier(blurred), labels[batch]))
+        torch.autograd.backward(F.cross_entropy(classifier(styles[batch]), labels[batch]))
         optimiser.step()
     return classifier.requires_grad_(False)

@@ -1,7 +1,7 @@
 """E_v's styles and the descriptions of a data set, sorted for zero-shot classification."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -51,6 +51,11 @@ class Study:
     @property
     def unseen_labels(self) -> NDArray[np.int64]:
         return np.arange(self.seen_count, len(self.classes))
+
+    def with_styles(self, change: Callable[[Floats], Floats]) -> "Study":
+        parts = (self.training, self.held_out, self.unseen)
+        training, held_out, unseen = (Labelled(change(styles), labels) for styles, labels in parts)
+        return replace(self, training=training, held_out=held_out, unseen=unseen)
 
     @cached_property
     def signatures(self) -> Floats:

@@ -18,11 +18,11 @@ class Standardise(nn.Module):
         self.register_buffer("mean", torch.zeros(channels))
         self.register_buffer("gain", torch.ones(channels))
 
-    def fit(self, samples: Tensor) -> None:
+    def fit(self, samples: Tensor, floor: float = 0.05) -> None:
+        """`floor` times the median deviation keeps a channel that is nearly dead from being amplified."""
         deviation, mean = torch.std_mean(samples.transpose(0, 1).flatten(1), dim=1, correction=0)
         self.mean.copy_(mean)
-        # The floor keeps a channel that is nearly dead on this data from being amplified.
-        self.gain.copy_(1 / (deviation + 0.05 * deviation.median() + 1e-4))
+        self.gain.copy_(1 / (deviation + floor * deviation.median() + 1e-4))
 
     def forward(self, x: Tensor) -> Tensor:
         shape = (-1, *[1] * (x.dim() - 2))

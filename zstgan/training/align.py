@@ -10,6 +10,7 @@ from zstgan import ops
 from zstgan.config import AlignRecipe
 from zstgan.nets.devices import upload
 from zstgan.nets.visual import BackboneEncoder
+from zstgan.training.describing import Describer
 from zstgan.training.examples import Examples
 from zstgan.training.judging import style_loss
 from zstgan.training.networks import Networks
@@ -36,6 +37,9 @@ class AlignStage(Stage[AlignBatch]):
         self, recipe: AlignRecipe, nets: Networks, examples: Examples, survey: Survey | None, seed: int
     ) -> None:
         self.recipe, self.nets, self.examples, self.survey = recipe, nets, examples, survey
+        self._describe = None
+        if nets.attribute_encoder is not None and examples.descriptions is not None:
+            self._describe = Describer(recipe, nets.attribute_encoder, examples.descriptions, examples.labels)
         visual = nets.visual_encoder
         learners = [
             learner(
@@ -55,9 +59,8 @@ class AlignStage(Stage[AlignBatch]):
         examples, count, device = self.examples, self.recipe.batch_size, self.examples.device
         indices = examples.sample(count, chance)
         rows, descriptions = upload(indices, device), None
-        if examples.descriptions is not None and fraction >= self.recipe.classify_only:
-            choices = torch.randint(len(examples.descriptions), (count,), generator=chance)
-            descriptions = examples.descriptions[upload(choices, device), rows]
+        if self._describe is not None and fraction >= self.recipe.classify_only:
+            descriptions = self._describe(rows, chance)
         return AlignBatch(
             inputs=examples.pictures(indices) if self.survey is None else self.survey.statistics[rows],
             labels=upload(examples.labels[indices], device),

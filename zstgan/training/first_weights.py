@@ -11,7 +11,14 @@ from zstgan.training.networks import Networks
 from zstgan.training.stage import seeded
 from zstgan.training.subject import teach_subject_finder
 from zstgan.training.survey import Survey, take_survey
-from zstgan.training.warm_start import adjust_ridge, fit_noise, fit_ridge, fit_visual_head, thinned
+from zstgan.training.warm_start import (
+    adjust_ridge,
+    fit_description_scale,
+    fit_noise,
+    fit_ridge,
+    fit_visual_head,
+    thinned,
+)
 
 
 def give_first_weights(
@@ -47,7 +54,7 @@ def give_first_weights(
     if parent is not None and is_inherited:
         fill(attribute, parent, "attribute_encoder")
     else:
-        attribute.standardise.fit(thinned(examples.descriptions[0]))
+        fit_description_scale(attribute, examples.descriptions[0])
     if isinstance(visual, BackboneEncoder) and survey is not None:
         styles = visual.style_of(survey.statistics).detach()
         if is_inherited:

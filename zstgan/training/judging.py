@@ -14,11 +14,9 @@ from zstgan import ops
 from zstgan.config import Architecture, TranslateRecipe
 from zstgan.nets.critics import PatchCritic, ProjectedCritic
 from zstgan.nets.visual import BackboneEncoder
-from zstgan.training.guidance import Guidance
-from zstgan.training.likeness import parts_loss
+from zstgan.training.guidance import Guidance, Seen
 from zstgan.training.stage import Terms, frozen
 
-_FIRST_PART_MAP = 2
 _MOST_ZOOM = 0.2
 _LEAST_CHANCE = 1e-30
 
@@ -79,14 +77,9 @@ def projected_terms(
         assert pair.subjects is not None
         subject = torch.maximum(encoder.subject(fake_maps), ops.warp(pair.subjects, pair.views))
         wanted = encoder.subject(real_maps)
-        parts = parts_loss(fake_maps[_FIRST_PART_MAP:], subject, real_maps[_FIRST_PART_MAP:], wanted)
-        terms["parts"] = recipe.parts_weight * parts
-        if recipe.guide_weight:
-            terms["guide"] = recipe.guide_weight * guidance.guide_loss(results, subject, targets, wanted)
-        statistics = encoder.statistics(fake_maps, subject)
-        traits = guidance.traits_loss(statistics, encoder.statistics(real_maps, wanted))
-        terms["traits"] = recipe.traits_weight * traits
-        shown = encoder.style_of(statistics)
+        ours = Seen(results, fake_maps, subject, encoder.statistics(fake_maps, subject))
+        terms |= guidance.terms(ours, Seen(targets, real_maps, wanted, encoder.statistics(real_maps, wanted)))
+        shown = encoder.style_of(ours.statistics)
         terms["style"] = recipe.style_weight * style_loss(shown, pair.target_styles, encoder.architecture)
     return terms
 

@@ -53,6 +53,12 @@ def layout_loss(translated: Tensor, sources: Tensor, wanted: float) -> Tensor:
     return F.relu(wanted - F.cosine_similarity(_edges(translated), _edges(sources))).mean()
 
 
+def grid_loss(pictures: Tensor) -> Tensor:
+    """The strength of a one-pixel chequer in each 8 x 8 block. In a photograph it averages out."""
+    crossed = pictures[..., ::2, :] - pictures[..., 1::2, :]
+    return F.avg_pool2d(crossed[..., ::2] - crossed[..., 1::2], 4).abs().mean()
+
+
 def _edges(pictures: Tensor) -> Tensor:
     grey = F.avg_pool2d(pictures.mean(dim=1, keepdim=True), 4)
     corner = grey[..., :-1, :-1]

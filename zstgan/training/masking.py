@@ -9,7 +9,7 @@ _DOUBT = (0.25, 0.55)
 _FIRMNESS = 3.0
 _MISS_COST = 2.0
 """A rim of the old colour is worse than a little repainted background."""
-_MARGIN_COST = 0.6
+_MARGIN_COST = 0.3
 
 
 class Zones(NamedTuple):

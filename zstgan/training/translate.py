@@ -14,7 +14,7 @@ from zstgan.nets.visual import BackboneEncoder
 from zstgan.training.examples import Examples
 from zstgan.training.guidance import Guidance
 from zstgan.training.judging import Pair, patch_terms, projected_terms, random_views
-from zstgan.training.likeness import layout_loss
+from zstgan.training.likeness import grid_loss, layout_loss
 from zstgan.training.masking import mask_loss, zones_of
 from zstgan.training.networks import Networks
 from zstgan.training.stage import Stage, Terms, learner
@@ -54,7 +54,7 @@ class TranslateStage(Stage[TranslateBatch]):
             self._styles = visual.style_of(survey.statistics)
         if isinstance(nets.picture_critic, ProjectedCritic):
             assert survey is not None and isinstance(visual, BackboneEncoder)
-            self._guidance = Guidance(visual, examples, survey, bf16=bf16)
+            self._guidance = Guidance(recipe, visual, examples, survey, bf16=bf16)
         learners = [
             learner(nets.content_encoder, recipe.learning_rate, recipe.betas),
             learner(nets.generator, recipe.learning_rate, recipe.betas),
@@ -126,6 +126,8 @@ class TranslateStage(Stage[TranslateBatch]):
         if recipe.saturation_weight:
             excess = F.relu(raw_colours.abs() - _TANH_FLATTENS)
             terms["saturation"] = recipe.saturation_weight * excess.square().mean()
+        if recipe.grid_weight:
+            terms["grid"] = recipe.grid_weight * grid_loss(translated)
         if recipe.layout_weight:
             terms["layout"] = recipe.layout_weight * layout_loss(translated, pair.sources, recipe.layout_kept)
         if batch.translates_back:

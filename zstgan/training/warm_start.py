@@ -13,6 +13,7 @@ _MAP_WEIGHTS = (6.0, 1.5, 1.0, 1.0, 0.7)
 _COLOUR_GAINS = (4.0, 4.0, 4.0, 1.5, 1.5, 1.5)
 _DAMPING_FROM = 30.0
 """Damping more gives a style that the generator cannot follow."""
+_DESCRIPTION_FLOOR = 3.0
 _RIDGES = (0.02, 0.1, 0.3, 1.0, 3.0)
 _FOLDS = 8
 _ADJUSTING_RIDGE = 1.0
@@ -59,6 +60,15 @@ def fit_visual_head(encoder: BackboneEncoder, statistics: Tensor, labels: Tensor
 
 
 @torch.no_grad()
+def fit_description_scale(encoder: AttributeEncoder, descriptions: Tensor) -> None:
+    """Unit power on the whole. An attribute that hardly varies stays faint, as it is mostly error."""
+    samples = thinned(descriptions)
+    encoder.standardise.fit(samples, _DESCRIPTION_FLOOR)
+    if power := encoder.standardise(samples).square().mean():
+        encoder.standardise.gain.div_(power.sqrt())
+
+
+@torch.no_grad()
 def fit_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor, labels: Tensor) -> None:
     """Regresses styles on [choices, pictures, size] descriptions, scaled up to the styles' own power.
 
@@ -99,6 +109,8 @@ def fit_noise(encoder: AttributeEncoder, styles: Tensor, labels: Tensor) -> None
     signs = torch.cat([torch.eye(count), -torch.eye(count)]).to(first)
     first[: 2 * count] = F.pad(signs, (first.shape[1] - count, 0))
     encoder.get_parameter("layers.0.bias")[: 2 * count] = 0
+    last.zero_()  # Random weights would blur what the linear map says.
+    encoder.get_parameter("layers.2.bias").zero_()
     last[:, : 2 * count] = (axes[:, :count] * variances[:count].sqrt()) @ signs.T / 1.2
 
 
@@ -118,10 +130,14 @@ def adjust_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor
     encoder.linear.bias.add_(errors.mean(dim=0) - inputs.mean(dim=0) @ solution)
 
 
-def _less_class_means(samples: Tensor, labels: Tensor) -> Tensor:
+def class_means(samples: Tensor, labels: Tensor) -> Tensor:
     labels = labels.to(samples.device)
     totals = samples.new_zeros(int(labels.max()) + 1, samples.shape[1]).index_add(0, labels, samples)
-    return samples - (totals / torch.bincount(labels)[:, None])[labels]
+    return totals / torch.bincount(labels)[:, None]
+
+
+def _less_class_means(samples: Tensor, labels: Tensor) -> Tensor:
+    return samples - class_means(samples, labels)[labels]
 
 
 def _principal_axes(samples: Tensor) -> tuple[Tensor, Tensor]:
