@@ -30,7 +30,9 @@ def evaluate(
     from zstgan import evaluation
     from zstgan.evaluation.report import METRICS_FILE, REPORT_FILE
     from zstgan.evaluation.tables import tables_of
+    from zstgan.training.hardware import keep_freed_memory
 
+    keep_freed_memory()
     with Terminal() as terminal:
         translator = photos.load_translator(model, backend, device, terminal)
         folder = out or Path("evaluations", translator.model.path.resolve().name)

@@ -19,7 +19,6 @@ from zstgan.evaluation.style_map import StyleMap, map_styles
 from zstgan.evaluation.translation import score_translations
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.translator import Translator
-from zstgan.training.hardware import keep_freed_memory
 
 _LEFT_OUT = Unmeasured(reason="It was not asked for.")
 
@@ -34,7 +33,6 @@ def evaluate(
     reporter: Reporter = SILENT,
 ) -> Evaluation:
     """The model's own record says which classes of `data` are unseen, and which pictures were held out."""
-    keep_freed_memory()
     manifest = translator.model.manifest
     catalogue, _ = screen(read_catalogue(Path(data)), reporter)
     classes = scored_classes(manifest, catalogue)
