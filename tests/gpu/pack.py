@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parents[2]
 CLASSES, PICTURES_PER_CLASS = 24, 40
 # These, or what they depend on, are too large to carry.
 EXPECTED_THERE = re.compile(
-    r"torch|timm|onnx|numpy|scipy|scikit-learn|matplotlib|tensorboard|tokenizers|huggingface|pillow(?!.heif)",
+    r"torch|timm|onnx|numpy|scipy|scikit-learn|tensorboard|tokenizers|transformers|huggingface|pillow",
     re.I,
 )
 
