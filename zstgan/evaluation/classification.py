@@ -70,7 +70,11 @@ def _linear(weights: Floats) -> Logits:
 
 
 def _learned(study: Study, synthesiser: Synthesiser) -> Logits:
-    classifier = fit_softmax(synthesise(synthesiser, np.arange(len(study.classes))))
+    def real_where_seen(label: int, count: int) -> Floats:
+        real = study.training.styles[study.training.labels == label]
+        return real[np.arange(count) % len(real)] if len(real) else synthesiser(label, count)
+
+    classifier = fit_softmax(synthesise(real_where_seen, np.arange(len(study.classes))))
     return lambda styles: classifier(torch.from_numpy(styles)).numpy()
 
 
