@@ -50,6 +50,7 @@ class Guidance:
         self._recipe, self._standardise = recipe, encoder.standardise
         self._guide = _Guide(encoder.architecture, examples, bf16=bf16) if recipe.guide_weight else None
         samples = encoder.standardise(thinned(survey.statistics))
+        # Traits are the backbone's statistics, with the directions that vary within a class damped.
         self._to_traits = within_class_damping(samples, thinned(examples.labels), 1.0)
 
     def terms(self, ours: Seen, theirs: Seen) -> Terms:
