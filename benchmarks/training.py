@@ -100,12 +100,12 @@ def main() -> None:
     print("\n| Work | Fused | Plain torch | Ratio |\n|---|---|---|---|")
     row("Norm and its backward, 8 x 256 x 32 x 32", [norm()], 20)
     row("Residual block and its backward, the same", [block()], 3)
-    row("Penalty and its backward, `edge` D_s", [style_penalty("edge")], 50)
+    row("Penalty and its backward, `small` D_s", [style_penalty("small")], 50)
     row("Penalty and its backward, `paper` D_s", [style_penalty("paper")], 10)
     row("Penalty and its backward, `paper` D_d", [patch_penalty()], 3)
-    row("Stage 2, `edge`, 4 steps", stage_2_cycle("edge"), 3)
+    row("Stage 2, `small`, 4 steps", stage_2_cycle("small"), 3)
     if uses_bf16("auto", torch.device("cpu")):
-        row("Stage 2, `edge`, 4 steps, bf16", stage_2_cycle("edge", bf16=True), 3)
+        row("Stage 2, `small`, 4 steps, bf16", stage_2_cycle("small", bf16=True), 3)
     row("Stage 2, `paper`, 5 steps", stage_2_cycle("paper"), 1)
 
 

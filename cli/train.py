@@ -15,7 +15,7 @@ from zstgan.config import amend, load_recipe
 def train(
     data: Annotated[Path | None, Option(help="The data set. By default, a small drawn one.")] = None,
     out: Annotated[Path | None, Option(help="The model folder. By default, runs/<data name>.")] = None,
-    preset: Literal["edge", "paper", "stargan"] = "edge",
+    preset: Literal["edge", "small", "paper", "stargan"] = "edge",
     config: Annotated[Path | None, Option(help="A TOML file of settings to lay over the preset.")] = None,
     minutes: Annotated[float | None, Option(min=0.01, help="The time for the whole command.")] = None,
     steps: Annotated[int | None, Option(min=1, help="The length of stage 2.")] = None,

@@ -54,7 +54,7 @@ def trained(drawn, tmp_path_factory):
         "translate": {"steps": 200},
         "subject_steps": 120,
     }
-    return train(drawn, tmp_path_factory.mktemp("trained"), recipe=amend(PRESETS["edge"], changes)).path
+    return train(drawn, tmp_path_factory.mktemp("trained"), recipe=amend(PRESETS["small"], changes)).path
 
 
 @pytest.fixture(scope="session")

@@ -22,4 +22,4 @@ def test_a_config_file_changes_only_what_it_names(tmp_path):
 def test_a_mistake_is_named(text, cause, tmp_path):
     (tmp_path / "recipe.toml").write_text(text)
     with pytest.raises(ZstganError, match=cause):
-        load_recipe("edge", tmp_path / "recipe.toml")
+        load_recipe("small", tmp_path / "recipe.toml")

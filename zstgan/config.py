@@ -39,16 +39,19 @@ MOBILENET = Pretrained(
 DEIT = Pretrained(
     source="timm/deit_tiny_patch16_224.fb_in1k", revision="80e968688553f219e4a86f940ed945a23709c16f"
 )
+DINOV2 = Pretrained(
+    source="timm/vit_small_patch14_dinov2.lvd142m", revision="4610ca143709d58a633b6397a74412c2c3842454"
+)
 MINILM = Pretrained(source="Xenova/all-MiniLM-L6-v2", revision="751bff37182d3f1213fa05d7196b954e230abad9")
 
 
 class Architecture(Record):
-    """The shape of the seven networks. The defaults are the `edge` preset."""
+    """The shape of the seven networks. The defaults are the `small` preset."""
 
     size: int = Field(128, ge=32, le=1024, multiple_of=32)
     """Side of the training pictures, in pixels."""
-    family: Literal["edge", "paper"] = "edge"
-    """Which layers stand before and after the residual blocks of E_i and G."""
+    family: Literal["subject", "edge", "paper"] = "edge"
+    """Which layers E_i and G have. `subject` redraws what a finder finds; the others take whole frames."""
     width: int = Field(32, ge=4, multiple_of=4)
     """Channels of the outermost layers; the residual blocks have four times as many."""
     content_blocks: NonNegativeInt = 1
@@ -70,11 +73,32 @@ class Architecture(Record):
     """D_d: heads on the backbone under hinge loss, or the paper's PatchGAN under WGAN-GP."""
     critic_width: PositiveInt = 64
     sentence_encoder: Pretrained = MINILM
+    parts: PositiveInt = 24
+    """Kinds of place on a subject, such as a crown or a petal's rim. From here on, for `subject` alone."""
+    part_size: int = Field(12, ge=3)
+    """Values for each part, at the end of the style: its colour, then its texture."""
+    margin: float = Field(1.25, ge=1, le=2)
+    """The side of a subject's square, over the longer side of its box."""
+    keep: float = Field(0.5, ge=0, le=1)
+    """The default of `--keep`."""
+
+    @property
+    def finds_subjects(self) -> bool:
+        return self.family == "subject"
+
+    @property
+    def part_values(self) -> int:
+        """How many of a style's values belong to its parts."""
+        return self.parts * self.part_size if self.finds_subjects else 0
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        if self.style_size < 8 and not self.domain_codes:
-            raise ValueError("style_size must be at least 8")
+        if self.style_size < self.part_values + 8 and not self.domain_codes:
+            raise ValueError(f"style_size must be at least {self.part_values + 8}")
+        if self.finds_subjects and (self.critic != "projected" or self.domain_codes or self.unit_styles):
+            raise ValueError(
+                "the subject family needs the projected critic, no domain codes and no unit styles"
+            )
         if self.backbone is None and (self.critic == "projected" or self.family == "edge"):
             raise ValueError("the edge family and the projected critic need a backbone")
         if self.critic == "patch" and self.size.bit_count() != 1:
@@ -156,6 +180,10 @@ class TranslateRecipe(StageRecipe):
     cross_share: float = Field(0.5, gt=0, le=1)
     """The share of a batch that is translated back, once in `cross_every` generator steps."""
     cross_every: PositiveInt = 4
+    paired_share: float = Field(0.0, ge=0, le=1)
+    """The share of the stage, at its start, that only redraws subjects in their own style."""
+    perceptual_weight: NonNegativeFloat = 0.0
+    """Of the same reconstruction on the backbone's features. Only the subject family has it."""
     average_half_life: PositiveInt = 300
     """In generator steps, for the averaged weights that are saved."""
 
@@ -169,6 +197,8 @@ class Recipe(Record):
     captions_per_picture: PositiveInt = 10
     subject_steps: PositiveInt = 600
     """Steps for which the subject finder learns."""
+    teacher_pictures: PositiveInt = 2400
+    """How many pictures the guide labels for the subject family's finder."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     """Of the convolutions in stage 2. `auto` takes bf16 where the hardware has it."""
 
@@ -184,7 +214,14 @@ _PAPER_ADAM: dict[str, Any] = {
 }
 
 PRESETS = {
-    "edge": Recipe(),
+    "edge": Recipe(
+        architecture=Architecture(
+            size=256, family="subject", content_blocks=0, style_size=416, unit_styles=False, guide=DINOV2
+        ),
+        translate=TranslateRecipe(batch_size=4, paired_share=0.1, perceptual_weight=3.0),
+        subject_steps=3000,
+    ),
+    "small": Recipe(),
     "paper": Recipe(
         architecture=Architecture(
             family="paper",

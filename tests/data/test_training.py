@@ -36,7 +36,7 @@ def take(drawn, root, counts):
 
 @pytest.fixture(scope="module")
 def parent(drawn, tiny, tmp_path_factory):
-    return train(drawn, tmp_path_factory.mktemp("parent"), recipe=tiny["edge"], descriptions="attributes")
+    return train(drawn, tmp_path_factory.mktemp("parent"), recipe=tiny["small"], descriptions="attributes")
 
 
 def test_a_small_uneven_set_with_a_broken_picture_trains(drawn, tiny, tmp_path):
@@ -46,7 +46,7 @@ def test_a_small_uneven_set_with_a_broken_picture_trains(drawn, tiny, tmp_path):
     (root / "white square/000.txt").write_text("white")
     (root / "red star/000.png").write_bytes(b"broken")
     before = files_in(root)
-    recipe = amend(tiny["edge"], {"architecture": {"style_size": 128}, "held_out_share": 0})
+    recipe = amend(tiny["small"], {"architecture": {"style_size": 128}, "held_out_share": 0})
     model = train(root, tmp_path / "run", recipe=recipe, steps=2, unseen=["red star"])
 
     assert files_in(root) == before  # So the folder may be read-only.
@@ -60,7 +60,7 @@ def test_a_small_uneven_set_with_a_broken_picture_trains(drawn, tiny, tmp_path):
 
 def test_one_picture_a_class_and_no_descriptions_trains_by_example(drawn, tiny, tmp_path):
     root = take(drawn, tmp_path / "two", {"red disc": 1, "blue star": 1})
-    model = train(root, tmp_path / "run", recipe=tiny["edge"], steps=2)
+    model = train(root, tmp_path / "run", recipe=tiny["small"], steps=2)
     assert model.manifest.descriptions is None
     red, blue = model.class_styles["red disc"], model.class_styles["blue star"]
     assert np.isfinite([red, blue]).all()
@@ -89,7 +89,7 @@ def test_fine_tuning_learns_what_the_descriptions_mean_in_the_new_data(parent, d
     root = take(drawn, tmp_path / "mine", {"red disc": 6, "blue star": 6})
     table = (drawn / "attributes.csv").read_text()
     (root / "attributes.csv").write_text(table.replace("class,red,yellow,blue", "class,blue,yellow,red"))
-    child = train(root, tmp_path / "child", recipe=tiny["edge"], steps=1, init=parent.path)
+    child = train(root, tmp_path / "child", recipe=tiny["small"], steps=1, init=parent.path)
     translator = Translator.load(child.path)
     shown = {name: translator.style(like=root / name).vector for name in child.class_styles}
     for name, stored in child.class_styles.items():
@@ -97,7 +97,7 @@ def test_fine_tuning_learns_what_the_descriptions_mean_in_the_new_data(parent, d
 
 
 def test_fine_tuning_may_change_the_kind_of_description(parent, drawn, tiny, tmp_path):
-    child = train(drawn, tmp_path, recipe=tiny["edge"], steps=2, init=parent.path, descriptions="captions")
+    child = train(drawn, tmp_path, recipe=tiny["small"], steps=2, init=parent.path, descriptions="captions")
     assert furthest(child, parent, "generator") < 0.01
     assert np.isfinite(Translator.load(child.path).style(text="a red disc").vector).all()
 

@@ -64,7 +64,7 @@ def test_an_export_is_classified_from_attributes(paper_model, drawn, tmp_path):
     assert (metrics.classification.unseen_pictures, metrics.classification.seen_pictures) == (36, 12)
 
 
-@pytest.mark.parametrize("preset", ["edge", "paper"])
+@pytest.mark.parametrize("preset", ["small", "paper"])
 def test_stargan_trains_on_every_class_and_its_scores_say_so(preset, drawn, tiny, tmp_path):
     recipe = amend(tiny[preset], {"architecture": {"domain_codes": True}})
     model = train(drawn, tmp_path / "run", recipe=recipe)

@@ -6,8 +6,8 @@ from zstgan.training import train
 
 @pytest.fixture(scope="session")
 def models(drawn, tiny, paper_model, tmp_path_factory):
-    edge = train(drawn, tmp_path_factory.mktemp("edge"), recipe=tiny["edge"], descriptions="attributes")
-    return {"edge": edge.path, "paper": paper_model}
+    edge = train(drawn, tmp_path_factory.mktemp("small"), recipe=tiny["small"], descriptions="attributes")
+    return {"small": edge.path, "paper": paper_model}
 
 
 @pytest.fixture(scope="session")

@@ -103,4 +103,4 @@ def test_what_was_not_run_is_checked_as_it_loads(folder):
 def test_an_export_replaces_no_other_model(models, folder):
     for out, cause in ((folder, "another model"), (models["paper"], "training run")):
         with pytest.raises(ZstganError, match=cause):
-            export(models["edge"], out)
+            export(models["small"], out)

@@ -23,7 +23,7 @@ from zstgan.runtime.torchscript_backend import TorchScriptGraph
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("backend", ["onnx", "torchscript"])
 @pytest.mark.parametrize("precision", ["fp32", "fp16"])
-@pytest.mark.parametrize("preset", ["edge", "paper"])
+@pytest.mark.parametrize("preset", ["small", "paper"])
 def test_a_batch_of_three_equals_torch_and_three_single_calls(preset, precision, backend, exports):
     folder = exports[preset, precision]
     pixels = np.random.default_rng(0).integers(256, size=(3, 56, 24, 3), dtype=np.uint8)
@@ -55,7 +55,7 @@ def test_fp16_normalises_a_checkerboard_and_a_flat_picture(amplitude, convert, l
 
 def test_onnx_is_standard_with_fp16_convolutions_and_fp32_statistics(exports):
     seen = set()
-    for file in [*exports["edge", "fp16"].glob("onnx/*"), *exports["paper", "fp16"].glob("onnx/*")]:
+    for file in [*exports["small", "fp16"].glob("onnx/*"), *exports["paper", "fp16"].glob("onnx/*")]:
         onnx.checker.check_model(file)
         graph = onnx.shape_inference.infer_shapes(onnx.load(file)).graph
         assert {node.domain for node in graph.node} == {""}
@@ -101,7 +101,7 @@ def test_what_was_asked_for_by_name_has_no_substitute(backend, device, cause, ex
 @pytest.mark.parametrize("backend", ["onnx", "torchscript"])
 def test_interpolate_runs_on_an_export(backend, cli, exports, drawn, tmp_path):
     targets = ["--class", "red star", "--like", drawn / "blue disc/000.png"]
-    model = ["--model", exports["edge", "fp32"], "--backend", backend]
+    model = ["--model", exports["small", "fp32"], "--backend", backend]
     ending = cli("interpolate", drawn / "red star/000.png", *targets, *model, "--out", "strip.png")
     assert f"backend {backend}" in ending.stdout
     assert (tmp_path / "strip.png").is_file()

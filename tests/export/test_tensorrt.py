@@ -21,7 +21,7 @@ def tensorrt():
         pytest.skip(str(obstacle))
 
 
-@pytest.fixture(scope="module", params=[("edge", "fp16"), ("paper", "fp32")], ids="-".join)
+@pytest.fixture(scope="module", params=[("small", "fp16"), ("paper", "fp32")], ids="-".join)
 def engines(request, tensorrt, exports, tmp_path_factory):
     """An export that was given engines where it stands, as on the machine that it was shipped to."""
     folder = shutil.copytree(exports[request.param], tmp_path_factory.mktemp("engines") / "model")

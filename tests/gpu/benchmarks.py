@@ -86,7 +86,7 @@ def block(dtype):
 
 
 def training(precision):
-    ours = make_stage("translate", amend(PRESETS["edge"], {"precision": precision}), drawn_set(), DEVICE)
+    ours = make_stage("translate", amend(PRESETS["small"], {"precision": precision}), drawn_set(), DEVICE)
     tune(ours.nets, DEVICE)
     plain = copy.deepcopy(ours)
     ours.replay_with(Recorder(DEVICE))

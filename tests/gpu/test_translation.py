@@ -20,7 +20,7 @@ def assert_alike(actual, expected):
 
 @pytest.fixture
 def backends(gpu, drawn, tiny, tmp_path):
-    model = train(drawn, tmp_path, recipe=tiny["edge"], descriptions="none")
+    model = train(drawn, tmp_path, recipe=tiny["small"], descriptions="none")
     styles = np.stack(list(model.class_styles.values())[:2])
     return TorchBackend(model, "auto"), TorchBackend(model, "cpu"), styles
 

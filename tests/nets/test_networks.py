@@ -29,7 +29,7 @@ def test_the_style_moves_the_mean_colour_of_the_interior(preset):
 
 
 def test_an_edge_translation_takes_under_one_gmac():
-    architecture = PRESETS["edge"].architecture
+    architecture = PRESETS["small"].architecture
     redraw = painters(architecture)
     with ops.reference_ops(), FlopCounterMode(display=False) as counter:
         redraw(torch.zeros(1, 3, 128, 128), torch.ones(1, architecture.style_size))

@@ -139,7 +139,7 @@ def test_training_and_translation_call_the_core_by_default(drawn, tiny, tmp_path
     for name in kernels:
         monkeypatch.setattr(_core, name, partial(counted, name, getattr(_core, name)))
 
-    train(drawn, tmp_path, recipe=tiny["edge"], descriptions="attributes")
+    train(drawn, tmp_path, recipe=tiny["small"], descriptions="attributes")
     assert set(calls) == set(kernels)
     calls.clear()
     translator = Translator.load(tmp_path, backend="torch")

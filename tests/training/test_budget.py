@@ -5,7 +5,7 @@ import pytest
 from zstgan.config import PRESETS
 from zstgan.training.budget import Budget, Position
 
-EDGE = PRESETS["edge"]
+EDGE = PRESETS["small"]
 
 
 def after(seconds, *, minutes=None, steps=None):

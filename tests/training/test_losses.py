@@ -33,10 +33,10 @@ def networks_reached(stage, step, fraction=0.9):
     return reached
 
 
-@pytest.mark.parametrize("preset", ["edge", "paper"])
+@pytest.mark.parametrize("preset", ["small", "paper"])
 def test_each_stage_1_term_reaches_its_networks_and_no_others(preset, tiny, drawn):
     stage = make_stage("align", tiny[preset], drawn)
-    anchor = {"anchor": {"attribute_encoder"}} if preset == "edge" else {}
+    anchor = {"anchor": {"attribute_encoder"}} if preset == "small" else {}
     assert networks_reached(stage, stage.recipe.critic_steps - 1) == ALIGN | anchor
     assert networks_reached(stage, 0) == ALIGN_CRITIC
     assert networks_reached(stage, 0, fraction=0) == {"visual_class": ALIGN["visual_class"]}
@@ -45,7 +45,7 @@ def test_each_stage_1_term_reaches_its_networks_and_no_others(preset, tiny, draw
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 def test_each_edge_stage_2_term_reaches_its_networks_and_no_others(precision, tiny, drawn):
     stage = make_stage(
-        "translate", amend(tiny["edge"], {"precision": precision, "translate": {"layout_kept": 1}}), drawn
+        "translate", amend(tiny["small"], {"precision": precision, "translate": {"layout_kept": 1}}), drawn
     )
     stage.nets.generator.layers[-1].conv.bias.data.uniform_(2, 3)  # Saturated, and with a chequer.
     assert networks_reached(stage, 0) == GENERATOR | EDGE_ONLY | {"critic": {"picture_critic"}}
@@ -77,7 +77,7 @@ def test_the_mask_is_drawn_onto_the_subject_and_off_the_background():
 
 
 def test_likeness_shapes_the_mask_only_in_the_margin(tiny, drawn):
-    nets, source = make_stage("translate", tiny["edge"], drawn).nets, torch.rand(1, 3, 32, 32)
+    nets, source = make_stage("translate", tiny["small"], drawn).nets, torch.rand(1, 3, 32, 32)
     margin = torch.zeros(1, 1, 32, 32)
     margin[..., :8, :] = 1
     painting = nets.generator.paint(nets.content_encoder(source), torch.randn(1, 24), source, margin)
@@ -100,4 +100,4 @@ def test_the_grid_loss_sees_a_chequer_and_neither_edges_nor_stripes():
 
 def test_a_guide_with_no_weight_is_not_loaded(tiny, drawn, tmp_path):
     changes = {"architecture": {"guide": {"source": str(tmp_path)}}, "translate": {"guide_weight": 0}}
-    assert "guide" not in make_stage("translate", amend(tiny["edge"], changes), drawn).step(0, 0)
+    assert "guide" not in make_stage("translate", amend(tiny["small"], changes), drawn).step(0, 0)

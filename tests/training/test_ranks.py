@@ -22,7 +22,7 @@ from zstgan.reporting import Reporter
 from zstgan.training import train
 from zstgan.training.stage import Stage, seeded
 
-STAGES = [(preset, kind) for preset in ("edge", "paper") for kind in ("align", "translate")]
+STAGES = [(preset, kind) for preset in ("small", "paper") for kind in ("align", "translate")]
 
 
 def train_until(stop, *arguments, **options):
@@ -82,7 +82,7 @@ def act_as_a_rank(root):
     own = root / f"rank-{rank}"  # Rank 1 is given folders that do not exist, and must not make them.
     stop = ("translate", 6) if rank == 1 else None
     results = {
-        "fresh": train_until(None, drawn, own / "fresh", recipe=tiny["edge"], reporter=listener),
+        "fresh": train_until(None, drawn, own / "fresh", recipe=tiny["small"], reporter=listener),
         "resumed": train_until(stop, drawn, own / "resumed", recipe=tiny["paper"]),
         "refused": train_until(None, drawn, own / "fresh", recipe=tiny["paper"]),
         "lines": listener.lines,
@@ -123,7 +123,7 @@ def test_both_ranks_hold_the_same_weights(ranks, run):
 @pytest.mark.parametrize(("preset", "kind"), STAGES)
 def test_gradients_are_those_of_the_joined_batch(ranks, preset, kind):
     steps = ranks[1][preset, kind]
-    assert any("penalty" in terms for terms, _, _ in steps) == ((preset, kind) != ("edge", "translate"))
+    assert any("penalty" in terms for terms, _, _ in steps) == ((preset, kind) != ("small", "translate"))
     for _, together, alone in steps:
         assert [name for name, gradient in together.items() if gradient is not None] == [
             name for name, gradient in alone.items() if gradient is not None

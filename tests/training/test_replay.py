@@ -70,7 +70,7 @@ def test_replayed_steps_learn_what_eager_ones_do(kind, tiny, drawn, monkeypatch)
     monkeypatch.setattr(
         dispatch, "runs_in_fp32_on_cpu", lambda _: False
     )  # A GPU takes those ops' references.
-    eager = make_stage(kind, tiny["edge"], drawn)
+    eager = make_stage(kind, tiny["small"], drawn)
     replayed, taping, steps = copy.deepcopy(eager), Taping(), 20
     eager.replay_with(Eager())
     replayed.replay_with(taping)

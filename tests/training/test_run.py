@@ -34,7 +34,7 @@ def unbroken(drawn, tiny, tmp_path_factory):
     return {name: train(drawn, tmp_path_factory.mktemp(name), recipe=recipe) for name, recipe in tiny.items()}
 
 
-@pytest.mark.parametrize("preset", ["edge", "paper"])
+@pytest.mark.parametrize("preset", ["small", "paper"])
 def test_unseen_and_held_out_data_do_not_reach_the_weights(preset, unbroken, drawn, tiny, tmp_path):
     changed = shutil.copytree(drawn, tmp_path / "drawn")
     hidden = [path for name in UNSEEN for path in (changed / name).glob("*.png")]
@@ -49,7 +49,7 @@ def test_unseen_and_held_out_data_do_not_reach_the_weights(preset, unbroken, dra
     assert not np.array_equal(model.class_styles[UNSEEN[0]], unbroken[preset].class_styles[UNSEEN[0]])
 
 
-@pytest.mark.parametrize("preset", ["edge", "paper"])
+@pytest.mark.parametrize("preset", ["small", "paper"])
 def test_a_run_stopped_in_each_stage_ends_with_the_same_weights(preset, unbroken, drawn, tiny, tmp_path):
     for stop in (Interrupter("Stage 1", 11), Interrupter("Stage 2", 6)):
         with pytest.raises(ZstganError, match="Stopped and saved"):
@@ -70,7 +70,7 @@ def test_a_finished_run_stays_until_the_budget_grows(unbroken, drawn, tiny, tmp_
 
 def test_another_run_is_not_resumed(unbroken, drawn, tiny):
     with pytest.raises(ZstganError, match="other settings"):
-        train(drawn, unbroken["edge"].path, recipe=tiny["paper"])
+        train(drawn, unbroken["small"].path, recipe=tiny["paper"])
 
 
 def test_minutes_count_from_the_start_of_the_command(drawn, tiny, tmp_path):

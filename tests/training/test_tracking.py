@@ -9,7 +9,7 @@ from zstgan import ops
 from zstgan.config import amend
 
 # The smallest networks whose convolutions are large enough for the native kernels.
-SHAPES = {"edge": {"size": 64}, "paper": {"width": 16}}
+SHAPES = {"small": {"size": 64}, "paper": {"width": 16}}
 # At the presets' rates, nudging the weights by a millionth sends the reference itself elsewhere in ten steps.
 RATES = {"learning_rate": 1e-5, "critic_learning_rate": 1e-5}
 

@@ -51,7 +51,28 @@ class AddStyle(Record):
     channels: int
 
 
-Layer = Annotated[Conv | Residual | Upsample | AddStyle, Field(discriminator="kind")]
+class AddParts(Record):
+    """Adds to each position what the style says of the parts that lie there. It stands at stride 8.
+
+    The last `parts` x `part_size` values of the style, before the mapping, are a table with a row for each
+    part. A part's vector is `table @ weight.T + bias`, with a bias for each part. A position adds those
+    vectors by its shares of the parts, times the mean of the coverage over its 8 x 8 pixels.
+    """
+
+    kind: Literal["add_parts"] = "add_parts"
+    channels: int
+    parts: int
+    part_size: int
+
+
+class AddSketch(Record):
+    """Adds a convolution of the sketch, which has the fine edges that the content lacks."""
+
+    kind: Literal["add_sketch"] = "add_sketch"
+    branch: Conv
+
+
+Layer = Annotated[Conv | Residual | Upsample | AddStyle | AddParts | AddSketch, Field(discriminator="kind")]
 
 
 class Plan(Record):
@@ -65,3 +86,5 @@ class Plan(Record):
     """Whether a fourth channel, through a sigmoid, says how much of the source the colours cover."""
     stride: int
     """Heights and widths must be multiples of this."""
+    sketched: bool = False
+    """Whether E_i takes a subject's sketch in place of the picture, and the colours go in its coverage."""

@@ -9,21 +9,33 @@ from torch import Tensor, nn
 
 from zstgan.config import Architecture
 from zstgan.model.layers import Plan
-from zstgan.nets.layers import build_layer, unit_power
+from zstgan.nets.layers import AddParts, AddSketch, build_layer, unit_power
+from zstgan.nets.sketch import coverage, sketch_of
 
 
-class ContentEncoder(nn.Module):
-    """E_i: what a picture keeps when its class changes."""
-
+class _ContentLayers(nn.Module):
     def __init__(self, plan: Plan) -> None:
         super().__init__()
         self.layers = nn.ModuleList(build_layer(layer, 0) for layer in plan.content_encoder)
 
-    def forward(self, picture: Tensor) -> Tensor:
-        content = picture
+    def encode(self, content: Tensor) -> Tensor:
         for layer in self.layers:
             content = layer(content, content)  # With no style, only the code's batch size is read.
         return content
+
+
+class ContentEncoder(_ContentLayers):
+    """E_i: what a picture keeps when its class changes."""
+
+    def forward(self, picture: Tensor) -> Tensor:
+        return self.encode(picture)
+
+
+class SubjectContentEncoder(_ContentLayers):
+    """E_i that sees only a subject's sketch."""
+
+    def forward(self, picture: Tensor, mask: Tensor, keep: Tensor) -> Tensor:
+        return self.encode(sketch_of(picture, coverage(mask), keep))
 
 
 class Painting(NamedTuple):
@@ -33,9 +45,7 @@ class Painting(NamedTuple):
     mask_logits: Tensor | None
 
 
-class Generator(nn.Module):
-    """G: content and a style to a picture. A masked plan paints the subject over the source."""
-
+class _GeneratorLayers(nn.Module):
     def __init__(self, plan: Plan, architecture: Architecture) -> None:
         super().__init__()
         self.shuffle, self.masked, self.unit_styles = plan.shuffle, plan.masked, architecture.unit_styles
@@ -48,15 +58,25 @@ class Generator(nn.Module):
         if self.shuffle > 1:
             _start_without_a_grid(self.layers[-1], self.shuffle**2)
 
-    def paint(self, content: Tensor, style: Tensor, source: Tensor, margin: Tensor | None = None) -> Painting:
-        """Outside `margin` only its own loss shapes the mask: the others would settle for a tint."""
+    def _code_of(self, style: Tensor) -> Tensor:
         code = unit_power(style).to(style.dtype) if self.unit_styles else style
         for linear in self.mapping:
             code = F.leaky_relu(linear(code), 0.2)
-        x = content
+        return code
+
+    def _shuffled(self, x: Tensor) -> Tensor:
+        return F.pixel_shuffle(x.contiguous(), self.shuffle) if self.shuffle > 1 else x
+
+
+class Generator(_GeneratorLayers):
+    """G: content and a style to a picture. A masked plan paints the subject over the source."""
+
+    def paint(self, content: Tensor, style: Tensor, source: Tensor, margin: Tensor | None = None) -> Painting:
+        """Outside `margin` only its own loss shapes the mask: the others would settle for a tint."""
+        x, code = content, self._code_of(style)
         for layer in self.layers:
             x = layer(x, code)
-        x = (F.pixel_shuffle(x.contiguous(), self.shuffle) if self.shuffle > 1 else x).to(source.dtype)
+        x = self._shuffled(x).to(source.dtype)
         if not self.masked:
             return Painting(torch.tanh(x), x, None)
         colours, mask_logits = x.contiguous().split([3, 1], dim=1)
@@ -67,6 +87,38 @@ class Generator(nn.Module):
 
     def forward(self, content: Tensor, style: Tensor, source: Tensor) -> Tensor:
         return self.paint(content, style, source).picture
+
+
+class SubjectGenerator(_GeneratorLayers):
+    """G that is told where the subject and its parts lie, and paints nowhere else."""
+
+    def paint(
+        self, content: Tensor, style: Tensor, source: Tensor, cover: Tensor, parts: Tensor, sketch: Tensor
+    ) -> Painting:
+        x, code, shares = content, self._code_of(style), parts * F.avg_pool2d(cover, 8)
+        for layer in self.layers:
+            if isinstance(layer, AddParts):
+                x = layer(x, style, shares)
+            elif isinstance(layer, AddSketch):
+                x = layer(x, code, sketch)
+            else:
+                x = layer(x, code)
+        colours = self._shuffled(x).to(source.dtype)
+        return Painting(source + cover * (torch.tanh(colours) - source), colours, None)
+
+    def forward(
+        self, content: Tensor, style: Tensor, source: Tensor, mask: Tensor, parts: Tensor, keep: Tensor
+    ) -> Tensor:
+        cover = coverage(mask)
+        return self.paint(content, style, source, cover, parts, sketch_of(source, cover, keep)).picture
+
+
+def build_content_encoder(plan: Plan) -> ContentEncoder | SubjectContentEncoder:
+    return SubjectContentEncoder(plan) if plan.sketched else ContentEncoder(plan)
+
+
+def build_generator(plan: Plan, architecture: Architecture) -> Generator | SubjectGenerator:
+    return (SubjectGenerator if plan.sketched else Generator)(plan, architecture)
 
 
 @torch.no_grad()

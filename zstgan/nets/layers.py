@@ -95,6 +95,30 @@ class AddStyle(nn.Module):
         return x + offset[:, :, None, None]
 
 
+class AddParts(nn.Module):
+    def __init__(self, layer: layers.AddParts) -> None:
+        super().__init__()
+        self.table_shape = (layer.parts, layer.part_size)
+        self.weight = nn.Parameter(torch.randn(layer.channels, layer.part_size) * 0.5 / layer.part_size**0.5)
+        self.bias = nn.Parameter(torch.randn(layer.parts, layer.channels) * 0.3)
+
+    def forward(self, x: Tensor, style: Tensor, shares: Tensor) -> Tensor:
+        parts, size = self.table_shape
+        vectors = F.linear(style[:, -parts * size :].reshape(-1, parts, size), self.weight) + self.bias
+        painted = shares.flatten(2).transpose(1, 2) @ vectors
+        return x + painted.transpose(1, 2).reshape(x.shape)
+
+
+class AddSketch(nn.Module):
+    def __init__(self, layer: layers.AddSketch, code_size: int) -> None:
+        super().__init__()
+        self.branch = Conv(layer.branch, code_size)
+
+    def forward(self, x: Tensor, code: Tensor, sketch: Tensor) -> Tensor:
+        detail: Tensor = self.branch(sketch, code)
+        return x + detail
+
+
 def build_layer(layer: layers.Layer, code_size: int) -> nn.Module:
     match layer:
         case layers.Conv():
@@ -105,3 +129,7 @@ def build_layer(layer: layers.Layer, code_size: int) -> nn.Module:
             return Upsample()
         case layers.AddStyle():
             return AddStyle(layer, code_size)
+        case layers.AddParts():
+            return AddParts(layer)
+        case layers.AddSketch():
+            return AddSketch(layer, code_size)

@@ -1,13 +1,15 @@
 """The one definition of E_i's and G's layers."""
 
 from zstgan.config import Architecture
-from zstgan.model.layers import AddStyle, Conv, Layer, Plan, Residual, Upsample
+from zstgan.model.layers import AddParts, AddSketch, AddStyle, Conv, Layer, Plan, Residual, Upsample
+from zstgan.nets.sketch import SKETCH_CHANNELS
 
 _MAPPING = (256, 256)
 
 
 def make_plan(architecture: Architecture) -> Plan:
-    return _edge_plan(architecture) if architecture.family == "edge" else _paper_plan(architecture)
+    plans = {"subject": _subject_plan, "edge": _edge_plan, "paper": _paper_plan}
+    return plans[architecture.family](architecture)
 
 
 def _styled_blocks(architecture: Architecture, slope: float) -> list[Layer]:
@@ -15,6 +17,43 @@ def _styled_blocks(architecture: Architecture, slope: float) -> list[Layer]:
     blocks: list[Layer] = [Residual(channels=channels, styled=adain, slope=slope)]
     blocks *= architecture.generator_blocks
     return blocks if adain else [AddStyle(channels=channels), *blocks]
+
+
+def _subject_plan(architecture: Architecture) -> Plan:
+    """No norm follows the residual blocks, so that the parts' colours reach the picture as they are."""
+    width, slope = architecture.width, 0.2
+    parts = AddParts(channels=4 * width, parts=architecture.parts, part_size=architecture.part_size)
+
+    def styled(inputs: int, outputs: int) -> Conv:
+        return Conv(inputs=inputs, outputs=outputs, normalised=False, styled=True, slope=slope)
+
+    return Plan(
+        content_encoder=(
+            Conv(
+                inputs=SKETCH_CHANNELS, outputs=width // 2, kernel=4, stride=2, normalised=False, slope=slope
+            ),
+            Conv(inputs=width // 2, outputs=3 * width // 2, kernel=4, stride=2, slope=slope),
+            Conv(inputs=3 * width // 2, outputs=4 * width, kernel=4, stride=2, slope=slope),
+            *[Residual(channels=4 * width, slope=slope)] * architecture.content_blocks,
+        ),
+        generator=(
+            parts,
+            *_styled_blocks(architecture, slope),
+            parts,
+            Upsample(),
+            styled(4 * width, 2 * width),
+            styled(2 * width, width),
+            Upsample(),
+            AddSketch(branch=styled(SKETCH_CHANNELS, width).model_copy(update={"kernel": 4, "stride": 2})),
+            styled(width, width),
+            Conv(inputs=width, outputs=12, normalised=False, slope=1.0),
+        ),
+        mapping=_MAPPING,
+        shuffle=2,
+        masked=False,
+        stride=32,
+        sketched=True,
+    )
 
 
 def _edge_plan(architecture: Architecture) -> Plan:

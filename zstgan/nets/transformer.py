@@ -1,6 +1,7 @@
 """A frozen, pretrained timm vision transformer that guides training. No saved model needs it."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, cast
 
 import safetensors.torch
@@ -13,18 +14,18 @@ from zstgan.errors import ZstganError
 from zstgan.hub import pretrained_file
 from zstgan.ops import FrozenTransformerBlock
 
-_DEPTHS = (1 / 2, 5 / 6)
-"""Where it is read. Its last blocks keep little of what lies where."""
-
 
 class Transformer(nn.Module):
-    """Pictures of any size, from -1 to 1, to two maps of patch features."""
+    """Pictures of any size, from -1 to 1, to maps of patch features."""
 
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, model: Pretrained, side: int) -> None:
-        """`side` is the size at which it looks."""
+    def __init__(self, model: Pretrained, side: int, depths: Sequence[float] = (1 / 2, 5 / 6)) -> None:
+        """`side` is the size at which it looks, and `depths` say where it is read.
+
+        A classifier's last blocks keep little of what lies where.
+        """
         super().__init__()
         import timm
         from timm.models.vision_transformer import VisionTransformer
@@ -33,11 +34,11 @@ class Transformer(nn.Module):
         with torch.device("meta"):
             network = timm.create_model(config["architecture"])
         if not isinstance(network, VisionTransformer):
-            raise ZstganError(f"{model.source} cannot be the guide: it is no timm vision transformer.")
+            raise ZstganError(f"{model.source} cannot guide or teach: it is no timm vision transformer.")
         weights = safetensors.torch.load_file(pretrained_file(model, "model.safetensors"))
         network.to_empty(device="cpu").load_state_dict(weights)
         network.set_input_size((side, side))
-        self._read_blocks = [round(depth * len(network.blocks)) - 1 for depth in _DEPTHS]
+        self._read_blocks = [round(depth * len(network.blocks)) - 1 for depth in depths]
         network.blocks = nn.Sequential(*map(_fused, network.eval().blocks[: self._read_blocks[-1] + 1]))
         network.patch_embed.proj = _PatchProjection(network.patch_embed.proj)
         self.network: Any = network.requires_grad_(False)
@@ -82,6 +83,12 @@ class _PatchProjection(nn.Module):
 def _fused(block: Any) -> nn.Module:
     """timm's block as the fused op, if that computes the same."""
     attention = block.attn
+    for name, layer in (("ls1", attention.proj), ("ls2", block.mlp.fc2)):
+        gamma = getattr(getattr(block, name), "gamma", None)  # LayerScale
+        if gamma is not None and layer.bias is not None:
+            layer.weight *= gamma[:, None]
+            layer.bias *= gamma
+            setattr(block, name, nn.Identity())
     layers = (attention.qkv, attention.proj, block.mlp.fc1, block.mlp.fc2)
     norms = (block.norm1, block.norm2)
     plain = all(getattr(part, "bias", None) is not None for part in (*layers, *norms))

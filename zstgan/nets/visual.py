@@ -10,6 +10,7 @@ from zstgan.nets.layers import Conv2d, unit_power
 from zstgan.nets.subject import Standardise, SubjectFinder
 
 _MAP_STRIDES = [4, *STRIDES]
+_UNSEEN_PART = 2e-4
 
 
 def as_style(outputs: Tensor, architecture: Architecture) -> Tensor:
@@ -19,35 +20,32 @@ def as_style(outputs: Tensor, architecture: Architecture) -> Tensor:
     return unit_power(outputs) if architecture.unit_styles else outputs
 
 
-class BackboneEncoder(nn.Module):
+class StatisticsEncoder(nn.Module):
     """A linear head on the statistics of frozen features, gathered over the picture's subject."""
 
     def __init__(self, architecture: Architecture, backbone: Pretrained) -> None:
         super().__init__()
         self.architecture = architecture
         self.backbone = Backbone(backbone)
-        channels = [3, *self.backbone.channels]
-        self.standardise_maps = nn.ModuleList(Standardise(count) for count in channels)
-        self.finder = SubjectFinder(channels[:-1])
-        self.statistic_sizes = [2 * count for count in channels[:-1]] + channels[-1:]
-        self.standardise = Standardise(sum(self.statistic_sizes))
-        self.head = nn.Linear(sum(self.statistic_sizes), architecture.style_size)
+        self.channels = [3, *self.backbone.channels]
+        self.standardise_maps = nn.ModuleList(Standardise(count) for count in self.channels)
+        self.statistic_sizes = [2 * count for count in self.channels[:-1]] + self.channels[-1:]
+        inputs = sum(self.statistic_sizes) + architecture.part_values
+        self.standardise = Standardise(inputs)
+        self.head = nn.Linear(inputs, architecture.style_size)
 
     def raw_maps(self, picture: Tensor) -> list[Tensor]:
         """The colours at stride 4, then the backbone's features."""
         return [F.avg_pool2d(picture, 4), *self.backbone(picture)]
 
-    def maps(self, picture: Tensor) -> list[Tensor]:
-        raw = self.raw_maps(picture)
-        return [standardise(x) for standardise, x in zip(self.standardise_maps, raw, strict=True)]
+    def standardised(self, raw_maps: list[Tensor]) -> list[Tensor]:
+        return [standardise(x) for standardise, x in zip(self.standardise_maps, raw_maps, strict=True)]
 
-    def subject(self, maps: list[Tensor]) -> Tensor:
-        """From 0 to 1, at stride 4. It has no gradient, so a generator cannot learn to hide from it."""
-        with torch.no_grad():
-            return torch.sigmoid(self.finder(maps))
+    def maps(self, picture: Tensor) -> list[Tensor]:
+        return self.standardised(self.raw_maps(picture))
 
     def statistics(self, maps: list[Tensor], subject: Tensor) -> Tensor:
-        """Each map's mean and deviation over the subject; the last is too coarse for a deviation."""
+        """Each map's mean and deviation over a subject at stride 4; the last is too coarse for a deviation."""
         found = []
         for x, stride in zip(maps, _MAP_STRIDES, strict=True):
             weights = F.avg_pool2d(subject, stride // 4).flatten(2) + 1e-3
@@ -63,9 +61,50 @@ class BackboneEncoder(nn.Module):
     def style_of(self, statistics: Tensor) -> Tensor:
         return as_style(self.head(self.standardise(statistics)), self.architecture)
 
+
+class BackboneEncoder(StatisticsEncoder):
+    """Takes a centred square, and finds its subject by itself."""
+
+    def __init__(self, architecture: Architecture, backbone: Pretrained) -> None:
+        super().__init__(architecture, backbone)
+        self.finder = SubjectFinder(self.channels[:-1])
+
+    def subject(self, maps: list[Tensor]) -> Tensor:
+        """From 0 to 1, at stride 4. It has no gradient, so a generator cannot learn to hide from it."""
+        with torch.no_grad():
+            return torch.sigmoid(self.finder(maps))
+
     def forward(self, picture: Tensor) -> Tensor:
         maps = self.maps(picture)
         return self.style_of(self.statistics(maps, self.subject(maps)))
+
+
+class PartsEncoder(StatisticsEncoder):
+    """Takes the finder's mask and parts. Its style ends in a table of each part's colour and texture."""
+
+    part_axes: Tensor
+
+    def __init__(self, architecture: Architecture, backbone: Pretrained) -> None:
+        super().__init__(architecture, backbone)
+        self.register_buffer("part_axes", torch.randn(sum(self.channels[:-1]), architecture.part_size) / 10)
+
+    def part_means(self, maps: list[Tensor], subject: Tensor, parts: Tensor) -> Tensor:
+        """[N, parts, channels]. A part that is hidden takes after the whole subject."""
+        inner = subject * subject  # An edge's features are half background.
+        shares = F.interpolate(parts, scale_factor=2.0, mode="bilinear")
+        weights = inner * (shares * shares + _UNSEEN_PART) + 1e-9
+        means = []
+        for x, stride in zip(maps[:-1], _MAP_STRIDES, strict=False):
+            pooled = (F.avg_pool2d(weights, stride // 4) if stride > 4 else weights).flatten(2)
+            means.append(pooled / pooled.sum(dim=2, keepdim=True) @ x.flatten(2).transpose(1, 2))
+        return torch.cat(means, dim=2)
+
+    def statistics_with_parts(self, maps: list[Tensor], subject: Tensor, parts: Tensor) -> Tensor:
+        table = self.part_means(maps, subject, parts) @ self.part_axes
+        return torch.cat([self.statistics(maps, subject), table.flatten(1)], dim=1)
+
+    def forward(self, picture: Tensor, mask: Tensor, parts: Tensor) -> Tensor:
+        return self.style_of(self.statistics_with_parts(self.maps(picture), F.avg_pool2d(mask, 4), parts))
 
 
 def halving_convolutions(inputs: int, width: int, size: int) -> tuple[nn.Sequential, int]:
@@ -102,10 +141,12 @@ class ConvolutionalEncoder(nn.Module):
         return as_style(self.layers(picture), self.architecture)
 
 
-VisualEncoder = BackboneEncoder | ConvolutionalEncoder
+VisualEncoder = PartsEncoder | BackboneEncoder | ConvolutionalEncoder
 
 
 def build_visual_encoder(architecture: Architecture) -> VisualEncoder:
     if architecture.backbone is None:
         return ConvolutionalEncoder(architecture)
-    return BackboneEncoder(architecture, architecture.backbone)
+    return (PartsEncoder if architecture.finds_subjects else BackboneEncoder)(
+        architecture, architecture.backbone
+    )

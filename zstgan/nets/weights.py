@@ -1,4 +1,4 @@
-"""Moves the four networks that translate between torch and a model folder."""
+"""Moves the networks that translate between torch and a model folder."""
 
 from collections.abc import Mapping
 from typing import TypeVar
@@ -9,7 +9,15 @@ from torch import nn
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.nets.attribute import AttributeEncoder
-from zstgan.nets.generator import ContentEncoder, Generator
+from zstgan.nets.finder import Finder
+from zstgan.nets.generator import (
+    ContentEncoder,
+    Generator,
+    SubjectContentEncoder,
+    SubjectGenerator,
+    build_content_encoder,
+    build_generator,
+)
 from zstgan.nets.visual import VisualEncoder, build_visual_encoder
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -20,12 +28,20 @@ def serialise(networks: Mapping[str, nn.Module]) -> bytes:
     return safetensors.torch.save({key: tensor.cpu().contiguous() for key, tensor in state.items()})
 
 
-def load_content_encoder(model: ModelFolder) -> ContentEncoder:
-    return _for_inference(ContentEncoder(model.manifest.plan), model, "content_encoder")
+def load_content_encoder(model: ModelFolder) -> ContentEncoder | SubjectContentEncoder:
+    encoder = build_content_encoder(model.manifest.plan)
+    _for_inference(encoder, model, "content_encoder")
+    return encoder
 
 
-def load_generator(model: ModelFolder) -> Generator:
-    return _for_inference(Generator(model.manifest.plan, model.manifest.architecture), model, "generator")
+def load_generator(model: ModelFolder) -> Generator | SubjectGenerator:
+    generator = build_generator(model.manifest.plan, model.manifest.architecture)
+    _for_inference(generator, model, "generator")
+    return generator
+
+
+def load_finder(model: ModelFolder) -> Finder:
+    return _for_inference(Finder(model.manifest.architecture), model, "finder")
 
 
 def load_visual_encoder(model: ModelFolder) -> VisualEncoder:

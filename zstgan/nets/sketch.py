@@ -1,0 +1,42 @@
+"""All that the subject family's networks see of a source. Its colours are left out, so the style must give them.
+
+csrc has a twin of this file for the native engine.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+SKETCH_CHANNELS = 6
+
+_DEEP_MARK = 1.2
+
+
+def coverage(mask: Tensor) -> Tensor:
+    """Where new colours go: a pixel past the subject, so that no rim of the old ones stays."""
+    return _box(F.max_pool2d(((mask - 0.25) / 0.4).clamp(0, 1), 3, 1, 1))
+
+
+def sketch_of(picture: Tensor, cover: Tensor, keep: Tensor) -> Tensor:
+    """The subject's fine and broad relief, with no colour or tone; then the background, and the coverage.
+
+    `keep` is [N, 1]: how much of the relief stays. At 0 only deep narrow marks do, such as an eye.
+    """
+    tone, bands = (picture.mean(dim=1, keepdim=True) * 0.5 + 0.62).log(), []
+    nearby = _blur(cover, 16) + 1e-3
+    for factor in (2, 8):
+        smooth = _blur(tone * cover, factor) / (_blur(cover, factor) + 1e-3)
+        band, tone = (tone - smooth) * cover, smooth
+        bands.append(band * torch.rsqrt(_blur(band * band, 16) / nearby + 0.005))
+    keep = keep[:, :, None, None]
+    fine = keep * bands[0] + (1 - keep) * (bands[0] + _DEEP_MARK).clamp(max=0)
+    sketch = torch.cat([fine, keep * keep * bands[1], picture * (1 - cover), cover * 2 - 1], dim=1)
+    return sketch.contiguous(memory_format=torch.channels_last)
+
+
+def _box(x: Tensor) -> Tensor:
+    return F.avg_pool2d(x, 3, 1, 1, count_include_pad=False)
+
+
+def _blur(x: Tensor, factor: int) -> Tensor:
+    return F.interpolate(_box(F.avg_pool2d(x, factor)), scale_factor=float(factor), mode="bilinear")
