@@ -1,9 +1,6 @@
 """The four networks of an export, with inputs to trace them on and others to check them on."""
 
 import copy
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,18 +8,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from zstgan import ops
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Precision
 from zstgan.nets import weights
 from zstgan.nets.attribute import AttributeEncoder
+from zstgan.nets.tracing import COARSE_AXES, PLANE_AXES
 from zstgan.nets.visual import BackboneEncoder, ConvolutionalEncoder
 from zstgan.runtime.expected import Case
 
 Inputs = dict[str, Tensor]
-
-PLANE_AXES = {2: "height", 3: "width"}
-CONTENT_AXES = {2: "rows", 3: "columns"}
 
 
 @dataclass(frozen=True)
@@ -41,13 +35,6 @@ class Network:
 
     def at(self, precision: Precision) -> Self:
         return self if precision == "fp32" else replace(self, module=_in_half(copy.deepcopy(self.module)))
-
-
-@contextmanager
-def tracing() -> Iterator[None]:
-    """With standard operators, and without torch's notices that tracing is deprecated."""
-    with ops.reference_ops(), torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        yield
 
 
 def load_networks(model: ModelFolder) -> dict[str, Network]:
@@ -72,12 +59,12 @@ def load_networks(model: ModelFolder) -> dict[str, Network]:
         "content_encoder": Network(
             content_encoder,
             [{"picture": picture} for picture in pictures],
-            {"picture": PLANE_AXES, "output": CONTENT_AXES},
+            {"picture": PLANE_AXES, "output": COARSE_AXES},
         ),
         "generator": Network(
             weights.load_generator(model),
             generator_examples,
-            {"content": CONTENT_AXES, "source": PLANE_AXES, "output": PLANE_AXES},
+            {"content": COARSE_AXES, "source": PLANE_AXES, "output": PLANE_AXES},
         ),
         "visual_encoder": Network(
             weights.load_visual_encoder(model),

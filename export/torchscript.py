@@ -5,7 +5,8 @@ from zipfile import ZipFile, ZipInfo
 
 import torch
 
-from zstgan.export.networks import Network, tracing
+from zstgan.export.networks import Network
+from zstgan.nets.tracing import tracing
 
 
 def to_torchscript(network: Network) -> bytes:

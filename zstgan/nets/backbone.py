@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import safetensors.torch
 import torch
@@ -18,8 +18,8 @@ from zstgan.ops import FrozenBottleneck
 STRIDES = [4, 8, 16, 32]
 
 
-class Backbone(nn.Module):
-    """Its weights are constants: no optimiser and no saved model sees them."""
+class PublishedBackbone(nn.Module):
+    """As timm builds it, so that `network` has the hub's weights under the hub's names."""
 
     mean: Tensor
     deviation: Tensor
@@ -36,16 +36,7 @@ class Backbone(nn.Module):
         if missing or stages.reduction() != STRIDES:  # type: ignore[union-attr, operator]
             raise ZstganError(f"{model.source} is not a convolutional timm model with strides {STRIDES}.")
         self.channels: list[int] = stages.channels()  # type: ignore[union-attr, operator]
-        self.network = network.eval()
-
-        probe = torch.linspace(-1, 1, 3 * 32 * 32).view(1, 3, 32, 32)
-        with torch.no_grad():
-            expected = network(probe)[-1]
-            fold_batch_norms(network)
-            _fuse_blocks(network)
-            if not torch.allclose(network(probe)[-1], expected, rtol=1e-2, atol=1e-2):
-                raise ZstganError(f"{model.source} cannot be a backbone: its batch norms do not fold.")
-        _make_constant(network.to(memory_format=torch.channels_last))
+        self.pretrained, self.network = model, network.eval()
 
         # The pretrained statistics are for pictures from 0 to 1.
         mean, deviation = (
@@ -54,12 +45,27 @@ class Backbone(nn.Module):
         self.register_buffer("mean", 2 * mean - 1, persistent=False)
         self.register_buffer("deviation", 2 * deviation, persistent=False)
 
-    def train(self, mode: bool = True) -> "Backbone":
+    def train(self, mode: bool = True) -> Self:
         return super().train(False)
 
     def forward(self, picture: Tensor) -> list[Tensor]:
         standard = ((picture - self.mean) / self.deviation).contiguous(memory_format=torch.channels_last)
         return list(self.network(standard))
+
+
+class Backbone(PublishedBackbone):
+    """Folded and fused. Its weights are constants: no optimiser and no saved model sees them."""
+
+    def __init__(self, model: Pretrained) -> None:
+        super().__init__(model)
+        network, probe = self.network, torch.linspace(-1, 1, 3 * 32 * 32).view(1, 3, 32, 32)
+        with torch.no_grad():
+            expected = network(probe)[-1]
+            fold_batch_norms(network)
+            _fuse_blocks(network)
+            if not torch.allclose(network(probe)[-1], expected, rtol=1e-2, atol=1e-2):
+                raise ZstganError(f"{model.source} cannot be a backbone: its batch norms do not fold.")
+        _make_constant(network.to(memory_format=torch.channels_last))  # type: ignore[call-overload]
 
 
 def fold_batch_norms(network: nn.Module) -> None:
