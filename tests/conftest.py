@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from zstgan import _core
-from zstgan.config import PRESETS, amend
+from zstgan.config import DEIT, PRESETS, amend
 from zstgan.data.drawn import write_drawn_set
+
+SMALL_PARTS = {"parts": 3, "part_size": 4, "guide": DEIT}
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -34,18 +36,21 @@ def drawn(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny():
-    """Both presets, shrunk until a run of a few steps takes a second or two."""
+    """Every preset, shrunk until a run of a few steps takes a second or two."""
     shape = {"size": 32, "width": 8, "style_size": 24, "hidden_width": 64, "critic_width": 8}
     common = {"subject_steps": 8, "precision": "fp32", "translate": {"steps": 10, "batch_size": 4}}
-    return {
-        name: amend(recipe, {"architecture": shape, "align": {"steps": 20, "batch_size": 16}, **common})
+    recipes = {
+        name: amend(
+            recipe, {"architecture": shape | SMALL_PARTS, "align": {"steps": 20, "batch_size": 16}, **common}
+        )
         for name, recipe in PRESETS.items()
     }
+    return recipes | {"edge": amend(recipes["edge"], {"architecture": {"size": 64}, "teacher_pictures": 32})}
 
 
 @pytest.fixture(scope="session")
 def trained(drawn, tmp_path_factory):
-    """The folder of an edge model that has learned the drawn set from its captions."""
+    """The folder of a small model that has learned the drawn set from its captions."""
     from zstgan.training import train
 
     changes = {

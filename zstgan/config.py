@@ -119,6 +119,7 @@ class StageRecipe(Record):
     decay_from: float = Field(0.5, ge=0, le=1)
     """The share of the stage after which learning rates fall linearly to zero."""
     decay_every: PositiveInt = 1
+    warm_up_steps: PositiveInt = 1
     penalty_weight: NonNegativeFloat = 10.0
 
 
@@ -138,6 +139,8 @@ class AlignRecipe(StageRecipe):
     """lambda_c."""
     anchor_weight: NonNegativeFloat = 30.0
     """Ties E_a's style without noise to the pictures' own. Without it, colours drift in a short stage."""
+    anchor_gain: PositiveFloat = 1.0
+    """Stretches what the anchor asks for. A mean of styles is washed out, unless styles have unit power."""
     mean_share: float = Field(0.3, ge=0, le=1)
     """The share of a batch that is described by about its class's mean description, not by its own."""
     attribute_noise: NonNegativeFloat = 1.2
@@ -180,6 +183,8 @@ class TranslateRecipe(StageRecipe):
     cross_share: float = Field(0.5, gt=0, le=1)
     """The share of a batch that is translated back, once in `cross_every` generator steps."""
     cross_every: PositiveInt = 4
+    muon: bool = False
+    """Train E_i's and G's hidden convolutions with Muon in place of Adam."""
     paired_share: float = Field(0.0, ge=0, le=1)
     """The share of the stage, at its start, that only redraws subjects in their own style."""
     perceptual_weight: NonNegativeFloat = 0.0
@@ -218,7 +223,21 @@ PRESETS = {
         architecture=Architecture(
             size=256, family="subject", content_blocks=0, style_size=416, unit_styles=False, guide=DINOV2
         ),
-        translate=TranslateRecipe(batch_size=4, paired_share=0.1, perceptual_weight=3.0),
+        align=AlignRecipe(anchor_gain=1.4),
+        translate=TranslateRecipe(
+            batch_size=4,
+            warm_up_steps=30,
+            muon=True,
+            paired_share=0.06,
+            adversarial_weight=0.5,
+            style_weight=15.0,
+            reconstruction_weight=8.0,
+            perceptual_weight=3.0,
+            parts_weight=25.0,
+            guide_weight=50.0,
+            traits_weight=15.0,
+            average_half_life=150,
+        ),
         subject_steps=3000,
     ),
     "small": Recipe(),

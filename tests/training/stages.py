@@ -3,11 +3,11 @@
 import torch
 
 from zstgan.data.layouts import read_catalogue
-from zstgan.nets.visual import BackboneEncoder
 from zstgan.reporting import SILENT
 from zstgan.training.align import AlignStage
 from zstgan.training.material import load_material, select
 from zstgan.training.networks import Networks
+from zstgan.training.redraw import RedrawStage
 from zstgan.training.survey import take_survey
 from zstgan.training.translate import TranslateStage
 
@@ -17,8 +17,8 @@ def make_stage(kind, recipe, drawn, device="cpu"):
     examples, described = load_material(selection, recipe, torch.device(device), lambda: False, SILENT)
     torch.manual_seed(0)
     nets = Networks(recipe.architecture, len(selection.partition.split.seen), described.record.size)
-    visual = nets.to(device, memory_format=torch.channels_last).visual_encoder
-    survey = take_survey(visual, examples, SILENT) if isinstance(visual, BackboneEncoder) else None
+    survey = take_survey(nets.to(device, memory_format=torch.channels_last), examples, SILENT)
     if kind == "align":
         return AlignStage(recipe.align, nets, examples, survey, 0)
-    return TranslateStage(recipe.translate, nets, examples, survey, 0, bf16=recipe.precision == "bf16")
+    stage = RedrawStage if recipe.architecture.finds_subjects else TranslateStage
+    return stage(recipe.translate, nets, examples, survey, 0, bf16=recipe.precision == "bf16")

@@ -65,13 +65,16 @@ class ProjectedHead(nn.Module):
 
 
 class ProjectedCritic(nn.Module):
-    """The edge D_d's head g, on E_v's frozen feature maps. Its head m is E_v itself."""
+    """D_d's head g on frozen feature maps: E_v's, then any of the guide's. Its head m is E_v itself."""
 
     def __init__(self, architecture: Architecture, channels: list[int]) -> None:
         super().__init__()
         self.heads = nn.ModuleList(
             ProjectedHead(
-                count, architecture.critic_width * (1 + level // 2), architecture.style_size, halve=level < 2
+                count,
+                architecture.critic_width * min(2, 1 + level // 2),
+                architecture.style_size,
+                halve=level < 2,
             )
             for level, count in enumerate(channels)
         )

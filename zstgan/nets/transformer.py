@@ -14,6 +14,24 @@ from zstgan.errors import ZstganError
 from zstgan.hub import pretrained_file
 from zstgan.ops import FrozenTransformerBlock
 
+GUIDE_DEPTHS = (1 / 2, 5 / 6)
+
+
+def transformer_width(model: Pretrained) -> int:
+    return int(_without_weights(model)[0].embed_dim)
+
+
+def _without_weights(model: Pretrained) -> tuple[Any, dict[str, Any]]:
+    import timm
+    from timm.models.vision_transformer import VisionTransformer
+
+    config = json.loads(pretrained_file(model, "config.json").read_bytes())
+    with torch.device("meta"):
+        network = timm.create_model(config["architecture"])
+    if not isinstance(network, VisionTransformer):
+        raise ZstganError(f"{model.source} cannot guide or teach: it is no timm vision transformer.")
+    return network, config
+
 
 class Transformer(nn.Module):
     """Pictures of any size, from -1 to 1, to maps of patch features."""
@@ -21,20 +39,13 @@ class Transformer(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, model: Pretrained, side: int, depths: Sequence[float] = (1 / 2, 5 / 6)) -> None:
+    def __init__(self, model: Pretrained, side: int, depths: Sequence[float] = GUIDE_DEPTHS) -> None:
         """`side` is the size at which it looks, and `depths` say where it is read.
 
         A classifier's last blocks keep little of what lies where.
         """
         super().__init__()
-        import timm
-        from timm.models.vision_transformer import VisionTransformer
-
-        config = json.loads(pretrained_file(model, "config.json").read_bytes())
-        with torch.device("meta"):
-            network = timm.create_model(config["architecture"])
-        if not isinstance(network, VisionTransformer):
-            raise ZstganError(f"{model.source} cannot guide or teach: it is no timm vision transformer.")
+        network, config = _without_weights(model)
         weights = safetensors.torch.load_file(pretrained_file(model, "model.safetensors"))
         network.to_empty(device="cpu").load_state_dict(weights)
         network.set_input_size((side, side))

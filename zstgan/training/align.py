@@ -9,7 +9,7 @@ from torch import Tensor
 from zstgan import ops
 from zstgan.config import AlignRecipe
 from zstgan.nets.devices import upload
-from zstgan.nets.visual import BackboneEncoder
+from zstgan.nets.visual import StatisticsEncoder
 from zstgan.training.describing import Describer
 from zstgan.training.examples import Examples
 from zstgan.training.judging import style_loss
@@ -43,7 +43,7 @@ class AlignStage(Stage[AlignBatch]):
         visual = nets.visual_encoder
         learners = [
             learner(
-                visual.head if isinstance(visual, BackboneEncoder) else visual,
+                visual.head if isinstance(visual, StatisticsEncoder) else visual,
                 recipe.visual_learning_rate,
                 recipe.betas,
             )
@@ -55,18 +55,18 @@ class AlignStage(Stage[AlignBatch]):
             learners.append(learner(nets.style_critic, recipe.critic_learning_rate, recipe.critic_betas))
         super().__init__(recipe, learners, seed)
 
-    def draw(self, step: int, fraction: float, chance: torch.Generator) -> AlignBatch:
+    def draw(self, step: int, fraction: float, rng: torch.Generator) -> AlignBatch:
         examples, count, device = self.examples, self.recipe.batch_size, self.examples.device
-        indices = examples.sample(count, chance)
+        indices = examples.sample(count, rng)
         rows, descriptions = upload(indices, device), None
         if self._describe is not None and fraction >= self.recipe.classify_only:
-            descriptions = self._describe(rows, chance)
+            descriptions = self._describe(rows, rng)
         return AlignBatch(
             inputs=examples.pictures(indices) if self.survey is None else self.survey.statistics[rows],
             labels=upload(examples.labels[indices], device),
             descriptions=descriptions,
-            noise=upload(torch.randn(count, self.nets.architecture.noise_size, generator=chance), device),
-            mix=upload(torch.rand(count, generator=chance), device),
+            noise=upload(torch.randn(count, self.nets.architecture.noise_size, generator=rng), device),
+            mix=upload(torch.rand(count, generator=rng), device),
             encoders_learn=descriptions is None or self.is_generator_step(step),
         )
 
@@ -81,7 +81,9 @@ class AlignStage(Stage[AlignBatch]):
         with torch.set_grad_enabled(batch.encoders_learn):
             visual = nets.visual_encoder
             shown = (
-                visual.style_of(batch.inputs) if isinstance(visual, BackboneEncoder) else visual(batch.inputs)
+                visual.style_of(batch.inputs)
+                if isinstance(visual, StatisticsEncoder)
+                else visual(batch.inputs)
             )
         if nets.architecture.domain_codes:  # E_v is the classifier, and there is nothing to align it with.
             codes = F.one_hot(batch.labels, shown.shape[1])
@@ -107,5 +109,5 @@ class AlignStage(Stage[AlignBatch]):
                 terms["attribute_class"] = recipe.class_weight * F.cross_entropy(logits, batch.labels)
             if recipe.anchor_weight:
                 typical = encoder(batch.descriptions, torch.zeros_like(batch.noise))
-                terms["anchor"] = recipe.anchor_weight * F.mse_loss(typical, real)
+                terms["anchor"] = recipe.anchor_weight * F.mse_loss(typical / recipe.anchor_gain, real)
         return terms

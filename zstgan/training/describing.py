@@ -26,12 +26,12 @@ class Describer:
             classes, size = self._means.shape
             self._noise = recipe.attribute_noise * math.sqrt(size / classes) / encoder.standardise.gain
 
-    def __call__(self, rows: Tensor, chance: torch.Generator) -> Tensor:
+    def __call__(self, rows: Tensor, rng: torch.Generator) -> Tensor:
         count, device = len(rows), rows.device
-        choices = torch.randint(len(self._descriptions), (count,), generator=chance)
+        choices = torch.randint(len(self._descriptions), (count,), generator=rng)
         own = self._descriptions[upload(choices, device), rows]
         if self._noise is not None:
-            return own + self._noise * upload(torch.randn(own.shape, generator=chance), device)
-        chosen, nearness = torch.rand(2, count, 1, generator=chance)
+            return own + self._noise * upload(torch.randn(own.shape, generator=rng), device)
+        chosen, nearness = torch.rand(2, count, 1, generator=rng)
         shares = (chosen < self._recipe.mean_share) * (1 - (1 - _LEAST_OF_THE_MEAN) * nearness)
         return torch.lerp(own, self._means[self._labels[rows]], upload(shares, device))

@@ -42,8 +42,8 @@ class Examples:
         for indices in torch.arange(len(self)).split(_CHUNK):
             yield indices, self.pictures(indices)
 
-    def sample(self, count: int, chance: torch.Generator) -> Tensor:
-        draws = torch.rand(count, generator=chance, dtype=torch.float64) * self._cumulative_weights[-1]
+    def sample(self, count: int, rng: torch.Generator) -> Tensor:
+        draws = torch.rand(count, generator=rng, dtype=torch.float64) * self._cumulative_weights[-1]
         return torch.searchsorted(self._cumulative_weights, draws)
 
     @cached_property

@@ -3,10 +3,11 @@
 from zstgan.config import Recipe
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Descriptions
-from zstgan.nets.visual import BackboneEncoder
+from zstgan.nets.visual import BackboneEncoder, PartsEncoder, StatisticsEncoder
 from zstgan.nets.weights import fill
 from zstgan.reporting import Reporter
 from zstgan.training.examples import Examples
+from zstgan.training.finding import teach_finder
 from zstgan.training.networks import Networks
 from zstgan.training.stage import seeded
 from zstgan.training.subject import teach_subject_finder
@@ -15,6 +16,7 @@ from zstgan.training.warm_start import (
     adjust_ridge,
     fit_description_scale,
     fit_noise,
+    fit_part_axes,
     fit_ridge,
     fit_visual_head,
     thinned,
@@ -31,21 +33,27 @@ def give_first_weights(
     reporter: Reporter,
 ) -> Survey | None:
     """Returns the survey that it takes on the way, if E_v has a backbone."""
-    visual, attribute, survey = nets.visual_encoder, nets.attribute_encoder, None
+    visual, attribute = nets.visual_encoder, nets.attribute_encoder
     if parent is not None:
         for name in ("content_encoder", "generator"):
             fill(nets.get_submodule(name), parent, name)
             fill(nets.get_submodule(f"average_{name}"), parent, name)
         fill(visual, parent, "visual_encoder")
 
+    rng = seeded(seed, "subject")
     if isinstance(visual, BackboneEncoder):
         # A parent's finder learns again too: one that knows flowers takes any bright patch for the subject.
-        chance = seeded(seed, "subject")
-        teach_subject_finder(visual, examples, recipe.subject_steps, chance, reporter, is_new=parent is None)
-        survey = take_survey(visual, examples, reporter)
+        teach_subject_finder(visual, examples, recipe.subject_steps, rng, reporter, is_new=parent is None)
+    elif isinstance(visual, PartsEncoder) and nets.finder is not None:
+        if parent is not None:
+            fill(nets.finder, parent, "finder")
+        teach_finder(nets.finder, examples, recipe, rng, reporter, is_new=parent is None)
         if parent is None:
-            visual.standardise.fit(thinned(survey.statistics))
-        if parent is None and not nets.architecture.domain_codes:
+            fit_part_axes(visual, nets.finder, examples)
+    survey = take_survey(nets, examples, reporter)
+    if parent is None and survey is not None and isinstance(visual, StatisticsEncoder):
+        visual.standardise.fit(thinned(survey.statistics))
+        if not nets.architecture.domain_codes:
             fit_visual_head(visual, survey.statistics, examples.labels)
 
     if attribute is None or examples.descriptions is None:
@@ -55,7 +63,7 @@ def give_first_weights(
         fill(attribute, parent, "attribute_encoder")
     else:
         fit_description_scale(attribute, examples.descriptions[0])
-    if isinstance(visual, BackboneEncoder) and survey is not None:
+    if isinstance(visual, StatisticsEncoder) and survey is not None:
         styles = visual.style_of(survey.statistics).detach()
         if is_inherited:
             adjust_ridge(attribute, examples.descriptions, styles)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from zstgan.config import Architecture, TranslateRecipe
 from zstgan.nets.subject import Standardise
 from zstgan.nets.transformer import Transformer
-from zstgan.nets.visual import BackboneEncoder
+from zstgan.nets.visual import StatisticsEncoder
 from zstgan.training.examples import Examples
 from zstgan.training.likeness import cosine_loss, parts_loss, total_over
 from zstgan.training.stage import Terms
@@ -26,10 +26,10 @@ _WHOLE_AGAINST_PARTS = 0.5
 
 
 class Seen(NamedTuple):
-    """Pictures, and what the backbone makes of them."""
+    """What the backbone and the guide make of pictures."""
 
-    pictures: Tensor
     maps: list[Tensor]
+    guide_maps: list[Tensor]
     subject: Tensor
     statistics: Tensor
 
@@ -41,17 +41,21 @@ class Guidance:
     def __init__(
         self,
         recipe: TranslateRecipe,
-        encoder: BackboneEncoder,
+        encoder: StatisticsEncoder,
         examples: Examples,
         survey: Survey,
         *,
         bf16: bool,
     ) -> None:
         self._recipe, self._standardise = recipe, encoder.standardise
-        self._guide = _Guide(encoder.architecture, examples, bf16=bf16) if recipe.guide_weight else None
+        is_needed = recipe.guide_weight or encoder.architecture.finds_subjects  # That family's D_d reads it.
+        self._guide = _Guide(encoder.architecture, examples, bf16=bf16) if is_needed else None
         samples = encoder.standardise(thinned(survey.statistics))
         # Traits are the backbone's statistics, with the directions that vary within a class damped.
         self._to_traits = within_class_damping(samples, thinned(examples.labels), 1.0)
+
+    def see(self, pictures: Tensor, maps: list[Tensor], subject: Tensor, statistics: Tensor) -> Seen:
+        return Seen(maps, self._guide.maps(pictures) if self._guide else [], subject, statistics)
 
     def terms(self, ours: Seen, theirs: Seen) -> Terms:
         recipe = self._recipe
@@ -63,8 +67,10 @@ class Guidance:
             "parts": recipe.parts_weight * parts,
             "traits": recipe.traits_weight * cosine_loss(*traits.chunk(2)),
         }
-        if self._guide is not None:
-            terms["guide"] = recipe.guide_weight * self._guide.loss(ours, theirs)
+        if recipe.guide_weight:
+            whole = cosine_loss(*(total_over(seen.subject, seen.guide_maps) for seen in (ours, theirs)))
+            parts = parts_loss(ours.guide_maps, ours.subject, theirs.guide_maps, theirs.subject)
+            terms["guide"] = recipe.guide_weight * (parts + _WHOLE_AGAINST_PARTS * whole)
         return terms
 
 
@@ -72,7 +78,8 @@ class _Guide:
     """A transformer, which weighs shape more than the backbone does."""
 
     def __init__(self, architecture: Architecture, examples: Examples, *, bf16: bool) -> None:
-        network = Transformer(architecture.guide, min(architecture.size, _GUIDE_SIDE))
+        size = architecture.size
+        network = Transformer(architecture.guide, max(min(size, _GUIDE_SIDE), size * 39 // 64))
         self._network = network.to(examples.device, torch.bfloat16 if bf16 else torch.float32)
         sample = torch.linspace(0, len(examples) - 1, min(len(examples), _MEASURED_PICTURES)).long()
         self._standardise = nn.ModuleList()
@@ -81,12 +88,6 @@ class _Guide:
             standardise.fit(torch.cat(level))
             self._standardise.append(standardise)
 
-    def loss(self, ours: Seen, theirs: Seen) -> Tensor:
-        """Of parts, and in all."""
-        our_maps, their_maps = self._maps(ours.pictures), self._maps(theirs.pictures)
-        whole = cosine_loss(total_over(ours.subject, our_maps), total_over(theirs.subject, their_maps))
-        return parts_loss(our_maps, ours.subject, their_maps, theirs.subject) + _WHOLE_AGAINST_PARTS * whole
-
-    def _maps(self, pictures: Tensor) -> list[Tensor]:
+    def maps(self, pictures: Tensor) -> list[Tensor]:
         maps = self._network(pictures)
         return [standardise(x) for standardise, x in zip(self._standardise, maps, strict=True)]

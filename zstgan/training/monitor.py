@@ -63,13 +63,10 @@ class Monitor:
         """Sources down the left, targets along the top: each by example, then by its class's stored style."""
         nets = self._nets
         sources, targets = to_tensor(self._pixels, nets.classifier.weight.device).chunk(2)
-        styles = torch.cat(
-            [nets.visual_encoder(targets), torch.stack([*map(class_style, self._target_classes)])]
-        )
+        styles = torch.cat([nets.styles_of(targets), torch.stack([*map(class_style, self._target_classes)])])
         tiles: list[Tile] = [None, *[Image.fromarray(pixels) for pixels in self._pixels[_SHEET_SIDE:]] * 2]
         for pixels, source in zip(self._pixels, sources, strict=False):
-            repeated = source.expand(len(styles), -1, -1, -1)
-            row = nets.average_generator(nets.average_content_encoder(repeated), styles, repeated)
+            row = nets.redraw(source, styles)
             tiles += map(Image.fromarray, [pixels, *to_pixels(row.cpu().numpy())])
         page = sheet(tiles, len(styles) + 1)
         write_picture(page, self._folder / "samples" / f"{step:07d}.jpg")

@@ -68,5 +68,5 @@ class Releaser:
         else:
             items = self._selection.catalogue.by_class[name][:_PICTURES_PER_CLASS]
             pixels = np.stack([read_square(item, nets.architecture.size) for item in items])
-            styles = nets.visual_encoder(to_tensor(pixels, device))
+            styles = nets.styles_of(to_tensor(pixels, device))
         return torch.mean(styles, dim=0)

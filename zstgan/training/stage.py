@@ -17,6 +17,7 @@ from torch.nn.parallel import DistributedDataParallel
 from zstgan.config import StageRecipe
 from zstgan.files import fingerprint
 from zstgan.ops.replay import Recorder, Replayer
+from zstgan.training.optimiser import MuonAdam
 
 Batch = TypeVar("Batch")
 Terms = dict[str, Tensor]
@@ -60,12 +61,12 @@ class Stage(ABC, Generic[Batch]):
 
     def __init__(self, recipe: StageRecipe, learners: list[dict[str, Any]], seed: int) -> None:
         self._schedule, self._seed, self._rank = recipe, seed, 0
-        self.optimiser = torch.optim.Adam(learners, fused=True)
+        self.optimiser = MuonAdam(learners)
         self._together: DistributedDataParallel | None = None
         self._replayer: Replayer[Batch, Terms] | None = None
 
     @abstractmethod
-    def draw(self, step: int, fraction: float, chance: torch.Generator) -> Batch:
+    def draw(self, step: int, fraction: float, rng: torch.Generator) -> Batch:
         """Makes every random choice of a step."""
 
     @abstractmethod
@@ -123,6 +124,7 @@ class Stage(ABC, Generic[Batch]):
         schedule = self._schedule
         fraction *= (step - step % schedule.decay_every) / max(step, 1)
         factor = 1.0 if fraction <= schedule.decay_from else (1 - fraction) / (1 - schedule.decay_from)
+        factor *= min(1.0, (step + 1) / schedule.warm_up_steps)
         for group in self.optimiser.param_groups:
             if isinstance(group["lr"], Tensor):
                 group["lr"].fill_(group["peak_lr"] * factor)

@@ -27,14 +27,14 @@ def teach_subject_finder(
     encoder: BackboneEncoder,
     examples: Examples,
     steps: int,
-    chance: torch.Generator,
+    rng: torch.Generator,
     reporter: Reporter,
     *,
     is_new: bool,
 ) -> None:
     """For a new encoder, also measures the statistics that standardise the backbone's maps."""
     size = examples.pixels.shape[1]
-    chosen = torch.randperm(len(examples), generator=chance)[: _PIXELS // max(size, 128) ** 2]
+    chosen = torch.randperm(len(examples), generator=rng)[: _PIXELS // max(size, 128) ** 2]
     guide = Transformer(encoder.architecture.guide, min(2 * size, _GUIDE_SIDE)).to(examples.device)
     with torch.no_grad():
         chunks = [[*encoder.raw_maps(x), guide(x)[-1]] for x in map(examples.pictures, chosen.split(16))]
@@ -47,13 +47,13 @@ def teach_subject_finder(
             maps[level] = standardise(maps[level])
     maps.pop()  # The finder does not read the coarsest.
 
-    guess = answer = torch.sigmoid(F.interpolate(_central_kinds(patches, chance), size // 4, mode="bilinear"))
+    guess = answer = torch.sigmoid(F.interpolate(_central_kinds(patches, rng), size // 4, mode="bilinear"))
     optimiser, steps = torch.optim.Adam(encoder.finder.parameters()), -(-steps // _ROUNDS)
     for turn in range(_ROUNDS):
         lesson = _sharpen((guess + answer) / 2, colours)
         for step in range(steps):
             optimiser.param_groups[0]["lr"] = 1e-2 * (1 - step / steps)
-            batch = torch.randint(len(chosen), (_BATCH_SIZE,), generator=chance)
+            batch = torch.randint(len(chosen), (_BATCH_SIZE,), generator=rng)
             loss = F.binary_cross_entropy_with_logits(encoder.finder([x[batch] for x in maps]), lesson[batch])
             optimiser.zero_grad()
             torch.autograd.backward(loss)
@@ -63,12 +63,12 @@ def teach_subject_finder(
     optimiser.zero_grad()
 
 
-def _central_kinds(patches: Tensor, chance: torch.Generator) -> Tensor:
+def _central_kinds(patches: Tensor, rng: torch.Generator) -> Tensor:
     """A logit for each patch: whether its kind is one of those that lie in the middle."""
     count, _, side, _ = patches.shape
     points = patches.permute(0, 2, 3, 1).flatten(0, 2)
     points = F.normalize((points - points.mean(dim=0)) / (points.std(dim=0) + 1e-6))
-    kinds = points[torch.randperm(len(points), generator=chance)[:_KINDS]]
+    kinds = points[torch.randperm(len(points), generator=rng)[:_KINDS]]
     for _ in range(_CLUSTERING_ROUNDS):
         members = F.one_hot((points @ kinds.T).argmax(dim=1), len(kinds)).float()
         kinds = F.normalize(members.T @ points)

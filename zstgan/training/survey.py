@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
+import torch.nn.functional as F
 from numpy.typing import DTypeLike
 from torch import Tensor
 
 from zstgan.data.cache import scratch_array
-from zstgan.nets.visual import BackboneEncoder
+from zstgan.nets.visual import BackboneEncoder, PartsEncoder, StatisticsEncoder
 from zstgan.reporting import Reporter
 from zstgan.training.examples import Examples
+from zstgan.training.networks import Networks
 
 
 @dataclass(frozen=True)
@@ -18,21 +19,42 @@ class Survey:
     statistics: Tensor
     """The input of E_v's head."""
     subjects: Tensor
-    """[pictures, 1, size / 4, size / 4], from 0 to 255."""
+    """Masks from 0 to 255: a finder's at full size, or else at stride 4."""
+    parts: Tensor | None = None
+    """A finder's, from 0 to 255."""
+
+    def tables(self) -> list[Tensor]:
+        return [table for table in vars(self).values() if table is not None]
 
 
 @torch.no_grad()
-def take_survey(encoder: BackboneEncoder, examples: Examples, reporter: Reporter) -> Survey:
-    side = examples.pixels.shape[1] // 4
-    statistics = _table((len(examples), sum(encoder.statistic_sizes)), np.float32, examples.device)
-    subjects = _table((len(examples), 1, side, side), np.uint8, examples.device)
+def take_survey(nets: Networks, examples: Examples, reporter: Reporter) -> Survey | None:
+    """None if E_v has no backbone."""
+    if not isinstance(nets.visual_encoder, StatisticsEncoder):
+        return None
+    tables: list[Tensor] = []
     for indices, pictures in examples.in_chunks():
+        statistics, *shares = _measure(nets, pictures)
+        rows = [statistics, *((x * 255).round().byte() for x in shares)]
+        tables = tables or [
+            _table((len(examples), *x.shape[1:]), x[:0].cpu().numpy().dtype, x.device) for x in rows
+        ]
+        for table, x in zip(tables, rows, strict=True):
+            table[indices] = x
+        reporter.progress("Measuring pictures", (int(indices[-1]) + 1) / len(examples))
+    return Survey(*tables)
+
+
+def _measure(nets: Networks, pictures: Tensor) -> tuple[Tensor, ...]:
+    encoder = nets.visual_encoder
+    if isinstance(encoder, BackboneEncoder):
         maps = encoder.maps(pictures)
         subject = encoder.subject(maps)
-        statistics[indices] = encoder.statistics(maps, subject)
-        subjects[indices] = (subject * 255).round().byte()
-        reporter.progress("Measuring pictures", (int(indices[-1]) + 1) / len(examples))
-    return Survey(statistics, subjects)
+        return encoder.statistics(maps, subject), subject
+    assert isinstance(encoder, PartsEncoder) and nets.finder is not None
+    raw = encoder.raw_maps(pictures)
+    mask, parts, _ = nets.finder.find(pictures, raw[1:])
+    return encoder.statistics_with_parts(encoder.standardised(raw), F.avg_pool2d(mask, 4), parts), mask, parts
 
 
 def _table(shape: tuple[int, ...], dtype: DTypeLike, device: torch.device) -> Tensor:

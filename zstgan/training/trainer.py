@@ -13,7 +13,6 @@ from zstgan.config import Recipe
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Provenance
-from zstgan.nets.visual import BackboneEncoder
 from zstgan.ops.replay import Recorder, uses_graphs
 from zstgan.reporting import Reporter
 from zstgan.training.align import AlignStage
@@ -25,6 +24,7 @@ from zstgan.training.material import Selection, load_material
 from zstgan.training.monitor import Monitor
 from zstgan.training.networks import Networks
 from zstgan.training.ranks import Ranks
+from zstgan.training.redraw import RedrawStage
 from zstgan.training.release import Releaser
 from zstgan.training.stage import Stage
 from zstgan.training.survey import Survey, take_survey
@@ -85,24 +85,23 @@ class Trainer:
         job, recipe = self.job, self.job.recipe
         survey = self._prepare()
         # GPUs do not add up in a fixed order, so each rank's preparation came out a little different.
-        job.ranks.share([*self.nets.state_dict().values(), *(vars(survey).values() if survey else ())])
+        job.ranks.share([*self.nets.state_dict().values(), *(survey.tables() if survey else ())])
         if not self.positions[AlignStage.name].finished:
             align = AlignStage(recipe.align, self.nets, self.examples, survey, job.seed)
             if not self._run_stage(align, self.budget.align_fraction, should_stop):
                 return False
         bf16 = uses_bf16(recipe.precision, self.device)
-        translate = TranslateStage(recipe.translate, self.nets, self.examples, survey, job.seed, bf16=bf16)
+        kind = RedrawStage if recipe.architecture.finds_subjects else TranslateStage
+        translate = kind(recipe.translate, self.nets, self.examples, survey, job.seed, bf16=bf16)
         return self._run_stage(translate, self.budget.translate_fraction, should_stop)
 
     def _prepare(self) -> Survey | None:
-        job, visual = self.job, self.nets.visual_encoder
+        job = self.job
         if self.checkpoint is None:
             return give_first_weights(
                 self.nets, self.examples, self._descriptions, job.parent, job.recipe, job.seed, self.reporter
             )
-        return (
-            take_survey(visual, self.examples, self.reporter) if isinstance(visual, BackboneEncoder) else None
-        )
+        return take_survey(self.nets, self.examples, self.reporter)
 
     def _run_stage(
         self, stage: Stage[Any], fraction_of: Callable[[Position], float], should_stop: Callable[[], bool]
@@ -112,7 +111,7 @@ class Trainer:
             stage.resume(self.checkpoint["optimiser"])
         if ranks.count > 1:
             stage.join(ranks.rank)
-        elif uses_graphs(self.device) and self.nets.architecture.family == "edge":
+        elif uses_graphs(self.device) and self.nets.architecture.family != "paper":
             stage.replay_with(Recorder(self.device))
         if position.began is None:
             position.began = self.budget.elapsed

@@ -1,4 +1,4 @@
-"""Stage 2: with E_v fixed, E_i and G learn to redraw one picture in another's style."""
+"""Stage 2 of the families that take whole frames: with E_v fixed, E_i and G learn to redraw."""
 
 import math
 from dataclasses import dataclass
@@ -10,18 +10,17 @@ from torch import Tensor
 from zstgan.config import TranslateRecipe
 from zstgan.nets.critics import ProjectedCritic
 from zstgan.nets.devices import upload
+from zstgan.nets.generator import Generator
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.training.examples import Examples
+from zstgan.training.generating import GeneratingStage
 from zstgan.training.guidance import Guidance
 from zstgan.training.judging import Pair, patch_terms, projected_terms, random_views
-from zstgan.training.likeness import grid_loss, layout_loss
+from zstgan.training.likeness import layout_loss
 from zstgan.training.masking import mask_loss, zones_of
 from zstgan.training.networks import Networks
-from zstgan.training.stage import Stage, Terms, learner
+from zstgan.training.stage import Terms
 from zstgan.training.survey import Survey
-
-_AVERAGE_RAMP = 0.05
-_TANH_FLATTENS = 2.0
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,7 @@ class TranslateBatch:
     margin_is_open: bool
 
 
-class TranslateStage(Stage[TranslateBatch]):
-    name = "translate"
-
+class TranslateStage(GeneratingStage[TranslateBatch]):
     def __init__(
         self,
         recipe: TranslateRecipe,
@@ -45,8 +42,8 @@ class TranslateStage(Stage[TranslateBatch]):
         *,
         bf16: bool,
     ) -> None:
-        self.recipe, self.nets, self.examples, self.survey, self.bf16 = recipe, nets, examples, survey, bf16
-        visual = nets.visual_encoder.requires_grad_(False)
+        super().__init__(recipe, nets, examples, seed, bf16=bf16)
+        self.survey, visual = survey, nets.visual_encoder
         self._styles = None
         if nets.architecture.domain_codes:
             self._styles = torch.eye(nets.architecture.style_size)[examples.labels].to(examples.device)
@@ -55,18 +52,12 @@ class TranslateStage(Stage[TranslateBatch]):
         if isinstance(nets.picture_critic, ProjectedCritic):
             assert survey is not None and isinstance(visual, BackboneEncoder)
             self._guidance = Guidance(recipe, visual, examples, survey, bf16=bf16)
-        learners = [
-            learner(nets.content_encoder, recipe.learning_rate, recipe.betas),
-            learner(nets.generator, recipe.learning_rate, recipe.betas),
-            learner(nets.picture_critic, recipe.critic_learning_rate, recipe.critic_betas),
-        ]
-        super().__init__(recipe, learners, seed)
 
-    def draw(self, step: int, fraction: float, chance: torch.Generator) -> TranslateBatch:
+    def draw(self, step: int, fraction: float, rng: torch.Generator) -> TranslateBatch:
         count, device = self.recipe.batch_size, self.examples.device
-        indices = self.examples.sample(2 * count, chance)
+        indices = self.examples.sample(2 * count, rng)
         rows = upload(indices, device)
-        flips = upload(torch.rand(2 * count, 1, 1, 1, generator=chance) < 0.5, device)
+        flips = upload(torch.rand(2 * count, 1, 1, 1, generator=rng) < 0.5, device)
 
         def flipped(x: Tensor) -> Tensor:
             return torch.where(flips, x.flip(3), x)
@@ -80,8 +71,8 @@ class TranslateStage(Stage[TranslateBatch]):
                 subjects=None if self.survey is None else flipped(self.survey.subjects[rows])[:count] / 255,
                 targets=pictures[count:],
                 target_styles=styles[count:],
-                mix=upload(torch.rand(count, generator=chance), device),
-                views=upload(random_views(count, chance), device),
+                mix=upload(torch.rand(count, generator=rng), device),
+                views=upload(random_views(count, rng), device),
             ),
             generator_learns=self.is_generator_step(step),
             translates_back=step // self.recipe.critic_steps % self.recipe.cross_every == 0,
@@ -90,6 +81,7 @@ class TranslateStage(Stage[TranslateBatch]):
 
     def losses(self, batch: TranslateBatch) -> Terms:
         nets, recipe, pair = self.nets, self.recipe, batch.pair
+        assert isinstance(nets.generator, Generator)
         count = len(pair.sources)
         own = math.ceil(recipe.self_share * count) if batch.generator_learns else 0
         zones = None
@@ -123,11 +115,7 @@ class TranslateStage(Stage[TranslateBatch]):
             return terms
 
         terms["self_reconstruction"] = recipe.reconstruction_weight * F.l1_loss(rebuilt, pair.sources[:own])
-        if recipe.saturation_weight:
-            excess = F.relu(raw_colours.abs() - _TANH_FLATTENS)
-            terms["saturation"] = recipe.saturation_weight * excess.square().mean()
-        if recipe.grid_weight:
-            terms["grid"] = recipe.grid_weight * grid_loss(translated)
+        terms |= self._regularisers(translated, raw_colours)
         if recipe.layout_weight:
             terms["layout"] = recipe.layout_weight * layout_loss(translated, pair.sources, recipe.layout_kept)
         if batch.translates_back:
@@ -141,15 +129,3 @@ class TranslateStage(Stage[TranslateBatch]):
         if mask_logits is not None and zones is not None:
             terms["mask"] = recipe.mask_weight * mask_loss(mask_logits, zones)
         return terms
-
-    def step(self, step: int, fraction: float) -> Terms:
-        terms = super().step(step, fraction)
-        if self.is_generator_step(step):
-            taken = (step + 1) // self.recipe.critic_steps
-            half_life = min(self.recipe.average_half_life, _AVERAGE_RAMP * taken)
-            self.nets.update_averages(1 - 0.5 ** (1 / half_life))
-        return terms
-
-    def _autocast(self) -> torch.autocast:
-        # A cached cast of a weight would carry gradients to a critic that is frozen.
-        return torch.autocast(self.examples.device.type, torch.bfloat16, self.bf16, cache_enabled=False)

@@ -7,10 +7,17 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from zstgan.nets.attribute import AttributeEncoder
-from zstgan.nets.visual import BackboneEncoder
+from zstgan.nets.finder import Finder
+from zstgan.nets.subject import Standardise
+from zstgan.nets.visual import PartsEncoder, StatisticsEncoder
+from zstgan.training.examples import Examples
 
 _MAP_WEIGHTS = (6.0, 1.5, 1.0, 1.0, 0.7)
 _COLOUR_GAINS = (4.0, 4.0, 4.0, 1.5, 1.5, 1.5)
+_OPPONENT_COLOURS = ((1.0, 1.0, 1.0), (1.0, -1.0, 0.0), (0.5, 0.5, -1.0))
+_PART_COLOUR_GAINS = (1.5, 1.2, 1.2)
+_PART_TEXTURE_GAIN = 0.6
+_PART_PICTURES = 512
 _DAMPING_FROM = 30.0
 """Damping more gives a style that the generator cannot follow."""
 _DESCRIPTION_FLOOR = 3.0
@@ -34,7 +41,7 @@ def within_class_damping(samples: Tensor, labels: Tensor, start: float) -> Tenso
 
 
 @torch.no_grad()
-def fit_visual_head(encoder: BackboneEncoder, statistics: Tensor, labels: Tensor) -> None:
+def fit_visual_head(encoder: StatisticsEncoder, statistics: Tensor, labels: Tensor) -> None:
     """The style is the subject's colour, then the main directions in which pictures differ.
 
     Directions that vary within a class (pose, light, framing) are damped first. That carries over to unseen
@@ -43,12 +50,12 @@ def fit_visual_head(encoder: BackboneEncoder, statistics: Tensor, labels: Tensor
     statistics, labels = thinned(statistics), thinned(labels)
     sizes = torch.tensor(encoder.statistic_sizes)
     weights = torch.tensor(_MAP_WEIGHTS).repeat_interleave(sizes).to(statistics.device)
-    samples = encoder.standardise(statistics) * weights
+    samples = encoder.standardise(statistics)[:, : len(weights)] * weights
     damping = within_class_damping(samples, labels, _DAMPING_FROM)
 
-    colours = len(_COLOUR_GAINS)
+    colours, architecture = len(_COLOUR_GAINS), encoder.architecture
     variances, axes = _principal_axes(samples @ damping)
-    count = min(encoder.head.out_features - colours, len(variances))
+    count = min(architecture.style_size - architecture.part_values - colours, len(variances))
     deviations = (variances[:count] + 1e-4 * variances[0] + 1e-12).sqrt()
     # Half whitened, to unit variance on the whole.
     directions = weights[:, None] * (damping @ axes[:, :count]) / (deviations * deviations.mean()).sqrt()
@@ -56,7 +63,35 @@ def fit_visual_head(encoder: BackboneEncoder, statistics: Tensor, labels: Tensor
     encoder.head.bias.zero_()
     # Colour varies within many classes, yet it is the first thing that a viewer compares.
     encoder.head.weight[:colours, :colours] = torch.diag(torch.tensor(_COLOUR_GAINS))
-    encoder.head.weight[colours : colours + count] = directions.T
+    encoder.head.weight[colours : colours + count, : len(weights)] = directions.T
+    if table := architecture.part_values:
+        gains = torch.tensor([*_PART_COLOUR_GAINS, *[_PART_TEXTURE_GAIN] * (architecture.part_size - 3)])
+        encoder.head.weight[-table:, -table:] = torch.diag(gains.repeat(architecture.parts))
+
+
+@torch.no_grad()
+def fit_part_axes(encoder: PartsEncoder, finder: Finder, examples: Examples) -> None:
+    """A part's row is its opponent colours, then the main directions of the features that colour leaves open.
+
+    Also measures the statistics that standardise the backbone's maps.
+    """
+    chunks = torch.linspace(0, len(examples) - 1, min(len(examples), _PART_PICTURES)).long().split(32)
+    mixed = examples.pictures(torch.cat(chunks)[:: len(chunks)])
+    for standardise, features in zip(encoder.standardise_maps, encoder.raw_maps(mixed), strict=True):
+        assert isinstance(standardise, Standardise)
+        standardise.fit(features)
+    found = []
+    for pictures in map(examples.pictures, chunks):
+        raw = encoder.raw_maps(pictures)
+        mask, parts, _ = finder.find(pictures, raw[1:])
+        found.append(encoder.part_means(encoder.standardised(raw), F.avg_pool2d(mask, 4), parts))
+    means = torch.cat(found)
+    colours, features = (means - means.mean(dim=0)).flatten(0, 1).tensor_split([3], dim=1)
+    by_colour = torch.linalg.pinv(colours) @ features
+    axes = _principal_axes(features - colours @ by_colour)[1][:, : encoder.part_axes.shape[1] - 3]
+    encoder.part_axes.zero_()
+    encoder.part_axes[:3] = torch.cat([axes.new_tensor(_OPPONENT_COLOURS).T, -by_colour @ axes], dim=1)
+    encoder.part_axes[3:, 3:] = axes
 
 
 @torch.no_grad()

@@ -1,0 +1,5 @@
+"""Trains the subject family's finder with no labels, by distilling a large frozen transformer."""
+
+from zstgan.training.finding.distillation import teach_finder
+
+__all__ = ["teach_finder"]
