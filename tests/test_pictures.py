@@ -1,19 +1,32 @@
 import io
+import re
 import resource
 import struct
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, PngImagePlugin
 
 from zstgan import ZstganError
-from zstgan.pictures import MOST_FILE_BYTES, find_pictures, read_header, read_picture, write_picture
+from zstgan.decoding import MOST_FILE_BYTES
+from zstgan.formats import result_suffix
+from zstgan.pictures import (
+    Original,
+    find_pictures,
+    read_header,
+    read_picture,
+    unread_pictures_note,
+    write_picture,
+)
 
 GREYS = np.arange(256, dtype=np.uint8).reshape(16, 16)
 COLOURS = np.dstack([GREYS, GREYS.T, 255 - GREYS])
+TRANSLUCENT = GREYS.clip(min=1)
+SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 
 
 def png(width, height, depth=8, kind=2, **chunks):
@@ -40,7 +53,7 @@ def distance(picture, expected):
         ("float.tif", Image.fromarray(GREYS / np.float32(255)), GREYS),
         ("bits.png", Image.fromarray(GREYS > 99), (GREYS > 99) * 255),
         ("palette.png", Image.fromarray(COLOURS).quantize(), COLOURS),
-        ("alpha.png", Image.fromarray(np.dstack([COLOURS, GREYS])), COLOURS),
+        ("alpha.png", Image.fromarray(np.dstack([COLOURS, TRANSLUCENT])), COLOURS),
         ("cmyk.tif", Image.fromarray(COLOURS).convert("CMYK"), COLOURS),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -62,10 +75,11 @@ def test_other_colour_spaces_come_back_as_rgb(mode, name, tmp_path):
     assert distance(read_picture(tmp_path / name), colour) <= 3
 
 
-def test_pngsuite_reads_the_same_interlaced_and_keeps_its_transparency(shared):
+def test_pngsuite_reads_the_same_interlaced_and_keeps_its_transparency(shared, tmp_path):
     suite = shared / "pictures/pngsuite"
     for interlaced in suite.glob("i*.png"):
-        twin = suite / interlaced.name[1:]
+        twin = tmp_path / "twin.png"  # Without its gamma, which the interlaced copies lack.
+        twin.write_bytes(re.sub(rb"(?s)\0\0\0\x04gAMA.{8}", b"", (suite / interlaced.name[1:]).read_bytes()))
         assert np.array_equal(read_picture(interlaced, alpha=True), read_picture(twin, alpha=True))
     modes = {path.stem: read_picture(path, alpha=True).mode for path in suite.glob("[bf]*.png")}
     assert len(modes) == 30
@@ -105,13 +119,12 @@ def test_a_picture_is_turned_once_only(kind, tmp_path):
 
 
 def test_a_colour_profile_is_honoured_and_a_damaged_one_is_not(tmp_path):
-    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    red_for_blue = srgb.replace(b"rXYZ", b"----").replace(b"bXYZ", b"rXYZ").replace(b"----", b"bXYZ")
-    picture = Image.fromarray(np.dstack([COLOURS, GREYS]))
-    for profile, colours in ((red_for_blue, COLOURS[..., ::-1]), (srgb, COLOURS), (srgb[:99], COLOURS)):
+    red_for_blue = SRGB.replace(b"rXYZ", b"----").replace(b"bXYZ", b"rXYZ").replace(b"----", b"bXYZ")
+    picture = Image.fromarray(np.dstack([COLOURS, TRANSLUCENT]))
+    for profile, colours in ((red_for_blue, COLOURS[..., ::-1]), (SRGB, COLOURS), (SRGB[:99], COLOURS)):
         picture.save(tmp_path / "a.png", icc_profile=profile)
         once = read_picture(tmp_path / "a.png", alpha=True)
-        assert distance(read_picture(once, alpha=True), np.dstack([colours, GREYS])) <= 1
+        assert distance(read_picture(once, alpha=True), np.dstack([colours, TRANSLUCENT])) <= 1
 
 
 def test_a_jpeg_can_be_decoded_smaller(tmp_path):
@@ -119,11 +132,10 @@ def test_a_jpeg_can_be_decoded_smaller(tmp_path):
     assert read_picture(tmp_path / "a.jpg", at_least=90).size == (200, 100)
 
 
-@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC"),
+        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "damaged"),
         (b"", "damaged"),
         # These hold no pixels, so only a refusal from the header can name a limit.
         (png(20_000, 13_000, IDAT=b""), "at most 250 million"),
@@ -148,7 +160,9 @@ def test_a_huge_file_is_refused_unread(tmp_path):
 
 @pytest.mark.filterwarnings("ignore")
 @settings(derandomize=True, deadline=None, max_examples=150)
-@given(st.sampled_from(["JPEG", "PNG", "WEBP", "TIFF", "BMP"]), st.randoms(use_true_random=False))
+@given(
+    st.sampled_from(["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF"]), st.randoms(use_true_random=False)
+)
 def test_a_damaged_file_is_read_or_refused(tmp_path_factory, kind, chance):
     file = io.BytesIO()
     Image.fromarray(COLOURS).save(file, kind)
@@ -190,3 +204,185 @@ def test_finding_passes_over_litter_and_follows_links_once(tmp_path):
     (top / "linked").symlink_to(tmp_path / "elsewhere")
     (top / "b.jpg/loop").symlink_to(top)
     assert find_pictures(top) == [top / name for name in ("A.JPG", "b.jpg/c.heic", "linked/d.png")]
+
+
+def wide_profile():
+    """sRGB's curves on the primaries of Display P3."""
+    profile = bytearray(SRGB)
+    primaries = {
+        b"r": (0.5151, 0.2412, -0.0011),
+        b"g": (0.292, 0.6922, 0.0419),
+        b"b": (0.1571, 0.0666, 0.7841),
+    }
+    for name, xyz in primaries.items():
+        (offset,) = struct.unpack_from(">I", profile, profile.index(name + b"XYZ") + 4)
+        struct.pack_into(">3i", profile, offset + 8, *(round(value * 65536) for value in xyz))
+    return bytes(profile)
+
+
+def save_heic(picture, path, **options):
+    pillow_heif.from_pillow(picture).save(path, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "result"),
+    [
+        ("a.avif", "AVIF", ".avif"),
+        ("a.gif", "GIF", ".png"),
+        ("a.mpo", "MPO", ".jpg"),
+        ("a.JPE", "JPEG", ".JPE"),
+        ("a.HEIC", "HEIC", ".jpg"),
+        ("heic.jpg", "HEIC", ".jpg"),
+    ],
+)
+def test_what_phones_and_browsers_save_is_found_read_and_has_a_result(name, kind, result, tmp_path):
+    first, second = (Image.new("RGB", (48, 32), colour) for colour in ((200, 90, 40), "blue"))
+    if kind == "HEIC":
+        save_heic(first, tmp_path / name)
+    else:
+        more = {"save_all": True, "append_images": [second]} if kind in ("GIF", "MPO") else {}
+        first.save(tmp_path / name, kind, **more)
+    (path,) = find_pictures(tmp_path)
+    assert read_header(path) == ((48, 32), None)
+    assert distance(read_picture(path), (200, 90, 40)) <= 3
+    assert result_suffix(path.suffix) == result
+    write_picture(read_picture(path), tmp_path / f"result{result}", "mark")
+    assert read_header(tmp_path / f"result{result}").stamp == "mark"
+
+
+@pytest.mark.parametrize("kind", ["heic", "avif"])
+def test_heic_and_avif_are_turned_once_and_keep_their_profile(kind, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    picture = Image.new("RGB", (64, 32), "white")
+    picture.paste("black", (0, 0, 32, 32))
+    save = save_heic if kind == "heic" else Image.Image.save
+    save(picture, tmp_path / f"a.{kind}", exif=exif.tobytes(), icc_profile=(profile := wide_profile()))
+    original = Original.read(tmp_path / f"a.{kind}")
+    assert original.pixels.shape == (64, 32, 3)
+    assert original.pixels[8, 16].max() < 9 and original.pixels[56, 16].min() > 246
+    assert original.result(original.pixels).info["icc_profile"] == profile
+
+
+def test_other_pictures_are_named_and_a_raw_file_is_not_taken_for_its_thumbnail(tmp_path):
+    for name in ("a.jpg", "notes.txt", "._b.psd"):
+        (tmp_path / name).touch()
+    assert unread_pictures_note(tmp_path) is None
+    for name in ("b.psd", "c.jxl", "d.svg", "e.NEF"):
+        Image.new("RGB", (8, 8)).save(tmp_path / name, "TIFF")
+    assert "Skipped 'b.psd', 'c.jxl', 'd.svg', 'e.NEF' in" in unread_pictures_note(tmp_path)
+    with pytest.raises(ZstganError, match=r"e\.NEF: It is camera RAW.*Export"):
+        read_picture(tmp_path / "e.NEF")
+
+
+@pytest.mark.parametrize("form", ["RGBA", "LA", "P", "keyed", "wide"])
+def test_colour_under_transparent_pixels_is_never_seen(form, tmp_path):
+    def read(hidden):
+        pixels = np.dstack([COLOURS // 2 + 20, np.full_like(GREYS, 255)])
+        pixels[:8] = (*hidden, 0)
+        picture, options = Image.fromarray(pixels), {}
+        if form == "keyed":
+            picture, options = picture.convert("RGB"), {"transparency": hidden}
+        elif form == "P":
+            picture = Image.fromarray(np.uint8(GREYS > 127))
+            picture.putpalette([*hidden, 10, 200, 30])
+            options = {"transparency": 0}
+        elif form == "wide":
+            options = {"icc_profile": wide_profile()}
+        (picture.convert("LA") if form == "LA" else picture).save(tmp_path / "a.png", **options)
+        original = Original.read(tmp_path / "a.png")
+        return read_picture(tmp_path / "a.png").tobytes(), original.result(original.pixels).tobytes()
+
+    assert read((255, 0, 0)) == read((0, 0, 255))
+
+
+def test_a_png_is_read_with_its_gamma_as_a_browser_shows_it(tmp_path):
+    def read(levels, **chunks):
+        notes = PngImagePlugin.PngInfo()
+        for name, content in chunks.items():
+            notes.add(name.encode(), content)
+        Image.fromarray(levels).save(tmp_path / "a.png", pnginfo=notes)
+        return read_picture(tmp_path / "a.png")
+
+    linear, usual, bright = struct.pack(">I", 100_000), struct.pack(">I", 45455), COLOURS // 2 + 100
+    assert distance(read(np.uint8(np.rint(255 * (bright / 255) ** 2.2)), gAMA=linear), bright) <= 1
+    assert distance(read(np.uint16(65535 * (GREYS / 255) ** 2.2), gAMA=linear), GREYS[..., None]) <= 1
+    assert distance(read(COLOURS, gAMA=usual), COLOURS) == 0
+    assert distance(read(COLOURS, gAMA=linear, sRGB=b"\0"), COLOURS) == 0
+
+
+def test_a_wide_gamut_photo_keeps_what_is_not_redrawn(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    stored = COLOURS.copy()
+    stored[:, :8] = (255, 0, 0)  # Far outside sRGB.
+    Image.fromarray(stored).save(tmp_path / "a.png", icc_profile=(profile := wide_profile()), exif=exif)
+    original, upright = Original.read(tmp_path / "a.png"), np.rot90(stored, -1)
+    redrawn = original.pixels.copy()
+    redrawn[0], redrawn[1, :, 0] = (40, 160, 90), 254
+    write_picture(original.result(redrawn), tmp_path / "b.png")
+    with Image.open(tmp_path / "b.png") as saved:
+        assert saved.info["icc_profile"] == profile
+        assert np.array_equal(np.asarray(saved)[2:], upright[2:])
+        assert distance(np.asarray(saved)[1], (255, 0, 0)) <= 3  # A faint change makes no seam.
+    assert distance(np.asarray(read_picture(tmp_path / "b.png"))[0], (40, 160, 90)) <= 3
+    assert "icc_profile" not in original.preview(redrawn[:4]).info
+
+
+@pytest.mark.parametrize("kind", ["jpg", "png", "tif", "webp", "avif"])
+def test_a_result_keeps_its_print_resolution_and_profile_in_every_format(kind, tmp_path):
+    picture = Image.fromarray(np.dstack([COLOURS, GREYS]))
+    picture.save(tmp_path / "a.png", dpi=(300, 150), icc_profile=(profile := wide_profile()))
+    original = Original.read(tmp_path / "a.png")
+    write_picture(original.result(original.pixels // 2), tmp_path / f"b.{kind}", "mark")
+    again = Original.read(tmp_path / f"b.{kind}")
+    assert again.dpi == pytest.approx((300, 150), abs=0.1)
+    assert again.gamut.profile == profile
+    assert (again.alpha is None) == (kind == "jpg")
+
+
+@pytest.mark.parametrize("late", [False, True])
+@pytest.mark.parametrize(
+    "chunk",
+    [
+        {"eXIf": b"\0\x08\0\x01\x01\x12"},
+        {"tEXt": b"exif\0b'Exif'"},
+        {"zTXt": b"Raw profile type exif\0\0" + zlib.compress(b"\nexif\n4\nnot hex")},
+        {"zTXt": b"history\0\0" + zlib.compress(b"x" * 2_000_000)},
+        {"iTXt": b"XML:com.adobe.xmp\0\1\0\0\0" + zlib.compress(b"x" * 2_000_000)},
+    ],
+    ids=["headless EXIF", "EXIF as text", "EXIF not in hex", "long text", "long XMP"],
+)
+def test_metadata_cannot_spoil_a_png(chunk, late, tmp_path):
+    pixels = {"IDAT": zlib.compress(b"\0\1\2\3")}
+    (tmp_path / "a.png").write_bytes(png(1, 1, **(pixels | chunk if late else chunk | pixels)))
+    assert Original.read(tmp_path / "a.png").pixels.tolist() == [[[1, 2, 3]]]
+    assert read_header(tmp_path / "a.png") == ((1, 1), None)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("restart_marker_rows", [0, 1])
+def test_a_jpeg_may_lack_its_end_marker_but_no_picture_data(progressive, restart_marker_rows, tmp_path):
+    path = tmp_path / "a.jpg"
+    noise = Image.fromarray(np.random.default_rng(0).integers(256, size=(48, 32, 3), dtype=np.uint8))
+    noise.save(path, progressive=progressive, restart_marker_rows=restart_marker_rows)
+    bare, twin = path.read_bytes()[:-2], read_picture(path)
+    for trailer in (b"", b"\xff", b"\0\0 a maker's notes \xff\x13\xff\xe1\xff\xff"):
+        path.write_bytes(bare + trailer)
+        assert np.array_equal(read_picture(path), twin)
+    last_marker = bare.rindex(b"\xff\xd1" if restart_marker_rows else b"\xff\xda")
+    for cut in (len(bare) - 8, len(bare) * 3 // 4, last_marker, last_marker + 1):
+        path.write_bytes(bare[:cut])
+        with pytest.raises(ZstganError, match=r"a\.jpg"):
+            read_picture(path)
+
+
+@pytest.mark.filterwarnings("error")
+def test_pillow_is_left_as_the_program_set_it(tmp_path, monkeypatch):
+    for kind in ("png", "tif"):
+        Image.fromarray(COLOURS).save(tmp_path / f"a.{kind}")
+    save_heic(Image.fromarray(COLOURS), tmp_path / "a.heic")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert [read_picture(path).size for path in find_pictures(tmp_path)] == [(16, 16)] * 3
+    assert Image.MAX_IMAGE_PIXELS == 100
+    assert "HEIF" not in Image.OPEN

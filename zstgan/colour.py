@@ -1,26 +1,37 @@
-"""Any mode, depth and colour profile to 8-bit sRGB."""
+"""Any mode, depth and colour profile to 8-bit sRGB, and redrawn pixels back to a photo's own profile."""
 
 import io
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageCms, TiffImagePlugin
+
+UNDER_TRANSPARENCY = (128, 128, 128)
+"""Takes the place of colour that cannot be seen. It is zero to the networks."""
 
 _GREY_MODES = ("1", "L", "LA")
 _WHITE_IS_ZERO, _UNSIGNED = 0, (1,)
+_DISPLAY_GAMMA = 2.2
+_FADE_LEVELS = 48
+_BAND_PIXELS = 1 << 20
 
 
 def to_srgb(picture: Image.Image) -> Image.Image:
     """RGB, or RGBA if there is any transparency. The result may be `picture` itself."""
-    profile = picture.info.get("icc_profile")
+    profile, exponent = picture.info.get("icc_profile"), _gamma_exponent(picture)
     if picture.mode.startswith(("I", "F")):
-        picture = _shallow_grey(picture)
+        picture, exponent = _shallow_grey(picture, exponent), 1
     elif picture.has_transparency_data:
         picture = picture.convert("LA" if picture.mode in (*_GREY_MODES, "La") else "RGBA")
     alpha = picture.getchannel("A") if picture.mode in ("LA", "RGBA") else None
 
     mode = "L" if picture.mode in _GREY_MODES else "CMYK" if picture.mode == "CMYK" else "RGB"
     colours = _in_mode(picture, mode)
+    if exponent != 1:
+        colours = colours.point([round(255 * (level / 255) ** exponent) for level in range(256)] * len(mode))
     if profile:
         # Viewers, too, pass over a profile that is damaged or made for another mode.
         with suppress(ImageCms.PyCMSError, OSError):
@@ -29,8 +40,62 @@ def to_srgb(picture: Image.Image) -> Image.Image:
             colours = transform.apply(colours)
     colours = _in_mode(colours, "RGB")
     if alpha is not None and alpha.getextrema() != (255, 255):
+        colours.paste(UNDER_TRANSPARENCY, mask=alpha.point([255] + [0] * 255))
         colours.putalpha(alpha)
     return colours
+
+
+@dataclass(frozen=True, eq=False)
+class Gamut:
+    """A photo's own RGB profile."""
+
+    profile: bytes
+    stored: NDArray[np.uint8] | None
+    """The photo's pixels in it. None if it is only another copy of sRGB."""
+
+    def merge(self, before: NDArray[np.uint8], after: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """`after` in this profile. Where it equals `before`, the photo in sRGB, the stored pixels stay."""
+        if self.stored is None:
+            return after
+        merged, transform = self.stored.copy(), _from_srgb(self.profile)
+
+        def converted(pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
+            return np.asarray(transform.apply(Image.fromarray(pixels[None])), np.float32)[0]
+
+        rows = max(1, _BAND_PIXELS // merged.shape[1])
+        for band in (slice(top, top + rows) for top in range(0, len(merged), rows)):
+            if not (changed := (before[band] != after[band]).any(axis=2)).any():
+                continue
+            old, new = before[band][changed], after[band][changed]
+            # What sRGB cut off fades as the change grows, or a soft edge would become a seam.
+            change = np.abs(new.astype(np.float32) - old).max(axis=1, keepdims=True)
+            cut_off = (merged[band][changed] - converted(old)) * (1 - change / _FADE_LEVELS).clip(min=0)
+            merged[band][changed] = np.rint(converted(new) + cut_off).clip(0, 255)
+        return merged
+
+
+@lru_cache(maxsize=8)
+def distance_from_srgb(profile: bytes) -> int | None:
+    """The most levels by which the profile writes a colour differently. None if RGB cannot be put in it."""
+    probe = np.mgrid[0:256:51, 0:256:51, 0:256:51].reshape(3, 1, -1).T.astype(np.uint8)
+    try:
+        return int(np.abs(np.asarray(_from_srgb(profile).apply(Image.fromarray(probe)), int) - probe).max())
+    except (ImageCms.PyCMSError, OSError):
+        return None
+
+
+def _from_srgb(profile: bytes) -> ImageCms.ImageCmsTransform:
+    target = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+    return ImageCms.buildTransform(ImageCms.createProfile("sRGB"), target, "RGB", "RGB")
+
+
+def _gamma_exponent(picture: Image.Image) -> float:
+    """What a browser raises a PNG's levels to. A profile or an sRGB mark overrules its gamma."""
+    gamma = picture.info.get("gamma")
+    if not gamma or picture.info.get("icc_profile") or "srgb" in picture.info:
+        return 1
+    exponent: float = 1 / (gamma * _DISPLAY_GAMMA)
+    return exponent if abs(exponent - 1) > 0.02 else 1  # Programs round 1 / 2.2 in several ways.
 
 
 def on_white(picture: Image.Image) -> Image.Image:
@@ -44,7 +109,7 @@ def _in_mode(picture: Image.Image, mode: str) -> Image.Image:
     return picture if picture.mode == mode else picture.convert(mode)
 
 
-def _shallow_grey(picture: Image.Image) -> Image.Image:
+def _shallow_grey(picture: Image.Image, exponent: float) -> Image.Image:
     """Scales deep grey to 8 bits, where Pillow would clip it."""
     tags = getattr(picture, "tag_v2", {})
     values = np.asarray(picture)
@@ -60,6 +125,8 @@ def _shallow_grey(picture: Image.Image) -> Image.Image:
     levels *= 255 / white
     if tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == _WHITE_IS_ZERO:
         levels = 255 - levels
+    if exponent != 1:
+        levels = 255 * (levels.clip(min=0) / 255) ** exponent
     grey = Image.fromarray(np.rint(levels.clip(0, 255)).astype(np.uint8))
     if "transparency" in picture.info:
         grey.putalpha(Image.fromarray(values != picture.info["transparency"]))

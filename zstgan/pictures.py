@@ -1,43 +1,30 @@
 """The one way in and out for pixels."""
 
 import io
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
-from PIL.PngImagePlugin import PngImageFile
+from PIL import ExifTags, Image
 
-from zstgan.colour import on_white, to_srgb
+from zstgan.colour import UNDER_TRANSPARENCY, Gamut, distance_from_srgb, on_white, to_srgb
+from zstgan.decoding import PictureSource as PictureSource
+from zstgan.decoding import decode, with_picture
 from zstgan.errors import ZstganError
 from zstgan.files import replacing
+from zstgan.formats import FORMATS as FORMATS
+from zstgan.formats import SUFFIXES as SUFFIXES
+from zstgan.formats import why_unread
+from zstgan.names import some_of
 from zstgan.native import core
 
-PictureSource = str | os.PathLike[str] | Image.Image
 Pixels = NDArray[np.uint8]
 """RGB, [height, width, 3], or a batch of those."""
 
-FORMATS = {
-    ".jpg": "JPEG",
-    ".jpeg": "JPEG",
-    ".jfif": "JPEG",
-    ".png": "PNG",
-    ".webp": "WEBP",
-    ".tif": "TIFF",
-    ".tiff": "TIFF",
-    ".bmp": "BMP",
-}
-_HEIC_SUFFIXES = (".heic", ".heif", ".hif")
-SUFFIXES = frozenset({*FORMATS, *_HEIC_SUFFIXES})
-"""HEIC counts, so that such photos are refused by name and not passed over in silence."""
-
-MOST_FILE_BYTES = 2_000_000_000
-
-_HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif")
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 _TURN_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -52,8 +39,12 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 95},
     "PNG": {"compress_level": 2},
     "WEBP": {"quality": 95, "method": 2},
+    "AVIF": {"quality": 90, "speed": 9},
 }
+_LONGEST_SIDES = {"JPEG": 65500, "WEBP": 16383, "AVIF": 32768}
 _STAMP_PREFIX = "zstgan "
+_SRGB_WITHIN_LEVELS = 2
+_INCH, _CENTIMETRE = 2, 3  # As EXIF numbers them.
 
 
 class Header(NamedTuple):
@@ -65,132 +56,197 @@ class Header(NamedTuple):
 
 def find_pictures(folder: Path) -> list[Path]:
     """The pictures in `folder` and below, in a fixed order. Hidden files and folders are passed over."""
-    return sorted(_pictures_below(folder, frozenset()))
+    return sorted(path for path in _files_below(folder, frozenset()) if path.suffix.lower() in SUFFIXES)
 
 
-def _pictures_below(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+def unread_pictures_note(folder: Path) -> str | None:
+    """A line for the user that names what `find_pictures` leaves out: RAW, PSD, JPEG XL, SVG and the like."""
+    unread = sorted(path for path in _files_below(folder, frozenset()) if why_unread(path.suffix))
+    if not unread:
+        return None
+    names = some_of((str(path.relative_to(folder)) for path in unread), 10)
+    kinds = ", ".join(sorted({path.suffix.lower() for path in unread}))
+    return f"Skipped {names} in {folder}: zstgan does not read {kinds} files. Export them as JPEG or PNG."
+
+
+def _files_below(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
     if (real := folder.resolve()) in above:  # A link leads back up.
         return
     for path in folder.iterdir():
         if path.name.startswith(".") or path.name in _SYSTEM_FOLDERS:
             continue
         if path.is_dir():
-            yield from _pictures_below(path, above | {real})
-        elif path.suffix.lower() in SUFFIXES:
+            yield from _files_below(path, above | {real})
+        else:
             yield path
 
 
 def read_picture(source: PictureSource, at_least: int | None = None, *, alpha: bool = False) -> Image.Image:
     """An upright 8-bit sRGB picture: RGB, or with `alpha` RGBA if it has any transparency.
 
-    A JPEG file may be decoded at a smaller scale, which is faster, as long as both sides stay `at_least`.
+    Fully transparent pixels are grey, whatever the file hides there. A JPEG file may be decoded at a smaller
+    scale, which is faster, as long as both sides stay `at_least`.
     """
-    with _opened(source) as picture:
-        core.check_picture_size(picture.size)
-        if picture is source:
-            picture.load()
-        else:
-            _decode(picture, at_least)
-        turn = _TURN_UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
+
+    def read(picture: Image.Image) -> Image.Image:
+        _load(picture, source, at_least)
         result = to_srgb(picture)
-        if result.mode == "RGBA" and not alpha:
-            result = result.convert("RGB")
-        result = result.copy() if turn is None else result.transpose(turn)
-    result.info = {}  # The orientation and the profile are spent.
-    return result
+        return _upright(result if alpha else _rgb(result), picture)
+
+    return with_picture(source, read)
+
+
+@dataclass(frozen=True, eq=False)
+class Original:
+    """A photo to redraw, with all that its result takes over from it.
+
+    original = Original.read(path)
+    write_picture(original.result(redraw(original.pixels)), out)
+    """
+
+    pixels: Pixels
+    """Upright and in sRGB, as `read_picture` gives them."""
+    alpha: Image.Image | None = None
+    gamut: Gamut | None = None
+    dpi: tuple[float, float] | None = None
+
+    @classmethod
+    def read(cls, source: PictureSource) -> Self:
+        def read(picture: Image.Image) -> Self:
+            _load(picture, source)
+            srgb = _upright(to_srgb(picture), picture)
+            alpha = srgb.getchannel("A") if srgb.mode == "RGBA" else None
+            return cls(np.asarray(_rgb(srgb)), alpha, _gamut(picture, alpha), _print_resolution(picture))
+
+        return with_picture(source, read)
+
+    def result(self, redrawn: Pixels) -> Image.Image:
+        """The picture to save, from sRGB pixels of the photo's size.
+
+        It has the photo's alpha, and in `info` its print resolution and its colour profile, which
+        `write_picture` saves. Pixels that were not redrawn keep their colours, also those beyond sRGB.
+        """
+        picture = self.preview(self.gamut.merge(self.pixels, redrawn) if self.gamut else redrawn)
+        if self.gamut:
+            picture.info["icc_profile"] = self.gamut.profile
+        if self.dpi:
+            picture.info["dpi"] = self.dpi
+        return picture
+
+    def preview(self, redrawn: Pixels) -> Image.Image:
+        """For sheets, strips and animations: sRGB pixels of any size, with the photo's alpha and no more."""
+        picture = Image.fromarray(redrawn)
+        if self.alpha:
+            picture.putalpha(self.alpha.resize(picture.size))
+        return picture
 
 
 def read_header(path: Path) -> Header | None:
     """Decodes nothing. None if the file cannot be read as a picture."""
+
+    def read(picture: Image.Image) -> Header:
+        if picture.format == "GIF":
+            note = picture.info.get("comment", b"").decode("latin-1")
+        elif picture.format == "PNG" and "exif" not in picture.info:
+            note = ""  # Pillow would decode the pixels to look behind them.
+        else:
+            note = str(_exif_value(picture, ExifTags.Base.Software))
+        stamp = note.removeprefix(_STAMP_PREFIX) if note.startswith(_STAMP_PREFIX) else None
+        return Header(picture.size, stamp)
+
     try:
-        with _opened(path, "GIF") as picture:
-            if picture.format == "GIF":
-                note = picture.info.get("comment", b"").decode("latin-1")
-            elif picture.format == "PNG" and "exif" not in picture.info:
-                note = ""  # Pillow would decode the pixels to look behind them.
-            else:
-                note = str(picture.getexif().get(ExifTags.Base.Software))
-            stamp = note.removeprefix(_STAMP_PREFIX) if note.startswith(_STAMP_PREFIX) else None
-            return Header(picture.size, stamp)
+        return with_picture(path, read)
     except ZstganError:
         return None
 
 
-@contextmanager
-def _opened(source: PictureSource, *more_formats: str) -> Iterator[Image.Image]:
-    """Whatever goes wrong inside the block is the picture's fault, and is reported so."""
-    if Image.MAX_IMAGE_PIXELS is not None:  # Pillow's own limit is below what some cameras produce.
-        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, core.MOST_PIXELS)
-    try:
-        if isinstance(source, Image.Image):
-            yield source
-            return
-        _check_file(Path(source))
-        with Image.open(source, formats=[*dict.fromkeys(FORMATS.values()), *more_formats]) as picture:
-            yield picture
-    except Exception as error:  # Damaged files make decoders raise all kinds.
-        name = "in memory" if isinstance(source, Image.Image) else source
-        raise ZstganError(f"Cannot read the picture {name}: {_cause(error)}") from error
+def _load(picture: Image.Image, source: PictureSource, at_least: int | None = None) -> None:
+    core.check_picture_size(picture.size)
+    if picture is source:
+        picture.load()
+    else:
+        decode(picture, at_least)
 
 
-def _check_file(path: Path) -> None:
-    if path.stat().st_size > MOST_FILE_BYTES:
-        raise ValueError(f"A picture's file may have at most {MOST_FILE_BYTES // 10**9} GB.")
-    with path.open("rb") as file:
-        if file.read(11)[4:] in _HEIC_BRANDS:
-            raise ValueError("It is HEIC, which zstgan does not read. Export it as JPEG.")
+def _rgb(picture: Image.Image) -> Image.Image:
+    return picture if picture.mode == "RGB" else picture.convert("RGB")
 
 
-def _cause(error: Exception) -> str:
-    match error:
-        case UnidentifiedImageError():
-            return "It is damaged, or not a JPEG, PNG, WebP, TIFF or BMP file of a known kind."
-        case Image.DecompressionBombError():
-            return f"A picture may have at most {core.MOST_PIXELS // 10**6} million pixels."
-        case OSError(strerror=str(cause)):
-            return f"{cause}."
-    return str(error) or type(error).__name__
+def _exif_value(picture: Image.Image, tag: int) -> Any:
+    with suppress(Exception):  # Unreadable EXIF fails in many ways, and none of them harms the pixels.
+        return picture.getexif().get(tag)
+    return None
 
 
-def _decode(picture: Image.Image, at_least: int | None) -> None:
-    if at_least:
-        picture.draft(None, (at_least, at_least))
-    packing = picture.tile[0].args if isinstance(picture, PngImageFile) else None
-    picture.load()
-    # Pillow brings a PNG's pixels to 8 bits, but not its transparent colour.
-    match packing, picture.info.get("transparency"):
-        case "L;2", int(grey):
-            picture.info["transparency"] = grey * 0x55
-        case "L;4", int(grey):
-            picture.info["transparency"] = grey * 0x11
-        case "RGB;16B", tuple(colour):
-            picture.info["transparency"] = tuple(level >> 8 for level in colour)
+def _turn(stored: Image.Image) -> Image.Transpose | None:
+    return _TURN_UPRIGHT.get(_exif_value(stored, ExifTags.Base.Orientation))
+
+
+def _upright(picture: Image.Image, stored: Image.Image) -> Image.Image:
+    """A copy, turned as the EXIF of `stored` asks."""
+    result = picture.copy() if (turn := _turn(stored)) is None else picture.transpose(turn)
+    result.info = {}  # The orientation and the profile are spent.
+    return result
+
+
+def _gamut(picture: Image.Image, alpha: Image.Image | None) -> Gamut | None:
+    profile = picture.info.get("icc_profile")
+    if not isinstance(profile, bytes) or picture.mode not in ("RGB", "RGBA", "P"):
+        return None
+    if (distance := distance_from_srgb(profile)) is None:
+        return None
+    if distance <= _SRGB_WITHIN_LEVELS:
+        return Gamut(profile, None)
+    stored = np.array(_upright(_rgb(picture.convert("RGBA") if picture.mode == "P" else picture), picture))
+    if alpha:
+        stored[np.asarray(alpha) == 0] = UNDER_TRANSPARENCY
+    return Gamut(profile, stored)
+
+
+def _print_resolution(picture: Image.Image) -> tuple[float, float] | None:
+    dots, inches = picture.info.get("dpi"), 1.0
+    if dots is None:
+        dots = [_exif_value(picture, tag) for tag in (ExifTags.Base.XResolution, ExifTags.Base.YResolution)]
+        inches = 1 / 2.54 if _exif_value(picture, ExifTags.Base.ResolutionUnit) == _CENTIMETRE else 1
+    with suppress(TypeError, ValueError, ZeroDivisionError):
+        across, down = (float(count) / inches for count in dots)
+        if 1 < across < 65535 and 1 < down < 65535:  # Pillow says 1 for none, and JPEG holds no more.
+            on_its_side = _exif_value(picture, ExifTags.Base.Orientation) in (5, 6, 7, 8)
+            return (down, across) if on_its_side else (across, down)
+    return None
 
 
 def write_picture(picture: Image.Image, path: Path, stamp: str | None = None) -> None:
-    """The suffix names the format. `stamp` goes inside the file, where `read_header` finds it."""
+    """The suffix names the format. `stamp` goes inside the file, where `read_header` finds it.
+
+    The colour profile and the print resolution that `Original.result` gave the picture are saved with it.
+    """
     kind = FORMATS[path.suffix.lower()]
-    _save(on_white(picture) if kind == "JPEG" else picture, path, kind, stamp)
+    options = {key: picture.info[key] for key in ("icc_profile", "dpi") if picture.info.get(key)}
+    _save(on_white(picture) if kind == "JPEG" else picture, path, kind, stamp, **options)
 
 
 def write_animation(
     frames: Sequence[Image.Image], milliseconds: Sequence[int], path: Path, stamp: str | None = None
 ) -> None:
-    """A GIF or a WebP, which loops."""
+    """A GIF or a WebP of sRGB frames, which loops."""
     kind = path.suffix[1:].upper()
     first, *rest = map(on_white, frames) if kind == "GIF" else frames
     _save(first, path, kind, stamp, save_all=True, append_images=rest, duration=list(milliseconds), loop=0)
 
 
-def _save(picture: Image.Image, path: Path, kind: str, stamp: str | None, **options: object) -> None:
+def _save(picture: Image.Image, path: Path, kind: str, stamp: str | None, **options: Any) -> None:
+    exif = Image.Exif()
     if stamp and kind == "GIF":
         options["comment"] = _STAMP_PREFIX + stamp
     elif stamp:
-        exif = Image.Exif()
         exif[ExifTags.Base.Software] = _STAMP_PREFIX + stamp
+    if "dpi" in options:  # WebP and AVIF have no other place for it, and some programs look only here.
+        exif[ExifTags.Base.XResolution], exif[ExifTags.Base.YResolution] = options["dpi"]
+        exif[ExifTags.Base.ResolutionUnit] = _INCH
+    if exif:
         options["exif"] = exif.tobytes()
-    longest = {"JPEG": 65500, "WEBP": 16383}.get(kind)
-    if longest and max(picture.size) > longest:
+    if (longest := _LONGEST_SIDES.get(kind)) and max(picture.size) > longest:
         raise ZstganError(
             f"Cannot write {path}: a {kind} side has at most {longest} pixels. Use --format png."
         )

@@ -1,0 +1,125 @@
+"""Opens picture files by their content, and leaves Pillow's settings and plug-ins as the program has them."""
+
+import io
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, TypeVar
+
+from PIL import Image, UnidentifiedImageError
+from PIL.AvifImagePlugin import AvifImageFile
+from PIL.BmpImagePlugin import BmpImageFile
+from PIL.GifImagePlugin import GifImageFile
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
+from PIL.TiffImagePlugin import TiffImageFile
+from PIL.WebPImagePlugin import WebPImageFile
+
+from zstgan.errors import ZstganError
+from zstgan.formats import READ_KINDS, why_unread
+from zstgan.mending import jpeg_with_end_marker, png_without_text
+from zstgan.native import core
+
+PictureSource = str | os.PathLike[str] | Image.Image
+Result = TypeVar("Result")
+
+MOST_FILE_BYTES = 2_000_000_000
+
+_PLUGINS = (
+    *(JpegImageFile, PngImageFile, WebPImageFile, TiffImageFile),
+    *(BmpImageFile, GifImageFile, AvifImageFile),
+)
+_PILLOW_LIMIT = threading.Lock()
+
+
+def with_picture(source: PictureSource, use: Callable[[Image.Image], Result]) -> Result:
+    """Calls `use` on the open picture. Whatever goes wrong is the picture's fault, and is reported so."""
+    try:
+        return use(source) if isinstance(source, Image.Image) else _with_file(Path(source), use)
+    except Exception as error:  # Damaged files make decoders raise all kinds.
+        name = "in memory" if isinstance(source, Image.Image) else source
+        raise ZstganError(f"Cannot read the picture {name}: {_cause(error)}") from error
+
+
+def decode(picture: Image.Image, at_least: int | None) -> None:
+    """Loads a picture that `with_picture` opened."""
+    if at_least:
+        picture.draft(None, (at_least, at_least))
+    packing = picture.tile[0].args if isinstance(picture, PngImageFile) else None
+    with _room_for(picture):
+        picture.load()
+    # Pillow brings a PNG's pixels to 8 bits, but not its transparent colour.
+    match packing, picture.info.get("transparency"):
+        case "L;2", int(grey):
+            picture.info["transparency"] = grey * 0x55
+        case "L;4", int(grey):
+            picture.info["transparency"] = grey * 0x11
+        case "RGB;16B", tuple(colour):
+            picture.info["transparency"] = tuple(level >> 8 for level in colour)
+
+
+def _with_file(path: Path, use: Callable[[Image.Image], Result]) -> Result:
+    if path.stat().st_size > MOST_FILE_BYTES:
+        raise ValueError(f"A picture's file may have at most {MOST_FILE_BYTES // 10**9} GB.")
+    if reason := why_unread(path.suffix):  # Most RAW files would pass for a TIFF of their thumbnail.
+        raise ValueError(f"{reason[0].upper()}{reason[1:]}.")
+    with path.open("rb") as file:
+        try:
+            return use(_identify(file))
+        except (OSError, ValueError) as error:
+            # A JPEG past our limits is a ValueError, and must not be decoded to see whether it is whole.
+            undecodable = isinstance(error, OSError) and not isinstance(error, UnidentifiedImageError)
+            content = path.read_bytes()
+            mended = png_without_text(content) or (undecodable and jpeg_with_end_marker(content))
+            if not mended:
+                raise
+    return use(_identify(io.BytesIO(mended)))
+
+
+def _identify(file: IO[bytes]) -> Image.Image:
+    """Unlike `Image.open`, it has no limit on pixels, where Pillow's is below what some cameras produce."""
+    start = file.read(16)
+    for plugin in _PLUGINS:
+        _, accepts = Image.OPEN[str(plugin.format)]
+        if accepts and accepts(start):
+            file.seek(0)
+            with suppress(SyntaxError):
+                return plugin(file)
+    if start[4:8] == b"ftyp":
+        from pillow_heif import HeifImageFile  # Its codecs are large, and few runs need them.
+
+        file.seek(0)
+        with suppress(SyntaxError):
+            return HeifImageFile(file)
+    raise UnidentifiedImageError
+
+
+@contextmanager
+def _room_for(picture: Image.Image) -> Iterator[None]:
+    """Pillow checks its limit again when it decodes a TIFF, so it is lifted for as long as that takes."""
+    if not isinstance(picture, TiffImageFile):
+        yield
+        return
+    pixels = picture.width * picture.height
+    with _PILLOW_LIMIT:
+        if (limit := Image.MAX_IMAGE_PIXELS) is not None and pixels > limit:
+            Image.MAX_IMAGE_PIXELS = pixels
+            try:
+                yield
+            finally:
+                Image.MAX_IMAGE_PIXELS = limit
+            return
+    yield
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case UnidentifiedImageError():
+            return f"It is damaged, or not a {READ_KINDS} file of a known kind."
+        case Image.DecompressionBombError():
+            return f"A picture may have at most {core.MOST_PIXELS // 10**6} million pixels."
+        case OSError(strerror=str(cause)):
+            return f"{cause}."
+    return str(error).strip() or type(error).__name__
