@@ -22,6 +22,19 @@ Box = tuple[float, float, float, float]
 _BOX_MARGIN = 1.25
 
 
+class Frame(NamedTuple):
+    """A picture as it was taken, and its subject's box if the data set publishes one."""
+
+    picture: Image.Image
+    box: Box | None = None
+
+    def cropped(self) -> Image.Image:
+        """The part that training reads."""
+        if self.box is None:
+            return self.picture
+        return self.picture.crop(_square_around(self.box, *self.picture.size))
+
+
 class Pictures(Protocol):
     """Where a data set's pictures lie, by their names."""
 
@@ -43,8 +56,10 @@ class PictureFiles:
     def read(self, name: str, size: int) -> Image.Image:
         if name not in self.boxes:
             return read_picture(self.folder / name, at_least=2 * size)
-        picture = read_picture(self.folder / name)
-        return picture.crop(_square_around(self.boxes[name], *picture.size))
+        return self.frame(name).cropped()
+
+    def frame(self, name: str) -> Frame:
+        return Frame(read_picture(self.folder / name), self.boxes.get(name))
 
     def stamp(self, name: str) -> object:
         return stamp(self.folder / name), self.boxes.get(name)
@@ -67,6 +82,11 @@ class Item:
     def captions(self) -> tuple[str, ...]:
         """Its own, or else those written for its class."""
         return self.texts.of_picture(self.name) or self.texts.of_class(self.class_name)
+
+    def frame(self) -> Frame:
+        if isinstance(self.pictures, PictureFiles):
+            return self.pictures.frame(self.name)
+        return Frame(self.pictures.read(self.name, 0))  # Packed pictures have one size, and no boxes.
 
 
 class Embeddings(Protocol):
