@@ -9,7 +9,7 @@ from typer import BadParameter, Option
 
 from zstgan.cli import data_options, options
 from zstgan.cli.terminal import Terminal, command_line
-from zstgan.config import amend, load_recipe
+from zstgan.config import Recipe, amend, load_recipe
 
 
 def train(
@@ -34,9 +34,10 @@ def train(
     started = time.monotonic()
     if minutes is not None and steps is not None:
         raise BadParameter("give --minutes or --steps, not both.")
-    recipe = load_recipe(preset, config)
-    if batch_size is not None:
-        recipe = amend(recipe, {"translate": {"batch_size": batch_size}})
+
+    def recipe(suitable: str) -> Recipe:
+        chosen = load_recipe(suitable if preset == "edge" else preset, config)
+        return chosen if batch_size is None else amend(chosen, {"translate": {"batch_size": batch_size}})
 
     from zstgan import training
 

@@ -194,6 +194,8 @@ class TranslateRecipe(StageRecipe):
 
 
 class Recipe(Record):
+    """A new setting's default must leave training as it was, since older checkpoints resume with it."""
+
     architecture: Architecture = Architecture()
     align: AlignRecipe = AlignRecipe()
     translate: TranslateRecipe = TranslateRecipe()

@@ -10,7 +10,7 @@ from zstgan.nets.layers import Conv2d, unit_power
 from zstgan.nets.subject import Standardise, SubjectFinder
 
 _MAP_STRIDES = [4, *STRIDES]
-_UNSEEN_PART = 2e-4
+_UNSEEN_PART = 2e-6
 
 
 def as_style(outputs: Tensor, architecture: Architecture) -> Tensor:
@@ -89,7 +89,7 @@ class PartsEncoder(StatisticsEncoder):
         self.register_buffer("part_axes", torch.randn(sum(self.channels[:-1]), architecture.part_size) / 10)
 
     def part_means(self, maps: list[Tensor], subject: Tensor, parts: Tensor) -> Tensor:
-        """[N, parts, channels]. A part that is hidden takes after the whole subject."""
+        """[N, parts, channels]. A hidden part takes after the places where it is least unlikely."""
         inner = subject * subject  # An edge's features are half background.
         shares = F.interpolate(parts, scale_factor=2.0, mode="bilinear")
         weights = inner * (shares * shares + _UNSEEN_PART) + 1e-9

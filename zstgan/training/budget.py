@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from zstgan.config import Recipe
@@ -39,6 +40,12 @@ class Budget:
 
     def captions_took_too_long(self) -> bool:
         return time.monotonic() - self._started > _CAPTION_SHARE * self._seconds
+
+    def preparation(self, amount: int, time_share: float) -> Callable[[int], float]:
+        """How far a task that starts now has come, given the work done. A short run does less of it."""
+        began, seconds = self.elapsed, time_share * self._seconds
+        work = amount * min(1.0, self._steps / self._recipe.translate.steps) ** 0.5
+        return lambda done: min(1.0, max(done / work, (self.elapsed - began) / seconds))
 
     def align_fraction(self, position: Position) -> float:
         """Stage 1 shrinks with a short run, but gains nothing from a long one."""

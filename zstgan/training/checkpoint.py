@@ -7,11 +7,12 @@ from typing import Any, TypedDict
 
 import torch
 
+from zstgan.config import Recipe
 from zstgan.errors import ZstganError
 from zstgan.files import replacing
 
 CHECKPOINT_FILE = "checkpoint.pt"
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 
 
 class Checkpoint(TypedDict):
@@ -32,7 +33,7 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
         scratch.write_bytes(buffer.getbuffer())
 
 
-def load_checkpoint(folder: Path, identity: dict[str, Any]) -> Checkpoint | None:
+def read_checkpoint(folder: Path) -> Checkpoint | None:
     path = folder / CHECKPOINT_FILE
     if not path.exists():
         return None
@@ -42,7 +43,17 @@ def load_checkpoint(folder: Path, identity: dict[str, Any]) -> Checkpoint | None
         raise ZstganError(f"{path} is damaged. Train into another --out.") from error
     if checkpoint["version"] > CHECKPOINT_VERSION:
         raise ZstganError(f"{path} was written by a newer zstgan. Upgrade to resume it.")
-    if changed := [key for key, value in checkpoint["identity"].items() if identity.get(key) != value]:
+    # Settings that are newer than the checkpoint take their defaults, which change nothing.
+    identity = checkpoint["identity"]
+    identity["settings"] = Recipe.model_validate(identity["settings"]).model_dump(mode="json")
+    return checkpoint
+
+
+def load_checkpoint(folder: Path, identity: dict[str, Any]) -> Checkpoint | None:
+    """Refuses that of another run."""
+    checkpoint = read_checkpoint(folder)
+    saved = checkpoint["identity"] if checkpoint else {}
+    if changed := [key for key, value in saved.items() if identity.get(key) != value]:
         raise ZstganError(
             f"{folder} holds a run with other {' and '.join(changed)}. Train into another --out."
         )

@@ -38,7 +38,12 @@ def claim(folder: Path, identity: dict[str, Any]) -> Iterator[Checkpoint | None]
 def _delete_unpublished(folder: Path) -> None:
     files = ModelFolder.open(folder).manifest.files if (folder / MANIFEST_FILE).exists() else {}
     listed = {stored.path for stored in files.values()}
-    for role in ("weights", "styles"):
-        for path in folder.glob(f"{role}-{_HEX * 8}.safetensors"):
+    for name in (
+        "weights-{}.safetensors",
+        "styles-{}.safetensors",
+        "finder-{}.onnx",
+        "visual_encoder-{}.onnx",
+    ):
+        for path in folder.glob(name.format(_HEX * 8)):
             if path.name not in listed:
                 path.unlink()

@@ -6,6 +6,7 @@ from zstgan.model.manifest import Descriptions
 from zstgan.nets.visual import BackboneEncoder, PartsEncoder, StatisticsEncoder
 from zstgan.nets.weights import fill
 from zstgan.reporting import Reporter
+from zstgan.training.budget import Budget
 from zstgan.training.examples import Examples
 from zstgan.training.finding import teach_finder
 from zstgan.training.networks import Networks
@@ -29,6 +30,7 @@ def give_first_weights(
     descriptions: Descriptions | None,
     parent: ModelFolder | None,
     recipe: Recipe,
+    budget: Budget,
     seed: int,
     reporter: Reporter,
 ) -> Survey | None:
@@ -47,7 +49,7 @@ def give_first_weights(
     elif isinstance(visual, PartsEncoder) and nets.finder is not None:
         if parent is not None:
             fill(nets.finder, parent, "finder")
-        teach_finder(nets.finder, examples, recipe, rng, reporter, is_new=parent is None)
+        teach_finder(nets.finder, examples, recipe, budget, rng, reporter, is_new=parent is None)
         if parent is None:
             fit_part_axes(visual, nets.finder, examples)
     survey = take_survey(nets, examples, reporter)

@@ -12,6 +12,7 @@ from zstgan.data.descriptions import Described
 from zstgan.data.squares import read_square
 from zstgan.model.folder import ModelFolder, publish, store_file
 from zstgan.model.manifest import Manifest, Provenance
+from zstgan.nets.weightless import weightless_graphs
 from zstgan.nets.weights import serialise
 from zstgan.training.examples import to_tensor
 from zstgan.training.material import Selection
@@ -45,6 +46,10 @@ class Releaser:
             "weights": store_file(self._folder, "weights.safetensors", serialise(nets.released())),
             "styles": store_file(self._folder, "styles.safetensors", self._styles_by_space[space]),
         }
+        if nets.finder is not None:
+            graphs = weightless_graphs({"finder": nets.finder, "visual_encoder": nets.visual_encoder})
+            for name, graph in graphs.items():
+                files[f"weightless/{name}"] = store_file(self._folder, f"{name}.onnx", graph)
         return publish(self._folder, manifest, files)
 
     @torch.no_grad()

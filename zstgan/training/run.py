@@ -2,13 +2,13 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 import torch
 
-from zstgan.config import PRESETS, Recipe, amend
+from zstgan.config import Recipe, amend, load_recipe
 from zstgan.data.drawn import drawn_set
 from zstgan.data.layouts import read_catalogue
 from zstgan.errors import ZstganError
@@ -16,6 +16,7 @@ from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import RUNS_FOLDER, ModelName, open_model
 from zstgan.reporting import SILENT, Reporter
 from zstgan.training.budget import Budget
+from zstgan.training.checkpoint import read_checkpoint
 from zstgan.training.claim import claim
 from zstgan.training.material import select
 from zstgan.training.ranks import join_ranks
@@ -29,7 +30,7 @@ def train(
     data: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
     *,
-    recipe: Recipe = PRESETS["edge"],
+    recipe: Recipe | Callable[[str], Recipe] = load_recipe,
     minutes: float | None = None,
     steps: int | None = None,
     init: ModelName = None,
@@ -45,6 +46,8 @@ def train(
 
     `minutes` bounds the whole call, counted from the `time.monotonic()` reading `started` if one is given.
     `steps` is the length of stage 2. With neither, the recipe's own steps are taken.
+    `recipe` may be a function of the name of the preset that suits: `edge`, or `small` when the run to resume or
+    the model to fine-tune takes whole frames.
     `init` is a model to fine-tune, whose architecture takes the place of the recipe's.
     Under `torchrun` every rank makes this call, and only rank 0 reports and writes.
     """
@@ -59,21 +62,23 @@ def train(
         reporter.say("No data was given, so this trains on a small drawn set of coloured shapes.")
         data, steps = drawn_set(), steps or DRAWN_STEPS
     parent = None if init is None else open_model(init)
+    catalogue = read_catalogue(Path(data), split)
+    folder = RUNS_FOLDER / catalogue.name if out is None else Path(out)
+    if callable(recipe):
+        recipe = recipe(_suitable_preset(folder, parent))
     if parent is not None:
         if recipe.architecture.domain_codes or parent.manifest.architecture.domain_codes:
             raise ZstganError("Domain codes belong to one set of classes, so StarGAN cannot use --init.")
         recipe = recipe.model_copy(update={"architecture": parent.manifest.architecture})
     manifest = parent.manifest if parent else None
-    catalogue = read_catalogue(Path(data), split)
     selection = ranks.in_turn(
         lambda _: select(catalogue, recipe, seed, unseen, descriptions, parent=manifest, reporter=reporter)
     )
     if recipe.architecture.domain_codes:
         recipe = amend(recipe, {"architecture": {"style_size": len(selection.partition.split.seen)}})
-    folder = RUNS_FOLDER / catalogue.name if out is None else Path(out)
     among = f" and {ranks.count - 1} more" if ranks.count > 1 else ""
     reporter.say(
-        f"Model {folder} ({recipe.architecture.family}), backend torch, device {ranks.device}{among}"
+        f"Model {folder} ({recipe.architecture.size} px), backend torch, device {ranks.device}{among}"
     )
     reporter.say(selection.summary())
 
@@ -83,6 +88,14 @@ def train(
     except torch.OutOfMemoryError as error:
         raise ZstganError(f"{ranks.device} ran out of memory. Train with a smaller --batch-size.") from error
     return ranks.lead(lambda: ModelFolder.open(folder))
+
+
+def _suitable_preset(folder: Path, parent: ModelFolder | None) -> str:
+    if parent is not None:
+        return "edge" if parent.manifest.architecture.finds_subjects else "small"
+    if (checkpoint := read_checkpoint(folder)) is None:
+        return "edge"
+    return "edge" if checkpoint["identity"]["settings"]["architecture"]["family"] == "subject" else "small"
 
 
 def _carry_out(job: Job, budget: Budget, reporter: Reporter) -> None:

@@ -99,7 +99,14 @@ class Trainer:
         job = self.job
         if self.checkpoint is None:
             return give_first_weights(
-                self.nets, self.examples, self._descriptions, job.parent, job.recipe, job.seed, self.reporter
+                self.nets,
+                self.examples,
+                self._descriptions,
+                job.parent,
+                job.recipe,
+                self.budget,
+                job.seed,
+                self.reporter,
             )
         return take_survey(self.nets, self.examples, self.reporter)
 

@@ -1,87 +1,116 @@
 """The finder learns the teacher's masks and parts (Hinton et al., 2015), and then its kind of subject."""
 
 import random
+from collections.abc import Callable
+from itertools import count
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from zstgan.config import Architecture, Recipe
-from zstgan.nets.finder import PROTOTYPES, Finder
+from zstgan.nets.finder import Finder
 from zstgan.nets.subject import Standardise
 from zstgan.nets.transformer import Transformer
 from zstgan.reporting import Reporter
-from zstgan.training.clustering import spherical_kmeans
+from zstgan.training.budget import Budget
 from zstgan.training.examples import Examples
+from zstgan.training.finding.kind import fit_kind
 from zstgan.training.finding.scenes import Scenes
 from zstgan.training.finding.teacher import Teacher
 from zstgan.training.hardware import uses_bf16
 from zstgan.training.optimiser import MuonAdam, muon_groups
 
+Progress = Callable[[int], float]
+"""From the work done to the share of its budget that is spent."""
+
+_LABELLING_TIME_SHARE = 0.08
+_DISTILLING_TIME_SHARE = 0.14
 _FITTED_PICTURES = 640
 _CHUNK = 16
 _BATCH_SIZE = 8
 _LEARNING_RATE = 2e-3
-_FOLDS = 4
-_MISSED_SHARE = 0.01
+_WARM_UP_STEPS = 30
 
 
 def teach_finder(
     finder: Finder,
     examples: Examples,
     recipe: Recipe,
+    budget: Budget,
     rng: torch.Generator,
     reporter: Reporter,
     *,
     is_new: bool,
 ) -> None:
-    chosen = torch.randperm(len(examples), generator=rng)[: recipe.teacher_pictures]
-    bf16 = uses_bf16(recipe.precision, examples.device)
-    layers, parts = label(recipe.architecture, examples, chosen, rng, reporter, bf16=bf16)
+    device, order = examples.device, torch.randperm(len(examples), generator=rng)
+    progress = budget.preparation(recipe.teacher_pictures, _LABELLING_TIME_SHARE)
+    bf16 = uses_bf16(recipe.precision, device)
+    layers, parts = _label(recipe.architecture, examples, order, progress, rng, reporter, bf16=bf16)
+    labelled = order[: len(layers)]
+    if not is_new:  # The generator knows the parent's parts, so they stay.
+        with torch.no_grad():
+            own = (finder.find(examples.pictures(indices)).parts for indices in labelled.split(_CHUNK))
+            parts = torch.cat([_as_bytes(shares) for shares in own])
     scenes = Scenes(layers, parts, random.Random(rng.initial_seed()))
-    distil(finder, scenes, recipe.subject_steps, examples.device, reporter)
-    fit_kind(finder, examples, chosen, rng)
+    if is_new:
+        maps = finder.backbone(scenes.batch(4 * _BATCH_SIZE, device).picture)
+        for standardise, features in zip(finder.standardise, maps, strict=True):
+            assert isinstance(standardise, Standardise)
+            standardise.fit(features)
+    _distil(
+        finder, scenes, budget.preparation(recipe.subject_steps, _DISTILLING_TIME_SHARE), device, reporter
+    )
+    fit_kind(finder, examples, labelled, rng)
 
 
 @torch.no_grad()
-def label(
+def _label(
     architecture: Architecture,
     examples: Examples,
-    chosen: Tensor,
+    order: Tensor,
+    progress: Progress,
     rng: torch.Generator,
     reporter: Reporter,
     *,
     bf16: bool,
 ) -> tuple[Tensor, Tensor]:
-    """The chosen pictures with their masks, and their parts, as `Scenes` takes them."""
+    """As many pictures as the budget allows, with their masks; and their parts."""
     network = Transformer(architecture.guide, max(112, architecture.size * 35 // 32), depths=(1,))
     network.to(examples.device, torch.bfloat16 if bf16 else torch.float32)
-    chunks = chosen.split(_CHUNK)
-    fitted = [network(examples.pictures(indices))[0] for indices in chunks[: _FITTED_PICTURES // _CHUNK]]
-    pictures = examples.pictures(chosen[:_FITTED_PICTURES])
-    small = F.avg_pool2d(pictures, 2) if architecture.size > 128 else pictures
-    teacher = Teacher(small, torch.cat(fitted), architecture.parts, rng)
+    chunks, fitted = order.split(_CHUNK), []
+    for indices in chunks[: _FITTED_PICTURES // _CHUNK]:
+        fitted.append(network(examples.pictures(indices))[0])
+        if progress(_CHUNK * len(fitted)) >= 1:
+            break
+    reduction = max(1, architecture.size // 128)
+    reduced = [F.avg_pool2d(examples.pictures(indices), reduction) for indices in chunks[: len(fitted)]]
+    teacher = Teacher(torch.cat(reduced), torch.cat(fitted), architecture.parts, rng)
     layers, parts = [], []
-    for index, indices in enumerate(chunks):
+    for done, indices in enumerate(chunks, 1):
         pictures = examples.pictures(indices)
-        tokens = fitted[index] if index < len(fitted) else network(pictures)[0]
+        tokens = fitted[done - 1] if done <= len(fitted) else network(pictures)[0]
         mask = teacher.mask(pictures, tokens)
-        layers.append((torch.cat([(pictures + 1) / 2, mask], dim=1) * 255).round().byte().contiguous().cpu())
-        parts.append((teacher.parts(tokens, mask) * 255).round().byte().contiguous().cpu())
-        reporter.progress("Labelling subjects", (index + 1) / len(chunks))
+        layers.append(_as_bytes(torch.cat([(pictures + 1) / 2, mask], dim=1)))
+        parts.append(_as_bytes(teacher.parts(tokens, mask)))
+        spent = progress(_CHUNK * done) if done >= len(fitted) else 0.0
+        reporter.progress("Labelling subjects", max(spent, done / len(chunks)))
+        if spent >= 1:
+            break
     return torch.cat(layers), torch.cat(parts)
 
 
-def distil(finder: Finder, scenes: Scenes, steps: int, device: torch.device, reporter: Reporter) -> None:
-    with torch.no_grad():
-        maps = finder.backbone(scenes.batch(4 * _BATCH_SIZE, device).picture)
-        for standardise, features in zip(finder.standardise, maps, strict=True):
-            assert isinstance(standardise, Standardise)
-            standardise.fit(features)
-    optimiser = MuonAdam(muon_groups(finder, _LEARNING_RATE, (0.9, 0.99)))
-    for step in range(steps):
+def _as_bytes(shares: Tensor) -> Tensor:
+    return (shares * 255).round().byte().contiguous().cpu()
+
+
+def _distil(
+    finder: Finder, scenes: Scenes, progress: Progress, device: torch.device, reporter: Reporter
+) -> None:
+    optimiser, spent = MuonAdam(muon_groups(finder, _LEARNING_RATE, (0.9, 0.99))), 0.0
+    for step in count(1):
         for group in optimiser.param_groups:
-            group["lr"] = group["peak_lr"] * min((step + 1) / 30, 1, 1.5 * (1 - step / steps))
+            group["lr"] = group["peak_lr"] * min(step / _WARM_UP_STEPS, 1, 1.5 * (1 - spent))
         picture, mask, parts = scenes.batch(_BATCH_SIZE, device)
         mask_logits, part_logits = finder.logits(picture, finder.backbone(picture))
         inside = F.avg_pool2d(mask, 8) + 0.02
@@ -89,21 +118,6 @@ def distil(finder: Finder, scenes: Scenes, steps: int, device: torch.device, rep
         torch.autograd.backward(4 * F.binary_cross_entropy_with_logits(mask_logits, mask) + part_errors)
         optimiser.step()
         optimiser.zero_grad()
-        reporter.progress("Teaching the finder", (step + 1) / steps)
-
-
-@torch.no_grad()
-def fit_kind(finder: Finder, examples: Examples, chosen: Tensor, rng: torch.Generator) -> None:
-    """The threshold lets in nearly all subjects of classes that the prototypes have not seen."""
-    kind, found = finder.kind, []
-    for pictures in map(examples.pictures, chosen.split(_CHUNK)):
-        maps = finder.backbone(pictures)
-        found.append(kind.embed(maps[-1], finder.find(pictures, maps).mask))
-    embeddings, folds = torch.cat(found), examples.labels[chosen] % _FOLDS
-    nearness = []
-    for fold in folds.unique():
-        others = embeddings[folds != fold] if (folds != fold).any() else embeddings
-        kind.prototypes.copy_(spherical_kmeans(others - kind.centre, PROTOTYPES, rng))
-        nearness.append(kind.nearness(embeddings[folds == fold]))
-    kind.prototypes.copy_(spherical_kmeans(embeddings - kind.centre, PROTOTYPES, rng))
-    kind.threshold.copy_(torch.cat(nearness).quantile(_MISSED_SHARE))
+        reporter.progress("Teaching the finder", spent := progress(step))
+        if spent >= 1:
+            return
