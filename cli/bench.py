@@ -36,6 +36,9 @@ def bench(
                     f"{timing.pictures_per_second:12.1f}{timing.median_ms:11.2f}{timing.p95_ms:10.2f}"
                     f"{row.peak_megabytes:9.0f}{row.levels_from_torch:12}"
                 )
+        finders = [f"{row.backend} {row.finder_ms:.2f}" for row in result.measurements if row.finder_ms]
+        if finders:
+            terminal.say(f"The finder on one square, median ms: {', '.join(finders)}")
         for name, reason in result.unavailable.items():
             terminal.say(f"Not run, {name}: {reason}")
         if json:

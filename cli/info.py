@@ -91,6 +91,9 @@ def _describe_model(model: ModelFolder) -> dict[str, str]:
         "Model": str(model.path),
         "Networks": f"{architecture.family}, {architecture.size} px, width {architecture.width}, "
         f"styles of {architecture.style_size} values",
+        "Redraws": f"the subjects that it finds, with --keep {architecture.keep:g} by default"
+        if architecture.finds_subjects
+        else "whole frames",
         "Trained": f"on {made.data}, {made.steps:,} steps in {made.minutes:g} minutes on {made.device}, "
         f"seed {made.seed}, zstgan {made.version}",
         "Targets": "--like, --class, --style" + _TARGET_OPTIONS.get(described.kind if described else "", ""),

@@ -10,8 +10,8 @@ from zstgan.cli import options, photos
 from zstgan.cli.terminal import Terminal
 from zstgan.runtime import pipeline
 from zstgan.runtime.pipeline.drawings import FRAME_SIZE
+from zstgan.runtime.settings import BATCH_SIZE, Settings
 from zstgan.runtime.targets import target_files
-from zstgan.runtime.translator import BATCH_SIZE, Settings
 
 Format = Literal["png", "gif", "webp"]
 
@@ -40,6 +40,11 @@ def interpolate(
     frame_size: Annotated[
         int, Option(min=32, max=1024, help="A longer photo is shrunk to this side.")
     ] = FRAME_SIZE,
+    box: options.Box = None,
+    mask: options.Mask = None,
+    whole: options.Whole = False,
+    keep: options.Keep = None,
+    save_masks: options.SaveMasks = False,
     strength: options.Strength = 1.0,
     model: options.Model = None,
     out: Annotated[Path, Option(help="A .png, .gif or .webp file, or a folder.")] = Path("interpolated"),
@@ -65,14 +70,18 @@ def interpolate(
     photos.check_sources(pictures, batch)
     place = photos.destination(out, file_format, get_args(Format), single=batch is None)
     suffix = place.suffix or ".png"
-    settings = Settings(size=size, strength=strength, batch_size=batch_size)
+    boxes = photos.typed_boxes(box, mask, whole)
+    settings = Settings(
+        size=size, strength=strength, batch_size=batch_size, boxes=boxes, mask=mask, whole=whole, keep=keep
+    )
 
     with Terminal() as terminal:
-        translator = photos.load_translator(model, backend, device, terminal)
-        sources = place.sources(pictures, batch, terminal)
+        translator = photos.load_translator(model, backend, device, terminal, style)
+        translator.framing.check(settings, saves_masks=save_masks)
+        sources = place.sources(pictures, batch, mask, terminal)
         drawing = pipeline.interpolation(
             translator,
-            [translator.style(**target, seed=seed) for target in targets],
+            [translator.style(**target, seed=seed, whole=whole) for target in targets],
             "strip" if suffix.lower() == ".png" else "animation",
             frames=frames,
             frame_size=frame_size,
@@ -85,6 +94,7 @@ def interpolate(
             settings=settings,
             suffix=suffix,
             examples=[path for target in targets for path in target_files(target)],
+            save_masks=save_masks,
             overwrite=overwrite,
             reporter=terminal,
         )

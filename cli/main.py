@@ -1,5 +1,7 @@
 """The entry point."""
 
+import io
+import re
 import sys
 import warnings
 
@@ -27,11 +29,34 @@ for command in (train, translate, interpolate, style, export, evaluate, bench, i
     app.command(cls=OrderedCommand if command is interpolate else None)(command)
 
 
+# torch, ONNX Runtime, the dynamic loader and threading each have their own words for it, and no common type.
+_OUT_OF_MEMORY = re.compile(
+    "bad_alloc|allocate memory|out of memory|failed to map segment"
+    "|can't start new thread|pthread_create failed",
+    re.IGNORECASE,
+)
+
+
 def main() -> None:
     # A picture is read, or else refused in words of our own.
     warnings.filterwarnings("ignore", module=r"PIL\.")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a name's letters.
     try:
         app()
-    except (ZstganError, OSError) as error:
-        complain(str(error))
+    except Exception as error:
+        if (message := _explain(error)) is None:
+            raise
+        complain(message)
         sys.exit(1)
+
+
+def _explain(error: Exception) -> str | None:
+    """None for a fault of our own, which deserves its traceback."""
+    if isinstance(error, ZstganError):
+        return str(error)
+    if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error)):
+        return "There is too little memory. Close other programs, or use smaller pictures or batches."
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename and error.strerror else str(error)
+    return None

@@ -7,6 +7,12 @@ from typer import Option
 
 from zstgan.runtime.backend import BACKENDS
 
+
+def _as_typed(words: list[str] | None) -> list[str]:
+    """In an ASCII locale, other letters arrive as the bytes of their UTF-8."""
+    return [word.encode(errors="surrogateescape").decode(errors="replace") for word in words or []]
+
+
 Model = Annotated[
     str | None,
     Option(help="A model folder or a built-in name. By default the newest model in ./runs, else flowers."),
@@ -16,16 +22,34 @@ Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 Seed = Annotated[int | None, Option(min=0, help="Picks one of the looks that fit a description.")]
 
 Like = Annotated[list[Path] | None, Option(help="Target: an example picture, or a folder of them.")]
-Text = Annotated[list[str] | None, Option(help="Target: a sentence.")]
+Text = Annotated[list[str] | None, Option(help="Target: a sentence.", callback=_as_typed)]
 Attributes = Annotated[list[Path] | None, Option(help="Target: a table with one row of attribute values.")]
-Class = Annotated[list[str] | None, Option("--class", help="Target: one of the model's classes.")]
+Class = Annotated[
+    list[str] | None, Option("--class", help="Target: one of the model's classes.", callback=_as_typed)
+]
 StyleFile = Annotated[list[Path] | None, Option("--style", help="Target: a file from `zstgan-cli style`.")]
 
 Batch = Annotated[Path | None, Option(help="A folder of pictures, with its subfolders.")]
 Size = Annotated[
     int | None,
-    Option(min=32, max=2048, help="The short side at which the networks run. By default, the model's own."),
+    Option(min=32, max=2048, help="The short side at which a model with no finder runs."),
 ]
 Strength = Annotated[float, Option(min=0, max=1, help="From 0, the photo's own style, to 1, the target.")]
-BatchSize = Annotated[int, Option(min=1, help="Pictures that a GPU takes at once.")]
+BatchSize = Annotated[int, Option(min=1, help="Pictures, or subjects, that a GPU takes at once.")]
+Box = Annotated[
+    list[str] | None,
+    Option(metavar="X,Y,W,H", help="Where to look for a subject, in pixels from the top left. Repeatable."),
+]
+Mask = Annotated[
+    Path | None,
+    Option(help="A picture that is white where to redraw, or a folder of them that mirrors --batch."),
+]
+Whole = Annotated[
+    bool, Option("--whole", help="Run on the whole frame of each picture and example, of any kind.")
+]
+Keep = Annotated[
+    float | None,
+    Option(min=0, max=1, help="How much of a subject's own markings stays. By default, the model's choice."),
+]
+SaveMasks = Annotated[bool, Option("--save-masks", help="Write each result's mask beside it, for --mask.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that differ from this run's results.")]

@@ -7,8 +7,13 @@ from typing import NamedTuple
 from typer import BadParameter, Exit
 
 from zstgan.cli.terminal import Terminal, complain
+from zstgan.errors import ZstganError
+from zstgan.model.locate import open_model
+from zstgan.model.style import Style
 from zstgan.pictures import SUFFIXES
+from zstgan.runtime.backend import open_backend
 from zstgan.runtime.pipeline import Outcome
+from zstgan.runtime.settings import Box, as_boxes
 from zstgan.runtime.sources import Sources, folder_sources, listed_sources
 from zstgan.runtime.targets import Target
 from zstgan.runtime.translator import Translator
@@ -48,15 +53,33 @@ def check_sources(pictures: list[Path], batch: Path | None) -> None:
         raise BadParameter("give either a picture or --batch DIR.")
 
 
+def typed_boxes(boxes: list[str] | None, mask: Path | None, whole: bool) -> tuple[Box, ...]:
+    """The other two ways to say where are only checked."""
+    if bool(boxes) + (mask is not None) + whole > 1:
+        raise BadParameter("give only one of --box, --mask and --whole.")
+    return tuple(map(_typed_box, boxes or []))
+
+
+def _typed_box(typed: str) -> Box:
+    try:
+        return as_boxes([float(number) for number in typed.split(",")])[0]
+    except (ValueError, ZstganError) as error:
+        raise BadParameter(
+            f"--box is X,Y,W,H: the top left corner, then the width and height, in pixels. Not '{typed}'."
+        ) from error
+
+
 class Destination(NamedTuple):
     folder: Path
     suffix: str | None
     name: Path | None = None
     """Of the one result, if --out names a file."""
 
-    def sources(self, pictures: list[Path], batch: Path | None, terminal: Terminal) -> Sources:
+    def sources(
+        self, pictures: list[Path], batch: Path | None, mask: Path | None, terminal: Terminal
+    ) -> Sources:
         if batch is not None:
-            return folder_sources(batch, self.folder, terminal)
+            return folder_sources(batch, self.folder, terminal, masks=mask)
         sources = listed_sources(pictures)
         return dict.fromkeys(sources, self.name) if self.name else sources
 
@@ -74,8 +97,12 @@ def destination(out: Path, file_format: str | None, formats: Sequence[str], *, s
     return Destination(out.parent, out.suffix, Path(out.name))
 
 
-def load_translator(model: str | None, backend: str, device: str, terminal: Terminal) -> Translator:
-    translator = Translator.load(model, backend, device)
+def load_translator(
+    model: str | None, backend: str, device: str, terminal: Terminal, styles: Sequence[Path] | None = None
+) -> Translator:
+    """With no `model`, saved `styles` choose the built-in one that they were made for."""
+    folder = open_model(model, Style.load(styles[0]).space if styles and model is None else None)
+    translator = Translator(folder, open_backend(folder, backend, device))
     running = translator.backend
     terminal.say(f"Model {translator.model.path}, backend {running.name}, device {running.device}")
     return translator
@@ -87,6 +114,10 @@ def conclude(outcome: Outcome, out: Path, terminal: Terminal) -> None:
     results = outcome.written + outcome.kept
     if outcome.record:
         terminal.say(f"Each result's source, target, seed and model are in {outcome.record}")
+    if len(outcome.masks) == 1:
+        terminal.say(f"The mask is {outcome.masks[0]}")
+    elif outcome.masks:
+        terminal.say(f"Beside the results are {len(outcome.masks):,} masks, such as {outcome.masks[0]}")
     if results:
         counts = {"written": outcome.written, "there already": outcome.kept, "failed": outcome.failed}
         summary = ", ".join(f"{len(files):,} {what}" for what, files in counts.items() if files)

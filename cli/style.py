@@ -18,7 +18,9 @@ def style(
     attributes: options.Attributes = None,
     class_name: options.Class = None,
     saved: options.StyleFile = None,
+    whole: options.Whole = False,
     model: options.Model = None,
+    overwrite: options.Overwrite = False,
     backend: options.Backend = "auto",
     device: options.Device = "auto",
     seed: options.Seed = None,
@@ -27,14 +29,20 @@ def style(
     target = photos.single_target(photos.typed_targets(like, text, attributes, class_name, saved))
     if target is None:
         raise BadParameter(f"give one of {photos.TARGET_OPTIONS}.")
+    earlier = None
     if out.exists():
         try:
-            Style.load(out)
+            earlier = Style.load(out)
         except ZstganError as error:
             raise ZstganError(f"{out} exists, and is not a style. Choose another --out.") from error
 
     with Terminal() as terminal:
-        translator = photos.load_translator(model, backend, device, terminal)
-        translator.style(**target, seed=seed).save(out)
+        translator = photos.load_translator(model, backend, device, terminal, saved)
+        made = translator.style(**target, seed=seed, whole=whole)
+        if earlier and not overwrite and (earlier.space, *earlier.vector) != (made.space, *made.vector):
+            raise ZstganError(
+                f"{out} holds another style, '{earlier.label}'. Choose another --out, or add --overwrite."
+            )
+        made.save(out)
         terminal.say(f"The style is in {out}. Next:")
-        terminal.say(command_line("translate", "PICTURE", "--model", translator.model.path, "--style", out))
+        terminal.say(command_line("translate", "PICTURE", "--model", translator.model.name, "--style", out))

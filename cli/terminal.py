@@ -3,12 +3,16 @@
 import re
 import shlex
 import time
+import warnings
+from collections.abc import Callable
 from datetime import timedelta
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from zstgan.errors import NoSubjectWarning
 from zstgan.reporting import Reporter
 
 _LOG_EVERY_SECONDS = 30
@@ -49,12 +53,23 @@ class Terminal(Reporter):
         )
         self._line = self._bar.add_task("", total=1, note="", visible=False)
         self._task, self._began, self._first_fraction, self._logged = "", 0.0, 0.0, 0.0
+        self._catcher = warnings.catch_warnings()
 
     def __enter__(self) -> Self:
         self._bar.start()
+        self._catcher.__enter__()
+        warnings.simplefilter("always", NoSubjectWarning)
+        warnings.showwarning = partial(self._show_warning, warnings.showwarning)
         return self
 
+    def _show_warning(self, usual: Callable[..., None], message: object, *more: Any) -> None:
+        if isinstance(message, NoSubjectWarning):
+            self.say(str(message))
+        else:
+            usual(message, *more)
+
     def __exit__(self, *_: object) -> None:
+        self._catcher.__exit__(None, None, None)
         if self._console.is_terminal:
             self._bar.stop()
 

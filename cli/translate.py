@@ -9,10 +9,10 @@ from zstgan.cli import options, photos
 from zstgan.cli.terminal import Terminal
 from zstgan.names import some_of
 from zstgan.runtime import pipeline
+from zstgan.runtime.settings import BATCH_SIZE, Settings
 from zstgan.runtime.targets import read_targets, target_files
-from zstgan.runtime.translator import BATCH_SIZE, Settings
 
-Format = Literal["jpg", "jpeg", "png", "webp", "tif", "tiff"]
+Format = Literal["jpg", "jpeg", "png", "webp", "avif", "tif", "tiff"]
 
 
 def translate(
@@ -27,6 +27,11 @@ def translate(
         Path | None, Option(help="Many targets: a folder of examples, a list or a table.")
     ] = None,
     samples: Annotated[int, Option(min=1, max=10_000, help="Different results for each target.")] = 1,
+    box: options.Box = None,
+    mask: options.Mask = None,
+    whole: options.Whole = False,
+    keep: options.Keep = None,
+    save_masks: options.SaveMasks = False,
     strength: options.Strength = 1.0,
     model: options.Model = None,
     out: Annotated[Path, Option(help="A folder, or a file for a single result.")] = Path("translated"),
@@ -51,20 +56,27 @@ def translate(
     photos.check_sources(pictures, batch)
     single = len(pictures) == samples == 1 and not targets
     place = photos.destination(out, file_format, get_args(Format), single=single)
-    settings = Settings(size=size, strength=strength, batch_size=batch_size)
+    boxes = photos.typed_boxes(box, mask, whole)
+    settings = Settings(
+        size=size, strength=strength, batch_size=batch_size, boxes=boxes, mask=mask, whole=whole, keep=keep
+    )
 
     with Terminal() as terminal:
-        translator = photos.load_translator(model, backend, device, terminal)
-        sources = place.sources(pictures, batch, terminal)
+        saved = style or (sorted(targets.glob("[!.]*.json")) if targets else None)
+        translator = photos.load_translator(model, backend, device, terminal, saved)
+        translator.framing.check(settings, saves_masks=save_masks)
+        sources = place.sources(pictures, batch, mask, terminal)
         if targets:
             named = read_targets(targets, translator.model.manifest)
             # A mistyped class would otherwise pass for a sentence unnoticed.
             if sentences := [name for name, each in named.items() if each.get("text") == name]:
                 terminal.say(f"Read as sentences, not as classes of the model: {some_of(sentences)}")
-            drawings = pipeline.many_targets(translator, named, samples=samples, seed=seed, reporter=terminal)
+            drawings = pipeline.many_targets(
+                translator, named, samples=samples, seed=seed, whole=whole, reporter=terminal
+            )
             examples = [path for each in named.values() for path in target_files(each)]
         elif target:
-            drawings = pipeline.one_target(translator, target, samples=samples, seed=seed)
+            drawings = pipeline.one_target(translator, target, samples=samples, seed=seed, whole=whole)
             examples = target_files(target)
         else:
             drawings, examples = [pipeline.class_sheet(translator)], []
@@ -78,6 +90,7 @@ def translate(
             settings=settings,
             suffix=place.suffix or (None if target or targets else ".png"),
             examples=examples,
+            save_masks=save_masks,
             overwrite=overwrite,
             reporter=terminal,
         )

@@ -8,8 +8,8 @@ import filelock
 
 from zstgan.errors import ZstganError
 from zstgan.files import fingerprint
-from zstgan.model.folder import MANIFEST_FILE, ModelFolder, publish, store_file
-from zstgan.model.manifest import Export
+from zstgan.model.folder import MANIFEST_FILE, ModelFolder, anonymous, publish, store_file
+from zstgan.model.manifest import FORMAT_VERSION, Export
 from zstgan.reporting import Reporter
 from zstgan.training.checkpoint import CHECKPOINT_FILE
 
@@ -77,7 +77,13 @@ class Destination:
         )
         for role, (file_name, content) in self._added.items():
             files[role] = store_file(self._folder, file_name, content)
-        return publish(self._folder, self._manifest.model_copy(update={"exports": self._exports}), files)
+        split = self._manifest.split
+        changes = {
+            "format_version": FORMAT_VERSION,
+            "split": split.model_copy(update={"held_out": tuple(sorted(map(anonymous, split.held_out)))}),
+            "exports": self._exports,
+        }
+        return publish(self._folder, self._manifest.model_copy(update=changes), files)
 
 
 @contextmanager

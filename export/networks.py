@@ -1,22 +1,23 @@
-"""The four networks of an export, with inputs to trace them on and others to check them on."""
+"""The networks of an export, with inputs to trace them on and others to check them on."""
 
 import copy
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from zstgan.export.precision import in_half
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Precision
 from zstgan.nets import weights
-from zstgan.nets.attribute import AttributeEncoder
-from zstgan.nets.tracing import COARSE_AXES, PLANE_AXES
-from zstgan.nets.visual import BackboneEncoder, ConvolutionalEncoder
+from zstgan.nets.tracing import COARSE_AXES, FINDER_AXES, PLANE_AXES, FreeAxes
 from zstgan.runtime.expected import Case
 
 Inputs = dict[str, Tensor]
+
+_COUNTS = (2, 1, 3)
 
 
 @dataclass(frozen=True)
@@ -24,38 +25,50 @@ class Network:
     module: nn.Module
     examples: list[Inputs]
     """The first is traced. The others check the trace, and the second is a single training-size picture."""
-    free_axes: dict[str, dict[int, str]]
-    """Beside the batch, for the inputs and the `output` that have any."""
+    free_axes: FreeAxes = field(default_factory=dict)
 
     def cases(self) -> list[Case]:
         return [
-            Case({name: tensor.numpy() for name, tensor in inputs.items()}, self.module(**inputs).numpy())
+            Case({name: x.numpy() for name, x in inputs.items()}, self.module(**inputs).numpy())
             for inputs in self.examples[1:]
         ]
 
     def at(self, precision: Precision) -> Self:
-        return self if precision == "fp32" else replace(self, module=_in_half(copy.deepcopy(self.module)))
+        return self if precision == "fp32" else replace(self, module=in_half(copy.deepcopy(self.module)))
 
 
 def load_networks(model: ModelFolder) -> dict[str, Network]:
-    manifest = model.manifest
-    architecture, stride = manifest.architecture, manifest.plan.stride
-    size, chance = architecture.size, torch.Generator().manual_seed(0)
-    shapes = [(2, 8 * stride, 12 * stride), (1, size, size), (3, 5 * stride, 13 * stride)]
-    counts = [count for count, *_ in shapes]
-    pictures = [_blotches(*shape, chance) for shape in shapes]
-    styles = torch.stack([torch.tensor(style) for style in model.class_styles.values()])
+    architecture, chance = model.manifest.architecture, torch.Generator().manual_seed(0)
+    networks = (_for_subjects if architecture.finds_subjects else _for_whole_frames)(model, chance)
+    if model.manifest.descriptions is not None:
+        encoder = weights.load_attribute_encoder(model)
+        usual = encoder.standardise
+        examples = [
+            {
+                "description": usual.mean
+                + torch.randn(count, len(usual.mean), generator=chance) / usual.gain,
+                "noise": torch.randn(count, architecture.noise_size, generator=chance),
+            }
+            for count in _COUNTS
+        ]
+        networks["attribute_encoder"] = Network(encoder, examples)
+    return networks
 
+
+def _for_whole_frames(model: ModelFolder, chance: torch.Generator) -> dict[str, Network]:
+    size, stride = model.manifest.architecture.size, model.manifest.plan.stride
+    sides = [(8 * stride, 12 * stride), (size, size), (5 * stride, 13 * stride)]
+    pictures = [_blotches(count, *side, chance) for count, side in zip(_COUNTS, sides, strict=True)]
     content_encoder = weights.load_content_encoder(model)
     generator_examples = [
         {
             "content": content_encoder(picture).contiguous(),
-            "style": styles[torch.randint(len(styles), (len(picture),), generator=chance)],
+            "style": _some_styles(model, len(picture), chance),
             "source": picture,
         }
         for picture in pictures
     ]
-    networks = {
+    return {
         "content_encoder": Network(
             content_encoder,
             [{"picture": picture} for picture in pictures],
@@ -68,46 +81,52 @@ def load_networks(model: ModelFolder) -> dict[str, Network]:
         ),
         "visual_encoder": Network(
             weights.load_visual_encoder(model),
-            [{"picture": _blotches(count, size, size, chance)} for count in counts],
-            {},
+            [{"picture": _blotches(count, size, size, chance)} for count in _COUNTS],
         ),
     }
-    if manifest.descriptions is not None:
-        encoder = weights.load_attribute_encoder(model)
-        usual = encoder.standardise
-        examples = [
+
+
+def _for_subjects(model: ModelFolder, chance: torch.Generator) -> dict[str, Network]:
+    """Only the batch of a square is free, so one case of another batch proves a trace."""
+    architecture = model.manifest.architecture
+    size, content_encoder = architecture.size, weights.load_content_encoder(model)
+    contents, paintings, looks = list[Inputs](), list[Inputs](), list[Inputs]()
+    for count in _COUNTS[:2]:
+        picture = _blotches(count, size, size, chance)
+        mask = torch.sigmoid(8 * _blotches(count, size, size, chance, channels=1) + 2)
+        parts = (4 * _blotches(count, size // 8, size // 8, chance, channels=architecture.parts)).softmax(
+            dim=1
+        )
+        keep = torch.full((count, 1), 0.6)
+        looks.append({"picture": picture, "mask": mask, "parts": parts})
+        contents.append({"picture": picture, "mask": mask, "keep": keep})
+        paintings.append(
             {
-                "description": usual.mean
-                + torch.randn(count, len(usual.mean), generator=chance) / usual.gain,
-                "noise": torch.randn(count, architecture.noise_size, generator=chance),
+                "content": content_encoder(picture, mask, keep).contiguous(),
+                "style": _some_styles(model, count, chance),
+                "source": picture,
+                "mask": mask,
+                "parts": parts,
+                "keep": keep,
             }
-            for count in counts
-        ]
-        networks["attribute_encoder"] = Network(encoder, examples, {})
-    return networks
+        )
+    scans = [{"picture": _blotches(*shape, chance)} for shape in ((2, 64, 96), (1, size, size), (3, 32, 128))]
+    return {
+        "finder": Network(weights.load_finder(model), scans, FINDER_AXES),
+        "content_encoder": Network(content_encoder, contents),
+        "generator": Network(weights.load_generator(model), paintings),
+        "visual_encoder": Network(weights.load_visual_encoder(model), looks),
+    }
 
 
-def _blotches(count: int, height: int, width: int, chance: torch.Generator) -> Tensor:
+def _some_styles(model: ModelFolder, count: int, chance: torch.Generator) -> Tensor:
+    styles = torch.stack([torch.tensor(style) for style in model.class_styles.values()])
+    return styles[torch.randint(len(styles), (count,), generator=chance)]
+
+
+def _blotches(count: int, height: int, width: int, chance: torch.Generator, channels: int = 3) -> Tensor:
     """Pictures with both broad shapes and fine grain."""
-    broad = F.interpolate(torch.randn(count, 3, 5, 5, generator=chance), (height, width), mode="bicubic")
+    broad = F.interpolate(
+        torch.randn(count, channels, 5, 5, generator=chance), (height, width), mode="bicubic"
+    )
     return torch.tanh(broad + 0.1 * torch.randn(broad.shape, generator=chance))
-
-
-def _in_half(module: nn.Module) -> nn.Module:
-    """fp16 inside, fp32 at the edges and wherever statistics are taken.
-
-    The instance norm widens by itself. The style encoders take theirs outside the part that is converted.
-    """
-    part = module
-    if isinstance(module, BackboneEncoder):
-        part = module.backbone.network
-    elif isinstance(module, ConvolutionalEncoder | AttributeEncoder):
-        part = module.layers
-    part.half()
-    part.register_forward_pre_hook(lambda _, inputs: tuple(tensor.half() for tensor in inputs))
-    part.register_forward_hook(lambda _, __, output: _widen(output))
-    return module
-
-
-def _widen(output: Any) -> Any:
-    return output.float() if isinstance(output, Tensor) else [tensor.float() for tensor in output]

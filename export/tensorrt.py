@@ -9,6 +9,8 @@ from zstgan.runtime.tensorrt_install import TensorRT
 LEAST_MAX_SIZE = 128
 MOST_MAX_SIZE = 4096
 
+_LONGEST_SCAN = 4
+"""The longest side that a finder is shown, in sides of a square, as in csrc/subjects/look.h."""
 _MOST_BATCH = 8
 _BATCH_PIXELS = _MOST_BATCH * 512 * 512
 """An engine sets memory aside for its largest input, so larger pictures get smaller batches."""
@@ -16,7 +18,7 @@ _BATCH_PIXELS = _MOST_BATCH * 512 * 512
 
 def plan_engines(tensorrt: TensorRT, manifest: Manifest, max_size: int | None) -> Engine:
     size, stride = manifest.architecture.size, manifest.plan.stride
-    least = max(size, LEAST_MAX_SIZE)
+    least = _LONGEST_SCAN * size if manifest.architecture.finds_subjects else max(size, LEAST_MAX_SIZE)
     if max_size is None:
         max_size = max(least, min(4 * size, 2048))
     if not least <= max_size <= MOST_MAX_SIZE:
@@ -57,7 +59,8 @@ def _shape_range(tensor: Any, engine: Engine, manifest: Manifest) -> list[list[i
     """The least, the usual and the largest shape."""
     stride = manifest.plan.stride
     scale = stride if tensor.name == "content" else 1
-    extents = [(1, 2 * stride), (1, manifest.architecture.size), (engine.max_batch, engine.max_size)]
+    least = stride if manifest.architecture.finds_subjects else 2 * stride
+    extents = [(1, least), (1, manifest.architecture.size), (engine.max_batch, engine.max_size)]
     return [
         [batch, *(side // scale if fixed < 0 else fixed for fixed in tuple(tensor.shape)[1:])]
         for batch, side in extents

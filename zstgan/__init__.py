@@ -5,8 +5,8 @@ from pkgutil import extend_path
 # Lets a source checkout find the compiled extension of an installed copy.
 __path__ = extend_path(__path__, __name__)
 
-from zstgan.errors import ZstganError
+from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError
 from zstgan.model.style import Style
 from zstgan.runtime.translator import Translator
 
-__all__ = ["Style", "Translator", "ZstganError"]
+__all__ = ["NoSubject", "NoSubjectWarning", "Style", "Translator", "ZstganError"]

@@ -7,6 +7,14 @@ class ZstganError(Exception):
     """Its message names the cause and, where there is one, the fix."""
 
 
+class NoSubject(ZstganError):
+    """A picture has no subject of the model's kind."""
+
+
+class NoSubjectWarning(UserWarning):
+    """A picture has no subject of the model's kind, so it came back unchanged or was passed over."""
+
+
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
     place = ".".join(str(part) for part in problem["loc"])

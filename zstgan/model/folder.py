@@ -2,11 +2,15 @@
 
 import hashlib
 import json
+import os
+import re
+import weakref
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
@@ -14,16 +18,46 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from zstgan.errors import ZstganError, first_problem
-from zstgan.files import checksum, replacing
+from zstgan.files import checksum, fingerprint, replacing
 from zstgan.model.manifest import FORMAT_VERSION, Manifest, StoredFile
 
 MANIFEST_FILE = "manifest.json"
+BUILTIN_FOLDER = Path(__file__).parent / "builtin"
+
+
+class _OpenFiles:
+    """A file that is held open outlasts its name, which a training run deletes when it saves again."""
+
+    def __init__(self) -> None:
+        self._descriptors: dict[Path, int] = {}
+
+    def hold(self, path: Path) -> None:
+        with suppress(OSError):  # It is reported if the file is ever needed.
+            self._descriptors[path] = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            weakref.finalize(self, os.close, self._descriptors[path])
+
+    def reach(self, path: Path) -> Path:
+        is_gone = path in self._descriptors and not path.exists()
+        return Path(f"/proc/self/fd/{self._descriptors[path]}") if is_gone else path
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy cannot share the descriptors."""
+        return type(self), ()
 
 
 @dataclass(frozen=True)
 class ModelFolder:
     path: Path
     manifest: Manifest
+    _open_files: _OpenFiles = field(default_factory=_OpenFiles, compare=False, repr=False)
+
+    @classmethod
+    def hold(cls, path: Path) -> Self:
+        """`open`, with files that stay readable as they are now, whatever is published there later."""
+        model = cls.open(path)
+        for stored in model.manifest.files.values():
+            model._open_files.hold(_inside(path, stored))
+        return model if cls.open(path) == model else cls.hold(path)
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -43,6 +77,11 @@ class ModelFolder:
         except ValueError as error:
             raise ZstganError(f"{file} is damaged: {error}") from error
 
+    @property
+    def name(self) -> str:
+        """As `--model` takes it."""
+        return self.path.name if self.path.parent == BUILTIN_FOLDER else str(self.path)
+
     def has(self, role: str) -> bool:
         return role in self.manifest.files
 
@@ -51,12 +90,18 @@ class ModelFolder:
         if not self.has(role):
             raise ZstganError(f"The manifest of {self.path} lists no {role}.")
         stored = self.manifest.files[role]
-        path = _inside(self.path, stored)
+        path = self._open_files.reach(_inside(self.path, stored))
         if not path.is_file():
             raise ZstganError(f"{path} is missing. Copy the whole model folder again.")
         if checksum(path) != stored.sha256:
             raise ZstganError(f"{path} is damaged or from another model: its checksum is not the manifest's.")
         return path
+
+    def weights(self, *networks: str) -> dict[str, NDArray[np.float32]]:
+        """Under `<network>.<name>`."""
+        with safetensors.safe_open(self.file("weights"), framework="numpy") as stored:
+            names = stored.keys()
+            return {name: stored.get_tensor(name) for name in names if name.partition(".")[0] in networks}
 
     @cached_property
     def class_styles(self) -> dict[str, NDArray[np.float32]]:
@@ -64,6 +109,11 @@ class ModelFolder:
         if styles.shape != (len(self.manifest.classes), self.manifest.architecture.style_size):
             raise ZstganError(f"The stored styles of {self.path} do not match its manifest.")
         return dict(zip(self.manifest.classes, styles, strict=True))
+
+
+def anonymous(picture: str) -> str:
+    """What an export lists in place of a held-out picture's name. Only its owner can match the two."""
+    return picture if re.fullmatch("#[0-9a-f]+", picture) else f"#{fingerprint(picture)}"
 
 
 def store_file(folder: Path, name: str, content: bytes) -> StoredFile:

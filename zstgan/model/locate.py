@@ -1,12 +1,13 @@
 """Turns what a user calls a model into a model folder."""
 
+import json
 import os
+from functools import cache
 from pathlib import Path
 
 from zstgan.errors import ZstganError
-from zstgan.model.folder import MANIFEST_FILE, ModelFolder
+from zstgan.model.folder import BUILTIN_FOLDER, MANIFEST_FILE, ModelFolder
 
-BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 DEFAULT_MODEL = "flowers"
 RUNS_FOLDER = Path("runs")
 
@@ -17,17 +18,47 @@ def builtin_names() -> list[str]:
     return sorted(file.parent.name for file in BUILTIN_FOLDER.glob(f"*/{MANIFEST_FILE}"))
 
 
-def open_model(model: ModelName = None) -> ModelFolder:
-    """A folder or a built-in name. With neither, the newest model in ./runs, else `flowers`."""
+@cache
+def builtin_models() -> tuple[ModelFolder, ...]:
+    return tuple(ModelFolder.open(BUILTIN_FOLDER / name) for name in builtin_names())
+
+
+def builtin_with(style_space: str) -> str | None:
+    """The name of the built-in model whose styles lie in that space."""
+    return next((model.name for model in builtin_models() if model.manifest.style_space == style_space), None)
+
+
+def open_model(model: ModelName = None, style_space: str | None = None) -> ModelFolder:
+    """A folder or a built-in name. With neither, the newest model in ./runs, else `flowers`.
+
+    A built-in model that has `style_space` comes before a default that has another.
+    """
     if model is None:
-        trained = sorted(RUNS_FOLDER.glob(f"*/{MANIFEST_FILE}"), key=lambda file: file.stat().st_mtime_ns)
-        return ModelFolder.open(trained[-1].parent if trained else BUILTIN_FOLDER / DEFAULT_MODEL)
+        runs = filter(_is_ours, RUNS_FOLDER.glob(f"*/{MANIFEST_FILE}"))
+        newest = max(runs, key=lambda file: file.stat().st_mtime_ns, default=None)
+        default = ModelFolder.hold(newest.parent if newest else BUILTIN_FOLDER / DEFAULT_MODEL)
+        if (
+            style_space
+            and style_space != default.manifest.style_space
+            and (name := builtin_with(style_space))
+        ):
+            return ModelFolder.hold(BUILTIN_FOLDER / name)
+        return default
     path = Path(model)
     # A folder of photos that happens to be called `flowers` must not hide the built-in model.
     if str(model) in builtin_names() and not (path / MANIFEST_FILE).exists():
-        return ModelFolder.open(BUILTIN_FOLDER / path)
+        return ModelFolder.hold(BUILTIN_FOLDER / path)
     if not path.is_dir():
         raise ZstganError(
             f"There is no model '{model}'. Give a model folder or one of: {', '.join(builtin_names())}."
         )
-    return ModelFolder.open(path)
+    return ModelFolder.hold(path)
+
+
+def _is_ours(manifest: Path) -> bool:
+    """Other tools keep manifests under ./runs too."""
+    try:
+        fields = json.loads(manifest.read_bytes())
+    except (OSError, ValueError):
+        return False
+    return isinstance(fields, dict) and "style_space" in fields

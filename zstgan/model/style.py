@@ -44,8 +44,11 @@ class Style:
         return cls(np.array(stored.vector, dtype=np.float32), stored.style_space, stored.label)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        label = self.label.encode(errors="surrogateescape").decode(
+            errors="replace"
+        )  # A file's name is bytes.
         stored = _StyleFile(
-            format_version=1, style_space=self.space, label=self.label, vector=self.vector.tolist()
+            format_version=1, style_space=self.space, label=label, vector=self.vector.tolist()
         )
         with replacing(Path(path)) as scratch:
             scratch.write_text(stored.model_dump_json() + "\n", encoding="utf-8")

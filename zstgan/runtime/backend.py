@@ -2,19 +2,37 @@
 
 import ctypes
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
-from zstgan.pictures import Pixels
+from zstgan.pictures import Pixels, to_signal
 
 BACKENDS = ("auto", "native", "torch", "torchscript", "onnx", "tensorrt")
 
 Floats = NDArray[np.float32]
+Look = Callable[[Pixels], Floats]
+"""The finder network: [N, H, W, 3] pixels to what `nets.finder.Finder.forward` packs."""
+
+
+class Squares(NamedTuple):
+    """Subjects as the networks take them."""
+
+    pictures: Pixels
+    """[N, S, S, 3]."""
+    masks: Floats
+    """[N, S, S], from 0 to 1."""
+    parts: Floats
+    """[N, parts, S / 8, S / 8]."""
+
+    def inputs(self) -> dict[str, Floats]:
+        """As graphs take them."""
+        return {"picture": to_signal(self.pictures), "mask": self.masks[:, None], "parts": self.parts}
 
 
 class Unavailable(ZstganError):
@@ -22,7 +40,7 @@ class Unavailable(ZstganError):
 
 
 class Backend(Protocol):
-    """Runs the content encoder and the generator."""
+    """Runs the content encoder, the generator and the finder."""
 
     name: str
     device: str
@@ -30,11 +48,18 @@ class Backend(Protocol):
     def redraw(self, pixels: Pixels, styles: Floats) -> Pixels:
         """N pictures of one shape, each in all K styles: [K, N, H, W, 3]. Content is encoded once."""
 
+    def redraw_subjects(self, squares: Squares, styles: Floats, keep: float) -> Pixels:
+        """The same for a model with a finder: [K, N, S, S, 3]."""
+
+    def open_finder(self) -> Look: ...
+
 
 class StyleEncoders(Protocol):
     """Runs E_v and E_a."""
 
     def from_pictures(self, pixels: Pixels) -> Floats: ...
+
+    def from_squares(self, squares: Squares) -> Floats: ...
 
     def from_descriptions(self, descriptions: Floats, noise: Floats) -> Floats: ...
 
@@ -85,6 +110,15 @@ def _open_named(model: ModelFolder, name: str, device: str) -> Backend:
     from zstgan.runtime.torch_backend import TorchBackend
 
     return TorchBackend(model, device)
+
+
+def open_cpu_finder(model: ModelFolder) -> Look:
+    """On ONNX Runtime, which needs no torch."""
+    from zstgan.runtime.graphs import as_look
+    from zstgan.runtime.onnx_backend import open_on_cpu
+    from zstgan.runtime.weightless import open_weightless
+
+    return as_look((open_on_cpu if model.manifest.exports else open_weightless)(model, "finder"))
 
 
 def open_style_encoders(model: ModelFolder) -> StyleEncoders:

@@ -3,7 +3,9 @@
 import multiprocessing
 import re
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +16,11 @@ from zstgan.model.folder import ModelFolder
 from zstgan.native import core, usable_cores
 from zstgan.pictures import Pixels
 from zstgan.reporting import Reporter
-from zstgan.runtime.backend import BACKENDS, Backend, Floats, Unavailable, open_backend
+from zstgan.runtime.backend import BACKENDS, Backend, Squares, Unavailable, open_backend
 from zstgan.runtime.expected import Deviation
-from zstgan.runtime.translator import MOST_BATCH_PIXELS
+from zstgan.runtime.framing import MOST_BATCH_PIXELS
+from zstgan.runtime.settings import Settings
+from zstgan.runtime.translator import Translator
 
 _LEAST_CALLS = 5
 
@@ -37,6 +41,8 @@ class Measurement(Record):
     correct: bool
     timings: tuple[Timing, ...]
     """Of whole calls, from pixels to pixels. A backend that is not correct has none."""
+    finder_ms: float | None = None
+    """The median for one square, if the model has a finder and the backend is correct."""
     peak_megabytes: float
     """The host memory of a process that ran only this backend."""
 
@@ -57,11 +63,21 @@ class _Job(Record):
     batch_sizes: tuple[int, ...]
     seconds: float
 
-    def inputs(self, count: int) -> tuple[Pixels, Floats]:
-        """Smooth random pictures, and the first stored style."""
+    def pictures(self, count: int) -> Pixels:
+        """Smooth and random."""
         coarse = np.random.default_rng(0).integers(0, 256, (count, 16, 16, 3), dtype=np.uint8)
-        pixels = np.stack([core.resize(picture, (self.size, self.size), threads=1) for picture in coarse])
-        return pixels, next(iter(ModelFolder.open(self.folder).class_styles.values()))[None]
+        return np.stack([core.resize(picture, (self.size, self.size), threads=1) for picture in coarse])
+
+    def call(self, backend: Backend, count: int) -> Callable[[], Pixels]:
+        """Redraws `count` pictures in the first stored style. Subjects fill their squares."""
+        model, pictures = ModelFolder.open(self.folder), self.pictures(count)
+        architecture, styles = model.manifest.architecture, next(iter(model.class_styles.values()))[None]
+        if not architecture.finds_subjects:
+            return partial(backend.redraw, pictures, styles)
+        parts, side = architecture.parts, self.size // 8
+        shares = np.full((count, parts, side, side), 1 / parts, np.float32)
+        squares = Squares(pictures, np.ones(pictures.shape[:3], np.float32), shares)
+        return partial(backend.redraw_subjects, squares, styles, architecture.keep)
 
 
 def bench(
@@ -74,6 +90,8 @@ def bench(
     seconds: float = 2.0,
 ) -> Benchmark:
     """`seconds` is for each backend at each of the batch sizes 1 and `batch_size`, or as many as fit."""
+    reference = Translator(model, open_backend(model, "torch", "cpu"))
+    reference.framing.check(Settings(size=size))
     side = size or model.manifest.architecture.size
     try:
         side, _ = core.network_size((side, side), side, model.manifest.plan.stride)
@@ -81,7 +99,7 @@ def bench(
         raise ZstganError(str(error)) from error
     batch_size = max(1, min(batch_size, MOST_BATCH_PIXELS // side**2))
     job = _Job(folder=model.path, size=side, batch_sizes=tuple(sorted({1, batch_size})), seconds=seconds)
-    expected = open_backend(model, "torch", "cpu").redraw(*job.inputs(1))
+    expected = job.call(reference.backend, 1)()
 
     names = [name for name in BACKENDS if name != "auto"]
     measurements, unavailable = [], {}
@@ -105,31 +123,37 @@ def bench(
 
 
 def _measure(job: _Job, name: str, device: str, expected: Pixels) -> Measurement:
-    backend = open_backend(ModelFolder.open(job.folder), name, device)
-    errors = np.abs(backend.redraw(*job.inputs(1)).astype(float) - expected)
+    model = ModelFolder.open(job.folder)
+    backend = open_backend(model, name, device)
+    errors = np.abs(job.call(backend, 1)().astype(float) - expected)
     deviation = Deviation(float(errors.max()), float(np.sqrt(np.square(errors).mean())))
     precision = getattr(backend, "precision", "fp32")
     # A GPU may multiply fp32 as TF32, which has fp16's digits.
     correct = deviation.suits("fp32" if (precision, backend.device) == ("fp32", "cpu") else "fp16")
+    finder_ms = None
+    if correct and model.manifest.architecture.finds_subjects:
+        finder_ms = _time(partial(backend.open_finder(), job.pictures(1)), 1, job.seconds).median_ms
     return Measurement(
         backend=name,
         device=backend.device,
         precision=precision,
         levels_from_torch=int(deviation.largest),
         correct=correct,
-        timings=tuple(_time(backend, job, count) for count in job.batch_sizes if correct),
+        timings=tuple(
+            _time(job.call(backend, count), count, job.seconds) for count in job.batch_sizes if correct
+        ),
+        finder_ms=finder_ms,
         peak_megabytes=_peak_megabytes(),
     )
 
 
-def _time(backend: Backend, job: _Job, count: int) -> Timing:
-    inputs = job.inputs(count)
+def _time(call: Callable[[], object], count: int, seconds: float) -> Timing:
     for _warming in range(3):
-        backend.redraw(*inputs)
+        call()
     calls: list[float] = []
-    end = time.perf_counter() + job.seconds
+    end = time.perf_counter() + seconds
     while (began := time.perf_counter()) < end or len(calls) < _LEAST_CALLS:
-        backend.redraw(*inputs)
+        call()
         calls.append(time.perf_counter() - began)
     median, p95 = 1000 * np.percentile(calls, [50, 95])
     rate = count * len(calls) / sum(calls)

@@ -14,8 +14,8 @@ from zstgan.runtime.backend import Floats
 
 _PART_PIXELS = 32 * 128 * 128
 
-Paint = Callable[[tuple[Tensor, Tensor]], Tensor]
-"""[N, H, W, 3] pixels and K styles to [N, K, H, W, 3] pixels, all on the device."""
+Paint = Callable[[tuple[Tensor, ...]], Tensor]
+"""[N, H, W, 3] pixels, K styles and any more inputs of N rows to [N, K, H, W, 3] pixels, on the device."""
 
 
 class Conveyor:
@@ -26,14 +26,14 @@ class Conveyor:
         self._streams: tuple[torch.cuda.Stream, torch.cuda.Stream] | None = None
         self._lock = threading.Lock()
 
-    def redraw(self, pixels: Pixels, styles: Floats) -> Pixels:
+    def redraw(self, pixels: Pixels, styles: Floats, *more: Floats) -> Pixels:
         """Parts shrink, and stay smaller, whenever the GPU's memory runs out."""
         count, height, width, _ = pixels.shape
         with self._lock:
             while True:
                 part = min(count, max(1, self._part_pixels // (height * width)))
                 try:
-                    return self._carry(pixels, styles, part)
+                    return self._carry(pixels, styles, part, *more)
                 except torch.OutOfMemoryError:
                     self._replayer = None  # Its graphs hold memory.
                 if part == 1:
@@ -43,7 +43,7 @@ class Conveyor:
                     )
                 self._part_pixels = part // 2 * height * width
 
-    def _carry(self, pixels: Pixels, styles: Floats, part: int) -> Pixels:
+    def _carry(self, pixels: Pixels, styles: Floats, part: int, *more: Floats) -> Pixels:
         device = self._device
         self._streams = self._streams or (torch.cuda.Stream(device), torch.cuda.Stream(device))
         (inward, outward), computing = self._streams, torch.cuda.current_stream(device)
@@ -58,7 +58,7 @@ class Conveyor:
                 arrived = sources[span].to(device, non_blocking=True)
             computing.wait_stream(inward)
             arrived.record_stream(computing)
-            painted = paint((arrived, vectors))
+            painted = paint((arrived, vectors, *(upload(torch.tensor(each[span]), device) for each in more)))
             outward.wait_stream(computing)
             painted.record_stream(outward)
             with torch.cuda.stream(outward):

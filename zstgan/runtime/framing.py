@@ -1,54 +1,101 @@
-"""Brings a photo to the scale that the networks were trained for, and the result back."""
+"""What the two ways of translating share: a photo, and the steps from it to the networks and back.
 
-from dataclasses import dataclass, replace
-from typing import Self
+`whole_frames` shows the networks the whole photo. `subjects` shows them a square around each subject.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
-from zstgan.errors import ZstganError
-from zstgan.native import core
-from zstgan.pictures import PictureSource, Pixels, read_picture
+from zstgan.native import core, usable_cores
+from zstgan.pictures import Original, PictureSource, Pixels
+from zstgan.runtime.backend import Backend, Floats
+from zstgan.runtime.settings import Settings
+
+MOST_BATCH_PIXELS = 2048 * 2048
+
+_NATIVE_PICTURES_PER_CORE = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Photo:
-    pixels: Pixels
-    alpha: Image.Image | None
-    small: Pixels
-    """What the networks see."""
+    name: str
+    """For messages."""
+    original: Original
 
     @classmethod
-    def read(cls, source: PictureSource, size: int, stride: int, threads: int) -> Self:
-        """The short side of `small` is about `size`, and both its sides are multiples of `stride`."""
-        picture = read_picture(source, alpha=True)
-        try:
-            small_size = core.network_size(picture.size, size, stride)
-        except ValueError as error:
-            name = "a picture" if isinstance(source, Image.Image) else source
-            raise ZstganError(f"Cannot translate {name}: {error}") from error
-        alpha = picture.getchannel("A") if picture.mode == "RGBA" else None
-        pixels = np.asarray(picture if alpha is None else picture.convert("RGB"))
-        return cls(pixels, alpha, core.resize(pixels, small_size, threads=threads))
+    def read(cls, source: PictureSource) -> Self:
+        return cls(name_of(source), Original.read(source))
 
-    def within(self, longest_side: int | None, threads: int) -> Self:
-        """The same photo, shrunk if it is longer than that."""
-        height, width, _ = self.pixels.shape
-        if longest_side is None or (scale := longest_side / max(width, height)) >= 1:
-            return self
-        size = (max(1, round(width * scale)), max(1, round(height * scale)))
-        alpha = self.alpha.resize(size) if self.alpha else None
-        return replace(self, pixels=core.resize(self.pixels, size, threads=threads), alpha=alpha)
+    @property
+    def pixels(self) -> Pixels:
+        return self.original.pixels
 
-    def original(self) -> Image.Image:
-        return self._picture(self.pixels)
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
 
-    def restore(self, result: Pixels, threads: int) -> Image.Image:
-        """What the networks made of `small`, at the photo's size and with its fine detail."""
-        return self._picture(core.restore(self.pixels, self.small, result, threads=threads))
+    def picture(self, pixels: Pixels, longest_side: int | None, threads: int) -> Image.Image:
+        """`pixels` as the photo's result. With a longest side they are a plain sRGB tile or frame."""
+        if longest_side is None:
+            return self.original.result(pixels)
+        return self.original.preview(within(pixels, longest_side, threads))
 
-    def _picture(self, pixels: Pixels) -> Image.Image:
-        picture = Image.fromarray(pixels)
-        if self.alpha:
-            picture.putalpha(self.alpha)
-        return picture
+
+def within(pixels: Pixels, longest_side: int | None, threads: int) -> Pixels:
+    """Shrunk, if they are longer than that."""
+    height, width, _ = pixels.shape
+    if longest_side is None or (scale := longest_side / max(width, height)) >= 1:
+        return pixels
+    return core.resize(pixels, (max(1, round(width * scale)), max(1, round(height * scale))), threads=threads)
+
+
+def name_of(source: PictureSource) -> str:
+    return "a picture" if isinstance(source, Image.Image) else str(source)
+
+
+class Framed(Protocol):
+    """A photo, with what the networks see of it."""
+
+    @property
+    def photo(self) -> Photo: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of the networks' input. Photos of one shape can share a batch."""
+
+    def restore(self, results: Pixels, threads: int, longest_side: int | None = None) -> list[Image.Image]:
+        """The photo in each style of `results`, with its own fine detail."""
+
+    def mask(self, threads: int) -> NDArray[np.uint8]:
+        """White where the photo is redrawn."""
+
+
+class Framing(Protocol):
+    def check(self, settings: Settings, *, saves_masks: bool = False) -> None:
+        """Refuses what this way cannot do."""
+
+    def frame(self, photo: Photo, settings: Settings, threads: int) -> Framed:
+        """Any thread may call it. Raises `NoSubject` if there is nothing to redraw."""
+
+    def redraw(self, framed: Sequence[Any], targets: Floats, settings: Settings) -> list[Pixels]:
+        """For each of its own framed photos, the networks' results, one style after another."""
+
+    def network_pixels(self, size: tuple[int, int], settings: Settings) -> int:
+        """About how many the networks see of a photo of this size."""
+
+    def recipe(self, settings: Settings) -> tuple[object, ...]:
+        """The settings that shape a result, beside the mask, with their defaults filled in."""
+
+
+def batch_size_for(backend: Backend, settings: Settings, picture_pixels: int) -> int:
+    count = settings.batch_size
+    if backend.device == "cpu":
+        # The engine gives each thread whole pictures. The others gain little from a batch on a CPU, and
+        # would round a picture differently in other company.
+        count = _NATIVE_PICTURES_PER_CORE * usable_cores() if backend.name == "native" else 1
+    return max(1, min(count, MOST_BATCH_PIXELS // picture_pixels))

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Export, Format
 from zstgan.pictures import Pixels, to_pixels, to_signal
-from zstgan.runtime.backend import Floats, Unavailable
+from zstgan.runtime.backend import Floats, Look, Squares, Unavailable
 from zstgan.runtime.expected import Deviation, Graph, read_cases
 
 Loader = Callable[[bytes], Graph]
@@ -51,19 +52,33 @@ def load_graph(model: ModelFolder, export_name: str, graph_name: str, load: Load
     return graph
 
 
+def as_look(finder: Graph) -> Look:
+    return lambda pixels: finder({"picture": to_signal(pixels)})
+
+
 class GraphBackend:
     def __init__(self, model: ModelFolder, export_name: str, device: str, load: Loader) -> None:
         export = model.manifest.exports[export_name]
         self.name: str = export.format
         self.device, self.precision = device, export.precision
-        self._content_encoder = load_graph(model, export_name, "content_encoder", load)
-        self._generator = load_graph(model, export_name, "generator", load)
+        self._load = partial(load_graph, model, export_name, load=load)
+        self._content_encoder, self._generator = self._load("content_encoder"), self._load("generator")
 
     def redraw(self, pixels: Pixels, styles: Floats) -> Pixels:
         source = to_signal(pixels)
-        content = self._content_encoder({"picture": source})
-        results = (
-            self._generator({"content": content, "style": np.tile(style, (len(source), 1)), "source": source})
-            for style in styles
-        )
+        return self._paint(self._content_encoder({"picture": source}), styles, source)
+
+    def redraw_subjects(self, squares: Squares, styles: Floats, keep: float) -> Pixels:
+        given = squares.inputs()
+        source, parts = given.pop("picture"), given.pop("parts")
+        given["keep"] = np.full((len(source), 1), keep, np.float32)
+        content = self._content_encoder({"picture": source, **given})
+        return self._paint(content, styles, source, parts=parts, **given)
+
+    def open_finder(self) -> Look:
+        return as_look(self._load("finder"))
+
+    def _paint(self, content: Floats, styles: Floats, source: Floats, **more: Floats) -> Pixels:
+        inputs = {"content": content, "source": source, **more}
+        results = (self._generator({**inputs, "style": np.tile(style, (len(source), 1))}) for style in styles)
         return np.stack([to_pixels(result) for result in results])

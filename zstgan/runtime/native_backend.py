@@ -4,22 +4,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-from safetensors import safe_open
 
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.native import core, usable_cores
 from zstgan.pictures import Pixels, to_signal
-from zstgan.runtime.backend import Floats, Unavailable
+from zstgan.runtime.backend import Floats, Look, Squares, Unavailable, open_cpu_finder
+from zstgan.runtime.expected import Graph
 
 if TYPE_CHECKING:
     from zstgan.nets.visual import VisualEncoder
-
-
-def _read_weights(model: ModelFolder, *networks: str) -> dict[str, Floats]:
-    with safe_open(model.file("weights"), framework="numpy") as stored:
-        names = stored.keys()
-        return {name: stored.get_tensor(name) for name in names if name.partition(".")[0] in networks}
 
 
 class NativeBackend:
@@ -28,7 +22,7 @@ class NativeBackend:
     def __init__(self, model: ModelFolder, device: str = "cpu") -> None:
         if device not in ("auto", "cpu"):
             raise Unavailable(f"The native backend runs on the CPU, not on {device}.")
-        weights = _read_weights(model, "content_encoder", "generator")
+        self._model, weights = model, model.weights("content_encoder", "generator")
         try:
             self._engine = core.Engine(model.manifest.model_dump(), weights, threads=usable_cores())
         except ValueError as error:
@@ -37,9 +31,15 @@ class NativeBackend:
     def redraw(self, pixels: Pixels, styles: Floats) -> Pixels:
         return self._engine.redraw(pixels, styles)
 
+    def redraw_subjects(self, squares: Squares, styles: Floats, keep: float) -> Pixels:
+        return self._engine.redraw_subjects(*squares, keep, styles)
+
+    def open_finder(self) -> Look:
+        return open_cpu_finder(self._model)
+
 
 class StoredStyleEncoders:
-    """E_a is small enough for NumPy. Only E_v needs torch, and it may have a backbone to download."""
+    """E_a is small enough for NumPy. E_v may download a backbone, and with no finder needs torch."""
 
     def __init__(self, model: ModelFolder) -> None:
         self._model = model
@@ -51,14 +51,23 @@ class StoredStyleEncoders:
         return load_visual_encoder(self._model)
 
     @cached_property
+    def _weightless(self) -> Graph:
+        from zstgan.runtime.weightless import open_weightless
+
+        return open_weightless(self._model, "visual_encoder")
+
+    @cached_property
     def _attribute(self) -> dict[str, Floats]:
-        weights = _read_weights(self._model, "attribute_encoder")
+        weights = self._model.weights("attribute_encoder")
         return {name.partition(".")[2]: values for name, values in weights.items()}
 
     def from_pictures(self, pixels: Pixels) -> Floats:
         import torch
 
         return np.asarray(self._visual(torch.from_numpy(to_signal(pixels))))
+
+    def from_squares(self, squares: Squares) -> Floats:
+        return self._weightless(squares.inputs())
 
     def from_descriptions(self, descriptions: Floats, noise: Floats) -> Floats:
         """As `nets.attribute.AttributeEncoder` does it."""

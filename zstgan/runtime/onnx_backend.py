@@ -1,6 +1,5 @@
 """An export's graphs on ONNX Runtime."""
 
-import os
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property, partial
@@ -8,8 +7,9 @@ from functools import cached_property, partial
 import onnxruntime
 
 from zstgan.model.folder import ModelFolder
+from zstgan.native import dismiss_threads, usable_cores
 from zstgan.pictures import Pixels, to_signal
-from zstgan.runtime.backend import Floats, Unavailable
+from zstgan.runtime.backend import Floats, Squares, Unavailable
 from zstgan.runtime.expected import Graph
 from zstgan.runtime.graphs import GraphBackend, best_for, exports_in, load_graph
 
@@ -18,11 +18,19 @@ _ERRORS_ONLY = 3
 
 
 class OnnxGraph:
-    def __init__(self, content: bytes, device: str = "cpu") -> None:
+    def __init__(
+        self, content: bytes, device: str = "cpu", weights: Mapping[str, Floats] | None = None
+    ) -> None:
+        """`weights` are those that the graph keeps outside itself, by their locations."""
         options = onnxruntime.SessionOptions()
+        if weights:
+            sizes = [values.nbytes for values in weights.values()]
+            options.add_external_initializers_from_files_in_memory(
+                list(weights), list(weights.values()), sizes
+            )
         options.log_severity_level = _ERRORS_ONLY
         # Left to itself, it takes and pins every core of the machine, whichever this process may use.
-        options.intra_op_num_threads = len(os.sched_getaffinity(0))
+        options.intra_op_num_threads = usable_cores()
         # Sessions take turns, and one that spins while it waits takes the cores from the next.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         cuda = (_CUDA, {"device_id": int(device.partition(":")[2] or 0), "use_tf32": 0})
@@ -37,6 +45,7 @@ class OnnxGraph:
 
     def __call__(self, inputs: Mapping[str, Floats]) -> Floats:
         used = {port.name: inputs[port.name] for port in self._session.get_inputs()}
+        dismiss_threads()
         result: Floats = self._session.run(None, used)[0]
         return result
 
@@ -52,11 +61,15 @@ def open_onnx(model: ModelFolder, device: str) -> GraphBackend:
     return GraphBackend(model, best_for(device, exports), device, partial(OnnxGraph, device=device))
 
 
+def open_on_cpu(model: ModelFolder, name: str) -> Graph:
+    return load_graph(model, best_for("cpu", exports_in(model, "onnx")), name, OnnxGraph)
+
+
 class OnnxStyleEncoders:
     """On the CPU: they run once for each target."""
 
     def __init__(self, model: ModelFolder) -> None:
-        self._load = partial(load_graph, model, best_for("cpu", exports_in(model, "onnx")), load=OnnxGraph)
+        self._load = partial(open_on_cpu, model)
 
     @cached_property
     def _visual(self) -> Graph:
@@ -68,6 +81,9 @@ class OnnxStyleEncoders:
 
     def from_pictures(self, pixels: Pixels) -> Floats:
         return self._visual({"picture": to_signal(pixels)})
+
+    def from_squares(self, squares: Squares) -> Floats:
+        return self._visual(squares.inputs())
 
     def from_descriptions(self, descriptions: Floats, noise: Floats) -> Floats:
         return self._attribute({"description": descriptions, "noise": noise})

@@ -6,31 +6,44 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from zstgan.errors import ZstganError
-from zstgan.pictures import find_pictures, read_header
+from zstgan.formats import READ_KINDS
+from zstgan.pictures import find_pictures, read_header, unread_pictures_note
 from zstgan.reporting import SILENT, Reporter
+from zstgan.runtime.masks import is_saved_mask
 
 Sources = dict[Path, Path]
 """Each photo, and its place relative to the output folder."""
 
 
 def find_photos(folder: Path, out: Path | None = None, reporter: Reporter = SILENT) -> list[Path]:
-    """The pictures in `folder` and below. Earlier results are passed over, unless it holds nothing else."""
+    """The pictures in `folder` and below. Earlier results are passed over, unless it holds nothing else.
+
+    Saved masks are always passed over.
+    """
     if not folder.is_dir():
         raise ZstganError(f"There is no folder {folder}.")
-    pictures = find_pictures(folder)
+    if note := unread_pictures_note(folder):
+        reporter.say(note)
+    pictures = [path for path in find_pictures(folder) if not is_saved_mask(path)]
     photos = [path for path in pictures if not ((header := read_header(path)) and header.stamp)]
     if not photos and out is not None:
         real_out = out.resolve()
         pictures = [path for path in pictures if not path.resolve().is_relative_to(real_out)]
     if not (found := photos or pictures):
-        raise ZstganError(f"There are no photos in {folder}. JPEG, PNG, WebP, TIFF and BMP files count.")
+        raise ZstganError(f"There are no photos in {folder}. A photo is {READ_KINDS}.")
     if passed_over := len(pictures) - len(found):
         reporter.say(f"Earlier results in {folder}, which are passed over: {passed_over:,}")
     return found
 
 
-def folder_sources(folder: Path, out: Path, reporter: Reporter = SILENT) -> Sources:
-    return {path: path.relative_to(folder) for path in find_photos(folder, out, reporter)}
+def folder_sources(
+    folder: Path, out: Path, reporter: Reporter = SILENT, *, masks: Path | None = None
+) -> Sources:
+    """`masks` is a file or a folder whose pictures are no photos, even if it lies in `folder`."""
+    photos = find_photos(folder, out, reporter)
+    if masks is not None and not folder.resolve().is_relative_to(real_masks := masks.resolve()):
+        photos = [path for path in photos if not path.resolve().is_relative_to(real_masks)]
+    return {path: path.relative_to(folder) for path in photos}
 
 
 def listed_sources(pictures: Sequence[Path]) -> Sources:

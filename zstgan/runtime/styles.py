@@ -1,7 +1,8 @@
 """Makes a style from each kind of target."""
 
 import os
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,14 +10,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from zstgan.errors import ZstganError
+from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError
 from zstgan.model.folder import ModelFolder
+from zstgan.model.locate import builtin_with
 from zstgan.model.manifest import DescriptionKind, Descriptions
 from zstgan.model.style import Style
 from zstgan.names import Names, some_of
 from zstgan.native import core, usable_cores
 from zstgan.pictures import PictureSource, Pixels, read_picture
-from zstgan.runtime.backend import Floats, StyleEncoders, open_style_encoders
+from zstgan.runtime.backend import Floats, Squares, StyleEncoders, open_style_encoders
+from zstgan.runtime.finder import Finder, squares_of
+from zstgan.runtime.framing import name_of
 from zstgan.runtime.sources import find_photos
 from zstgan.tables import attribute_order, read_attribute_table
 
@@ -30,19 +34,55 @@ _VARIATION = 0.4
 
 
 class StyleMaker:
-    def __init__(self, model: ModelFolder) -> None:
-        self._model, self._architecture = model, model.manifest.architecture
+    def __init__(self, model: ModelFolder, finder: Finder | None = None) -> None:
+        self._model, self._architecture, self._finder = model, model.manifest.architecture, finder
 
-    def like(self, examples: Sequence[PictureSource]) -> Style:
+    def like(
+        self, examples: Sequence[PictureSource], *, whole: bool = False, as_folder: bool = False
+    ) -> Style:
         """The mean style of pictures, or of the pictures in folders."""
-        pictures = example_pictures(examples)
-        vectors = [self.own(np.asarray(read_picture(picture))) for picture in pictures]
-        label = "example" if isinstance(examples[0], Image.Image) else Path(examples[0]).stem
-        return self._style(np.mean(vectors, axis=0), label)
+        vectors = [style.vector for style in self.each_of(examples, whole=whole, as_folder=as_folder)]
+        return self._style(np.mean(vectors, axis=0), _label_of(examples[0]))
 
-    def own(self, photo: Pixels) -> Floats:
-        square = core.centre_square(photo, self._architecture.size, threads=usable_cores())
-        return np.asarray(self.encoders.from_pictures(square[None])[0])
+    def each_of(
+        self, examples: Sequence[PictureSource], *, whole: bool = False, as_folder: bool = False
+    ) -> Iterator[Style]:
+        """A style for each picture. Of a folder's pictures, those with no subject are passed over.
+
+        With `as_folder`, all the examples together count as one folder.
+        """
+        for group in [examples] if as_folder or not examples else [[example] for example in examples]:
+            pictures, found = example_pictures(group), False
+            for picture in pictures:
+                try:
+                    vector = self.own(np.asarray(read_picture(picture)), whole=whole, name=name_of(picture))
+                except NoSubject:
+                    if len(pictures) == 1:
+                        raise
+                    message = f"Passed over, since the example has no subject: {name_of(picture)}"
+                    warnings.warn(message, NoSubjectWarning, stacklevel=2)
+                else:
+                    found = True
+                    yield self._style(vector, _label_of(picture))
+            if not found:
+                raise NoSubject(
+                    f"The model {self._model.name} finds no subject in any example of "
+                    f"{some_of(map(name_of, group))}. Choose other examples, or add --whole."
+                )
+
+    def own(self, photo: Pixels, *, whole: bool = False, name: str = "a picture") -> Floats:
+        """That of its largest subject, or with no finder of its centre square."""
+        threads = usable_cores()
+        if self._finder is None:
+            square = core.centre_square(photo, self._architecture.size, threads=threads)
+            return np.asarray(self.encoders.from_pictures(square[None])[0])
+        if not (subjects := self._finder.find(photo, name, threads, whole=whole)):
+            advice = self._finder.other_model(photo, threads) or "Choose another, or add --whole."
+            raise NoSubject(f"The model {self._model.name} finds no subject in the example {name}. {advice}")
+        return np.asarray(self.of_squares(squares_of(subjects[:1]))[0])
+
+    def of_squares(self, squares: Squares) -> Floats:
+        return self.encoders.from_squares(squares)
 
     def text(self, sentence: str, seed: int | None) -> Style:
         from zstgan.text import plain_words  # Other targets need not wait for ONNX Runtime to load.
@@ -79,8 +119,11 @@ class StyleMaker:
     def checked(self, style: Style) -> Style:
         shape = (self._architecture.style_size,)
         if style.space != self._model.manifest.style_space or style.vector.shape != shape:
+            fitting = builtin_with(style.space) if style.space != self._model.manifest.style_space else None
+            other = f"use --model {fitting}, or " if fitting else ""
             raise ZstganError(
-                f"The style '{style.label}' was made by another model. Make it again with {self._model.path}."
+                f"The style '{style.label}' was made by another model: "
+                f"{other}make it again with {self._model.name}."
             )
         return style
 
@@ -89,6 +132,9 @@ class StyleMaker:
         if share in (0, 1):
             return end if share else start
         return np.asarray((1 - share) * self._levelled(start) + share * self._levelled(end), np.float32)
+
+    def towards(self, start: Floats, ends: Floats, share: float) -> Floats:
+        return np.stack([self.between(start, end, share) for end in ends])
 
     def varied(self, style: Style, seed: int) -> Style:
         """A look near `style`, in one of the directions in which the model's classes differ."""
@@ -137,6 +183,10 @@ class StyleMaker:
         if self._model.has("text/graph"):
             return SentenceEncoder(self._model.file("text/graph"), self._model.file("text/tokenizer"))
         return SentenceEncoder.load(self._architecture.sentence_encoder)
+
+
+def _label_of(example: PictureSource) -> str:
+    return "example" if isinstance(example, Image.Image) else Path(example).stem
 
 
 def example_pictures(examples: Sequence[PictureSource]) -> list[PictureSource]:

@@ -1,49 +1,53 @@
 """The Python interface to a trained model."""
 
 import os
-from collections import defaultdict
+import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from PIL import Image
 
-from zstgan.errors import ZstganError
+from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import ModelName, open_model
 from zstgan.model.style import Style
-from zstgan.native import usable_cores
+from zstgan.native import core, usable_cores
 from zstgan.pictures import PictureSource, Pixels
-from zstgan.runtime.backend import Backend, Floats, open_backend
-from zstgan.runtime.framing import Photo
+from zstgan.runtime.backend import Backend, open_backend
+from zstgan.runtime.finder import Finder
+from zstgan.runtime.framing import Framed, Framing, Photo
+from zstgan.runtime.masks import MaskSource
+from zstgan.runtime.settings import BATCH_SIZE, Box, Boxes, Settings, as_boxes
 from zstgan.runtime.styles import Attributes, StyleMaker
-
-BATCH_SIZE = 8
-MOST_BATCH_PIXELS = 2048 * 2048
-_NATIVE_PICTURES_PER_CORE = 4
+from zstgan.runtime.subjects import Subjects
+from zstgan.runtime.whole_frames import WholeFrames
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    size: int | None = None
-    """The short side at which the networks run. By default, the one they were trained for."""
-    strength: float = 1.0
-    """From 0, the photo's own style, to 1, the target."""
-    batch_size: int = BATCH_SIZE
-    """Pictures that a GPU takes at once."""
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.strength <= 1:
-            raise ZstganError(f"The strength must be from 0 to 1, not {self.strength}.")
-        if self.batch_size < 1 or (self.size is not None and self.size < 1):
-            raise ZstganError("The size and the batch size must be at least 1.")
+class Found(NamedTuple):
+    box: Box
+    mask: Image.Image
+    """Grey, at the photo's size, and white on the subject. `mask=` takes it back."""
+    confidence: float
+    """From one half to 1: that the subject is of the model's kind."""
 
 
 class Translator:
     def __init__(self, model: ModelFolder, backend: Backend) -> None:
         self.model, self.backend = model, backend
-        self.styles = StyleMaker(model)
+        self.finder = (
+            Finder(model, backend.open_finder) if model.manifest.architecture.finds_subjects else None
+        )
+        self.styles = StyleMaker(model, self.finder)
+        self.framing: Framing = (
+            WholeFrames(model, backend, self.styles)
+            if self.finder is None
+            else Subjects(model, backend, self.styles, self.finder)
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process loads the folder for itself."""
+        return type(self).load, (self.model.path.absolute(), self.backend.name, self.backend.device)
 
     @classmethod
     def load(cls, model: ModelName = None, backend: str = "auto", device: str = "auto") -> Self:
@@ -65,14 +69,16 @@ class Translator:
         name: str | None = None,
         file: str | os.PathLike[str] | None = None,
         seed: int | None = None,
+        whole: bool = False,
     ) -> Style:
         """A target, from exactly one of: example pictures, a sentence, attributes, a class, or a saved style.
 
-        A description gives its most typical look, or with a `seed` one of the looks that fit it.
+        A description gives its most typical look, or with a `seed` one of the looks that fit it. An
+        example gives the look of its largest subject, or with `whole` of what its frame shows, of any kind.
         """
         match like, text, attributes, name, file:
             case _, None, None, None, None if like is not None:
-                return self.styles.like(_as_list(like))
+                return self.styles.like(_as_list(like), whole=whole)
             case None, str(), None, None, None:
                 return self.styles.text(text, seed)
             case None, None, _, None, None if attributes is not None:
@@ -88,69 +94,83 @@ class Translator:
         vectors = self.styles.checked(start).vector, self.styles.checked(end).vector
         return Style(self.styles.between(*vectors, share), start.space, f"{start.label} to {end.label}")
 
+    def find(self, picture: PictureSource) -> list[Found]:
+        """The subjects of the model's kind, largest first."""
+        if self.finder is None:
+            raise ZstganError(
+                f"The model {self.model.name} has no finder. Use one that has, such as flowers."
+            )
+        photo, threads = Photo.read(picture), usable_cores()
+        return [
+            Found(
+                subject.box,
+                Image.fromarray(core.subject_mask(photo.pixels, [subject], threads=threads)),
+                subject.confidence,
+            )
+            for subject in self.finder.find(photo.pixels, photo.name, threads)
+        ]
+
     def translate(
         self,
         pictures: PictureSource | Iterable[PictureSource],
         style: Style,
         *,
+        box: Boxes | None = None,
+        mask: MaskSource | None = None,
+        whole: bool = False,
+        keep: float | None = None,
         size: int | None = None,
         strength: float = 1.0,
         batch_size: int = BATCH_SIZE,
     ) -> list[Image.Image]:
-        """Each picture in `style`, upright and at its own size. `Settings` explains the options."""
-        rows = self.translate_each(pictures, [style], size=size, strength=strength, batch_size=batch_size)
-        return [result for (result,) in rows]
+        """Each picture in `style`, upright and at its own size. `Settings` explains the options.
+
+        One with no subject comes back unchanged, with a `NoSubjectWarning`.
+        """
+        settings = Settings(
+            size=size,
+            strength=strength,
+            batch_size=batch_size,
+            boxes=as_boxes(box),
+            mask=mask,
+            whole=whole,
+            keep=keep,
+        )
+        return [result for (result,) in self._translate(pictures, [style], settings)]
 
     def translate_each(
         self,
         pictures: PictureSource | Iterable[PictureSource],
         styles: Sequence[Style],
         *,
-        size: int | None = None,
-        strength: float = 1.0,
-        batch_size: int = BATCH_SIZE,
+        box: Boxes | None = None,
+        **options: Any,
     ) -> list[list[Image.Image]]:
-        """For each picture, its translation in every style."""
-        settings, threads = Settings(size=size, strength=strength, batch_size=batch_size), usable_cores()
-        photos = [self.read(picture, settings, threads) for picture in _as_list(pictures)]
-        return [
-            [photo.restore(result, threads) for result in results]
-            for photo, results in zip(photos, self.redraw(photos, styles, settings), strict=True)
-        ]
+        """For each picture, its translation in every style. The options are those of `translate`."""
+        return self._translate(pictures, styles, Settings(boxes=as_boxes(box), **options))
 
-    def read(self, picture: PictureSource, settings: Settings, threads: int) -> Photo:
-        manifest = self.model.manifest
-        return Photo.read(picture, settings.size or manifest.architecture.size, manifest.plan.stride, threads)
+    def read(self, picture: PictureSource, settings: Settings, threads: int) -> Framed:
+        return self.framing.frame(Photo.read(picture), settings, threads)
 
-    def redraw(self, photos: Sequence[Photo], styles: Sequence[Style], settings: Settings) -> list[Pixels]:
-        """For each photo, its results in all K styles at the networks' scale: [K, H, W, 3]."""
+    def redraw(self, framed: Sequence[Framed], styles: Sequence[Style], settings: Settings) -> list[Pixels]:
+        """For each photo, its results in all the styles, at the networks' scale."""
         targets = np.stack([self.styles.checked(style).vector for style in styles])
-        if settings.strength < 1:
-            return [self._redraw_partly(photo, targets, settings.strength) for photo in photos]
-        batch_size = self._batch_size(settings)
-        by_shape = defaultdict(list)
-        for photo in photos:
-            by_shape[photo.small.shape].append(photo)
-        results: dict[Photo, Pixels] = {}
-        for (height, width, _), alike in by_shape.items():
-            count = max(1, min(batch_size, MOST_BATCH_PIXELS // (height * width)))
-            for start in range(0, len(alike), count):
-                batch = alike[start : start + count]
-                redrawn = self.backend.redraw(np.stack([photo.small for photo in batch]), targets)
-                results.update(zip(batch, redrawn.swapaxes(0, 1), strict=True))
-        return [results[photo] for photo in photos]
+        return self.framing.redraw(framed, targets, settings)
 
-    def _batch_size(self, settings: Settings) -> int:
-        if self.backend.device != "cpu":
-            return settings.batch_size
-        # The engine gives each thread whole pictures. The others gain little from a batch on a CPU, and
-        # would round a picture differently in other company.
-        return _NATIVE_PICTURES_PER_CORE * usable_cores() if self.backend.name == "native" else 1
-
-    def _redraw_partly(self, photo: Photo, targets: Floats, strength: float) -> Pixels:
-        own = self.styles.own(photo.pixels)
-        blends = np.stack([self.styles.between(own, target, strength) for target in targets])
-        return self.backend.redraw(photo.small[None], blends)[:, 0]
+    def _translate(
+        self, pictures: PictureSource | Iterable[PictureSource], styles: Sequence[Style], settings: Settings
+    ) -> list[list[Image.Image]]:
+        self.framing.check(settings)
+        threads, rows, framed = usable_cores(), dict[int, list[Image.Image]](), dict[int, Framed]()
+        for index, photo in enumerate(map(Photo.read, _as_list(pictures))):
+            try:
+                framed[index] = self.framing.frame(photo, settings, threads)
+            except NoSubject as absence:
+                warnings.warn(str(absence), NoSubjectWarning, stacklevel=3)
+                rows[index] = [photo.original.result(photo.pixels) for _ in styles]
+        for index, results in zip(framed, self.redraw(list(framed.values()), styles, settings), strict=True):
+            rows[index] = framed[index].restore(results, threads)
+        return [rows[index] for index in sorted(rows)]
 
 
 def _as_list(pictures: PictureSource | Iterable[PictureSource]) -> list[PictureSource]:

@@ -1,7 +1,9 @@
 """What is made of each photo."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -13,9 +15,9 @@ from zstgan.errors import ZstganError
 from zstgan.model.style import Style
 from zstgan.pictures import Pixels, write_animation, write_picture
 from zstgan.reporting import SILENT, Reporter
-from zstgan.runtime.framing import Photo
+from zstgan.runtime.framing import Framed
 from zstgan.runtime.pipeline.naming import folder_names
-from zstgan.runtime.targets import Target, sample_styles
+from zstgan.runtime.targets import Target
 from zstgan.runtime.translator import Translator
 from zstgan.sheets import sheet, strip
 
@@ -33,7 +35,7 @@ class Drawing:
     """One file for each photo."""
 
     styles: tuple[Style, ...]
-    layout: Literal["picture", "sheet", "strip", "animation"] = "picture"
+    layout: Literal["picture", "sheet", "strip", "animation", "mask"] = "picture"
     longest_side: int | None = None
     """Of each result in the file. By default, the photo's own."""
     folder: str = ""
@@ -42,16 +44,18 @@ class Drawing:
     target: str = ""
     seed: int | None = None
 
-    def write(self, photo: Photo, results: Pixels, path: Path, stamp: str, threads: int) -> None:
-        photo = photo.within(self.longest_side, threads)
-        pictures = [photo.restore(result, threads) for result in results]
+    def write(self, framed: Framed, results: Pixels, path: Path, stamp: str, threads: int) -> None:
+        photo, pictures = framed.photo, framed.restore(results, threads, self.longest_side)
         match self.layout:
             case "picture":
                 write_picture(pictures[0], path, stamp)
+            case "mask":
+                write_picture(Image.fromarray(framed.mask(threads)), path, stamp)
             case "strip":
                 write_picture(strip(pictures), path, stamp)
             case "sheet":
-                tiles: list[Image.Image] = [on_white(tile) for tile in (photo.original(), *pictures)]
+                source = photo.picture(photo.pixels, self.longest_side, threads)
+                tiles: list[Image.Image] = [on_white(tile) for tile in (source, *pictures)]
                 labels = ["source", *(style.label for style in self.styles)]
                 write_picture(sheet(tiles, _SHEET_COLUMNS, labels), path, stamp)
             case "animation":
@@ -65,19 +69,47 @@ def one_target(
     *,
     samples: int = 1,
     seed: int | None = None,
+    whole: bool = False,
     name: str = "",
     folder: str = "",
 ) -> list[Drawing]:
-    """Samples are numbered from 1, and their seeds count up from `seed`."""
+    """Samples are numbered from 1, and their seeds count up from `seed`.
+
+    `whole` is for example pictures. Those of a target with a `folder` came from one, and count as one.
+    """
     if samples == 1:
-        style = translator.style(**target, seed=seed)
+        if "like" in target:
+            style = translator.styles.like(target["like"], whole=whole, as_folder=bool(folder))
+        else:
+            style = translator.style(**target, seed=seed)
         return [Drawing(styles=(style,), folder=folder, target=name or style.label, seed=seed)]
     seeds = range(seed or 0, (seed or 0) + samples)
-    styles = sample_styles(translator, target, seeds)
+    styles = _samples(translator, target, seeds, whole=whole, as_folder=bool(folder))
     name = name or (target["like"][0].stem if "like" in target else styles[0].label)
     return [
         Drawing(styles=(style,), folder=folder, ending=f"-{index + 1}", target=name, seed=seeds[index])
         for index, style in enumerate(styles)
+    ]
+
+
+def _samples(
+    translator: Translator, target: Target, seeds: range, *, whole: bool, as_folder: bool
+) -> list[Style]:
+    """A different look of `target` for each seed.
+
+    A description gets new noise. Examples take turns, and are varied once each has had its turn. A class or
+    a saved style counts as one example.
+    """
+    if "text" in target or "attributes" in target:
+        return [translator.style(**target, seed=seed) for seed in seeds]
+    if "like" in target:
+        examples = translator.styles.each_of(target["like"], whole=whole, as_folder=as_folder)
+        looks = list(islice(examples, min(seeds.stop, sys.maxsize)))
+    else:
+        looks = [translator.style(**target)]
+    turns = len(looks)
+    return [
+        looks[seed] if seed < turns else translator.styles.varied(looks[seed % turns], seed) for seed in seeds
     ]
 
 
@@ -87,13 +119,14 @@ def many_targets(
     *,
     samples: int = 1,
     seed: int | None = None,
+    whole: bool = False,
     reporter: Reporter = SILENT,
 ) -> list[Drawing]:
     """Each target in a folder of its name."""
     drawings = []
     for done, (name, folder) in enumerate(zip(targets, folder_names(targets), strict=True), 1):
         drawings += one_target(
-            translator, targets[name], samples=samples, seed=seed, name=name, folder=folder
+            translator, targets[name], samples=samples, seed=seed, whole=whole, name=name, folder=folder
         )
         reporter.progress("Making styles", done / len(targets))
     return drawings

@@ -1,12 +1,13 @@
 """Names for outputs: one each, also where the file system ignores case, and never a path in disguise."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
 
-from zstgan.pictures import FORMATS
+from zstgan.formats import result_suffix
 
 _MOST_NAME_BYTES = 100
 
@@ -18,7 +19,7 @@ def folder_names(labels: Iterable[str]) -> list[str]:
 
 def output_names(places: Sequence[Path], suffix: str | None) -> list[Path]:
     """With `suffix`, or else their own. `a.jpg` beside `a.png` becomes `a.jpg.png`."""
-    endings = [suffix or _own_suffix(place) for place in places]
+    endings = [suffix or result_suffix(place.suffix) for place in places]
     # A name that needs no change has the first claim to it.
     order = sorted(range(len(places)), key=lambda at: places[at].suffix != endings[at])
     wishes = [str(places[at].with_suffix(endings[at])) for at in order]
@@ -26,16 +27,12 @@ def output_names(places: Sequence[Path], suffix: str | None) -> list[Path]:
     return [Path(name) for _, name in sorted(zip(order, _distinct(wishes, others), strict=True))]
 
 
-def _own_suffix(place: Path) -> str:
-    # BMP, as Pillow writes it, has no place for alpha or for a stamp.
-    return ".png" if FORMATS.get(place.suffix.lower()) in (None, "BMP") else place.suffix
-
-
 def _plain_file_name(label: str) -> str:
     name = re.sub(r'[\x00-\x1f\x7f<>:"/\\|?*]', "_", label)
-    name = name.encode(errors="replace")[:_MOST_NAME_BYTES].decode(errors="ignore")
+    name = name.encode(errors="surrogateescape")[:_MOST_NAME_BYTES].decode(errors="ignore")
     # A leading dot would hide it, and a leading dash would make it an option.
-    return name.lstrip(" .-").rstrip(" .") or "target"
+    name = name.lstrip(" .-").rstrip(" .") or "target"
+    return os.fsdecode(name.encode())  # UTF-8, also where the locale has no such letters.
 
 
 def _numbered(stem: str, ending: str) -> Iterator[str]:

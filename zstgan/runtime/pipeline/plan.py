@@ -1,21 +1,26 @@
 """Decides which files to write, before any is written.
 
-Each result carries a stamp of all that went into it: the photo's bytes, the weights, the styles and the
-settings. It is inside the file, so the two appear together, and a rerun tells finished work from stale.
+Each result carries a stamp of all that went into it: the bytes of the photo and its mask, the weights, the
+styles and the settings. It is inside the file, so the two appear together, and a rerun tells finished work
+from stale.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from zstgan.errors import ZstganError
 from zstgan.files import checksum, fingerprint
-from zstgan.model.folder import ModelFolder
 from zstgan.pictures import read_header
+from zstgan.runtime.masks import read_mask
 from zstgan.runtime.pipeline.drawings import Drawing
-from zstgan.runtime.translator import Settings
+from zstgan.runtime.settings import Settings
+from zstgan.runtime.translator import Translator
 
 
 class Output(NamedTuple):
@@ -32,13 +37,13 @@ class Plan:
 
 
 class Stamper:
-    def __init__(self, model: ModelFolder, drawings: Iterable[Drawing], settings: Settings) -> None:
-        manifest = model.manifest
-        common = manifest.files["weights"].sha256, settings.size or manifest.architecture.size
+    def __init__(self, translator: Translator, drawings: Iterable[Drawing], settings: Settings) -> None:
+        weights = translator.model.manifest.files["weights"].sha256
+        for_masks = replace(settings, strength=1.0, keep=None)  # These two do not change a mask.
         self._recipes = {
             drawing: fingerprint(
-                *common,
-                float(settings.strength),
+                weights,
+                *translator.framing.recipe(for_masks if drawing.layout == "mask" else settings),
                 drawing.layout,
                 drawing.longest_side,
                 [style.vector.tobytes() for style in drawing.styles],
@@ -50,33 +55,38 @@ class Stamper:
         return fingerprint(source_checksum, self._recipes[drawing])
 
 
+def source_checksum_of(source: Path, settings: Settings) -> str:
+    """Of the photo, and of the mask that it was given."""
+    if settings.mask is None:
+        return checksum(source)
+    if isinstance(settings.mask, str | os.PathLike):
+        return checksum(source) + checksum(Path(settings.mask))
+    return checksum(source) + hashlib.sha256(read_mask(settings.mask).tobytes()).hexdigest()
+
+
 def make_plan(
-    paths: Mapping[Path, Path],
-    drawings: Sequence[Drawing],
-    out: Path,
+    outputs: Iterable[Output],
+    settings: Mapping[Path, Settings],
     stamper: Stamper,
     *,
-    examples: Iterable[Path],
+    inputs: Iterable[Path],
     overwrite: bool,
 ) -> Plan:
-    """`paths` holds each source's name within a drawing's folder. No source or example is ever replaced."""
-    inputs = {_identity(path) for path in (*paths, *examples)}
+    """`settings` are by source. None of `inputs` is ever replaced."""
+    identities = {_identity(path) for path in inputs}
     plan, in_the_way = Plan([], []), []
-    for source, name in paths.items():
+    for source, group in groupby(outputs, lambda output: output.source):
         source_checksum = ""
-        for drawing in drawings:
-            output = Output(
-                source, drawing, out / drawing.folder / name.with_stem(name.stem + drawing.ending)
-            )
+        for output in group:
             if (identity := _identity(output.path)) is not None:
-                if identity in inputs:
+                if identity in identities:
                     raise ZstganError(
                         f"A result would replace the input {output.path}. Choose another --out."
                     )
                 with suppress(OSError):  # It is reported when the source is read.
-                    source_checksum = source_checksum or checksum(source)
+                    source_checksum = source_checksum or source_checksum_of(source, settings[source])
                 header = read_header(output.path)
-                if header and header.stamp == stamper.stamp(source_checksum, drawing):
+                if header and header.stamp == stamper.stamp(source_checksum, output.drawing):
                     plan.finished.append(output)
                     continue
                 if source_checksum:

@@ -1,6 +1,7 @@
 """The table that says where each result came from."""
 
 import csv
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -25,12 +26,14 @@ class Record:
         with self.path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
             rows = csv.reader(file)
             if next(rows, None) == _COLUMNS:
-                self._rows = {row[0]: row for row in rows if row and (out / row[0]).is_file()}
+                self._rows = {row[0]: row for row in rows if row and (out / _as_file(row[0])).is_file()}
             elif not overwrite:
                 raise ZstganError(f"{self.path} is another table. Choose another --out, or add --overwrite.")
 
     def add(self, outputs: Iterable[Output]) -> None:
         for source, drawing, path in outputs:
+            if drawing.layout == "mask":
+                continue
             name, seed = self._name(path), "" if drawing.seed is None else str(drawing.seed)
             target = _inert(drawing.target, "'")
             self._rows[name] = [name, _inert(source, "./"), target, seed, _inert(self._model, "./")]
@@ -47,7 +50,12 @@ class Record:
             csv.writer(file, quoting=csv.QUOTE_ALL).writerows([_COLUMNS, *sorted(self._rows.values())])
 
     def _name(self, path: Path) -> str:
-        return _inert(path.relative_to(self.path.parent), "./")
+        return _inert(os.fsencode(path.relative_to(self.path.parent)).decode(errors="surrogateescape"), "./")
+
+
+def _as_file(name: str) -> str:
+    """The table is UTF-8, whatever the locale takes file names for."""
+    return os.fsdecode(name.encode(errors="surrogateescape"))
 
 
 def _inert(value: object, guard: str) -> str:

@@ -1,19 +1,23 @@
 """One run over files."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from zstgan.errors import ZstganError
 from zstgan.reporting import SILENT, Reporter
+from zstgan.runtime.masks import mask_in_folder, read_mask, saved_mask_names
 from zstgan.runtime.pipeline.drawings import Drawing
+from zstgan.runtime.pipeline.folder import check_writable, claim
 from zstgan.runtime.pipeline.naming import output_names
-from zstgan.runtime.pipeline.plan import Stamper, make_plan
+from zstgan.runtime.pipeline.plan import Output, Stamper, make_plan
 from zstgan.runtime.pipeline.record import Record
 from zstgan.runtime.pipeline.waves import Waves
+from zstgan.runtime.settings import Settings
 from zstgan.runtime.sources import Sources
-from zstgan.runtime.translator import Settings, Translator
+from zstgan.runtime.translator import Translator
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,13 @@ class Outcome:
     record: Path | None
     written: list[Path] = field(default_factory=list)
     failed: dict[Path, str] = field(default_factory=dict)
-    """What went wrong, by source."""
+    """What went wrong, by source. A photo with no subject is among them."""
+    masks: list[Path] = field(default_factory=list)
+    """The saved masks, of this run or an earlier one."""
+
+    def note(self, outputs: Iterable[Output], results: list[Path]) -> None:
+        for output in outputs:
+            (self.masks if output.drawing.layout == "mask" else results).append(output.path)
 
 
 def translate_files(
@@ -35,40 +45,90 @@ def translate_files(
     settings: Settings = Settings(),  # noqa: B008 (It is frozen.)
     suffix: str | None = None,
     examples: Iterable[Path] = (),
+    save_masks: bool = False,
     overwrite: bool = False,
     reporter: Reporter = SILENT,
 ) -> Outcome:
     """Makes each drawing of each source in `out`, unless it is there already. A bad photo stops no other.
 
     `suffix` chooses the format, which by default is the photo's. `examples` are further inputs to keep safe.
+    The mask of `settings` may be a folder that mirrors the sources.
     """
-    if out.exists() and not out.is_dir():
-        raise ZstganError(f"{out} is a file. Give a folder for --out.")
-    names = dict(zip(sources, output_names(list(sources.values()), suffix), strict=True))
-    stamper = Stamper(translator.model, drawings, settings)
-    plan = make_plan(names, drawings, out, stamper, examples=examples, overwrite=overwrite)
+    translator.framing.check(settings, saves_masks=save_masks)
+    if translator.finder:
+        translator.finder.load()
+    own_settings, failed = _settings_by_source(sources, settings)
+    outputs = [
+        each for each in _outputs(sources, drawings, out, suffix, save_masks) if each.source not in failed
+    ]
+    stamper = Stamper(translator, {output.drawing for output in outputs}, settings)
+    masks = [Path(each.mask) for each in own_settings.values() if isinstance(each.mask, str | os.PathLike)]
 
-    record = None
-    if any(drawing.folder or drawing.ending for drawing in drawings):
-        record = Record(out, translator.model.path, overwrite=overwrite)
-        record.add(plan.finished)
-        record.remove(plan.pending)
-        record.save()  # Now, so that a killed run leaves no row that its new results contradict.
+    with claim(out, reporter):
+        plan = make_plan(
+            outputs, own_settings, stamper, inputs=[*sources, *examples, *masks], overwrite=overwrite
+        )
+        check_writable(output.path.parent for output in plan.pending)
+        record = None
+        if any(drawing.folder or drawing.ending for drawing in drawings):
+            check_writable([out])
+            record = Record(out, translator.model.path, overwrite=overwrite)
+            record.add(plan.finished)
+            record.remove(plan.pending)
+            record.save()  # Now, so that a killed run leaves no row that its new results contradict.
 
-    outcome = Outcome([output.path for output in plan.finished], record.path if record else None)
-    done, total = 0, len(plan.pending)
-    try:
-        with closing(Waves(translator, settings, stamper).run(plan.pending)) as tasks:
-            for task, error in tasks:
-                if error:
-                    outcome.failed[task[0].source] = str(error)
-                else:
-                    outcome.written.extend(output.path for output in task)
-                    if record:
-                        record.add(task)
-                done += len(task)
-                reporter.progress("Translating", done / total, detail=f"{done:,} of {total:,}")
-    finally:
-        if record:
-            record.save()
+        outcome = Outcome([], record.path if record else None, failed=failed)
+        outcome.note(plan.finished, outcome.kept)
+        done, total = 0, len(plan.pending)
+        try:
+            with closing(Waves(translator, settings, own_settings, stamper).run(plan.pending)) as tasks:
+                for task, error in tasks:
+                    if error:
+                        outcome.failed[task[0].source] = str(error)
+                    else:
+                        outcome.note(task, outcome.written)
+                        if record:
+                            record.add(task)
+                    done += len(task)
+                    reporter.progress("Translating", done / total, detail=f"{done:,} of {total:,}")
+        finally:
+            if record:
+                record.save()
     return outcome
+
+
+def _settings_by_source(sources: Sources, settings: Settings) -> tuple[dict[Path, Settings], dict[Path, str]]:
+    """Each with its own mask; and what to say of those that a folder of masks has none for."""
+    if not (isinstance(settings.mask, str | os.PathLike) and (folder := Path(settings.mask)).is_dir()):
+        if settings.mask is not None:
+            read_mask(settings.mask)  # A bad one is named once.
+        return dict.fromkeys(sources, settings), {}
+    # A single result's place is the name that it was given, and its mask may have either.
+    masks = {
+        source: mask_in_folder(folder, place, source)
+        or mask_in_folder(folder, place.with_name(source.name), source)
+        for source, place in sources.items()
+    }
+    if not any(masks.values()):
+        wanted = folder / next(iter(sources.values()), Path("a")).with_suffix(".png")
+        raise ZstganError(
+            f"There are no masks for these photos in {folder}. Name each as its photo: {wanted}"
+        )
+    failed = {
+        source: f"There is no mask for {source} in {folder}." for source in sources if not masks[source]
+    }
+    return {source: replace(settings, mask=mask) for source, mask in masks.items() if mask}, failed
+
+
+def _outputs(
+    sources: Sources, drawings: Sequence[Drawing], out: Path, suffix: str | None, save_masks: bool
+) -> Iterator[Output]:
+    """Every folder of results has one mask for each photo."""
+    places, mask = list(sources.values()), Drawing(styles=(), layout="mask")
+    folders = dict.fromkeys(drawing.folder for drawing in drawings if save_masks)
+    for source, name, mask_name in zip(
+        sources, output_names(places, suffix), saved_mask_names(places), strict=True
+    ):
+        for drawing in drawings:
+            yield Output(source, drawing, out / drawing.folder / name.with_stem(name.stem + drawing.ending))
+        yield from (Output(source, mask, out / folder / mask_name) for folder in folders)

@@ -3,18 +3,21 @@ the last."""
 
 import errno
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, groupby, pairwise
 from pathlib import Path
 
+import numpy as np
+
 from zstgan.errors import ZstganError
-from zstgan.files import checksum
+from zstgan.model.style import Style
 from zstgan.native import usable_cores
 from zstgan.pictures import Pixels, read_header
-from zstgan.runtime.framing import Photo
-from zstgan.runtime.pipeline.plan import Output, Stamper
-from zstgan.runtime.translator import Settings, Translator
+from zstgan.runtime.framing import Framed
+from zstgan.runtime.pipeline.plan import Output, Stamper, source_checksum_of
+from zstgan.runtime.settings import Settings
+from zstgan.runtime.translator import Translator
 
 _MOST_WORKERS = 8
 _WAVE_PIXELS_PER_WORKER = 16_000_000
@@ -25,12 +28,16 @@ _MOST_TASK_PIXELS = 64_000_000
 
 Task = Sequence[Output]
 """Outputs of one photo, which is decoded and encoded to content once for them all."""
-_Reading = list[tuple[Task, Future[tuple[Photo, str]]]]
+_Reading = list[tuple[Task, Future[tuple[Framed, str]]]]
 _Writing = list[tuple[Task, Future[None] | ZstganError]]
 
 
 class Waves:
-    def __init__(self, translator: Translator, settings: Settings, stamper: Stamper) -> None:
+    def __init__(
+        self, translator: Translator, settings: Settings, by_source: Mapping[Path, Settings], stamper: Stamper
+    ) -> None:
+        """The settings `by_source` differ from the common ones only in their masks."""
+        self._by_source = by_source
         self._translator, self._settings, self._stamper = translator, settings, stamper
         self._workers = min(usable_cores(), _MOST_WORKERS)
         self._pool = ThreadPoolExecutor(self._workers)
@@ -61,10 +68,9 @@ class Waves:
 
     def _tasks(self, outputs: Iterable[Output]) -> Iterator[tuple[Task, int]]:
         """With about the number of pixels that each holds at a time."""
-        size = self._settings.size or self._translator.model.manifest.architecture.size
         for source, group in groupby(outputs, lambda output: output.source):
-            shorter, longer = sorted(header.size) if (header := read_header(source)) else (1, 1)
-            full, small = shorter * longer, size * size * longer // shorter
+            size = header.size if (header := read_header(source)) else (1, 1)
+            full, small = size[0] * size[1], self._translator.framing.network_pixels(size, self._settings)
             count = max(1, min(_MOST_TASK_OUTPUTS, _MOST_TASK_PIXELS // max(full, small)))
             all_outputs = list(group)
             for start in range(0, len(all_outputs), count):
@@ -74,8 +80,12 @@ class Waves:
     def _start_reading(self, wave: list[Task]) -> _Reading:
         return [(task, self._pool.submit(self._read, task[0].source, _threads_each(wave))) for task in wave]
 
-    def _read(self, source: Path, threads: int) -> tuple[Photo, str]:
-        return self._translator.read(source, self._settings, threads), checksum(source)
+    def _read(self, source: Path, threads: int) -> tuple[Framed, str]:
+        settings = self._by_source[source]
+        try:
+            return self._translator.read(source, settings, threads), source_checksum_of(source, settings)
+        except MemoryError as error:  # The next photo may be smaller.
+            raise ZstganError(f"There is too little memory for {source}.") from error
 
     def _redraw(self, reading: _Reading) -> _Writing:
         writing: _Writing = []
@@ -87,11 +97,11 @@ class Waves:
                 writing.append((task, error))
                 continue
             styles = tuple(style for output in task for style in output.drawing.styles)
-            alike[photo.small.shape, styles].append((task, photo, source_checksum))
+            alike[photo.shape, styles].append((task, photo, source_checksum))
 
         for (_, styles), group in alike.items():
             try:
-                redrawn = self._translator.redraw([photo for _, photo, _ in group], styles, self._settings)
+                redrawn = self._results([photo for _, photo, _ in group], styles)
             except ZstganError as error:  # An engine may refuse one shape and take the others.
                 writing += [
                     (task, ZstganError(f"Cannot translate {task[0].source}: {error}")) for task, *_ in group
@@ -103,14 +113,21 @@ class Waves:
                 )
         return writing
 
-    def _write(self, task: Task, photo: Photo, source_checksum: str, results: Pixels, threads: int) -> None:
+    def _results(self, photos: Sequence[Framed], styles: Sequence[Style]) -> list[Pixels]:
+        if not styles:  # Only masks are wanted.
+            return [np.empty(0, np.uint8) for _ in photos]
+        return self._translator.redraw(photos, styles, self._settings)
+
+    def _write(self, task: Task, photo: Framed, source_checksum: str, results: Pixels, threads: int) -> None:
         for _, drawing, path in task:
             own, results = results[: len(drawing.styles)], results[len(drawing.styles) :]
             try:
                 drawing.write(photo, own, path, self._stamper.stamp(source_checksum, drawing), threads)
+            except MemoryError as error:
+                raise ZstganError(f"There is too little memory for {path}.") from error
             except OSError as error:
                 if error.errno in (errno.ENOSPC, errno.EDQUOT):  # The rest would fail too.
-                    raise
+                    raise OSError(error.errno, error.strerror, str(path)) from error
                 raise ZstganError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 

@@ -1,0 +1,107 @@
+"""Finds a photo's subjects: the finder network of any backend, under the C++ core's geometry."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zstgan.errors import ZstganError
+from zstgan.model.folder import ModelFolder
+from zstgan.model.locate import builtin_models
+from zstgan.native import core
+from zstgan.pictures import Pixels
+from zstgan.runtime.backend import Look, Squares, open_cpu_finder
+from zstgan.runtime.settings import Box
+
+_MASK_PLANES = 64
+
+
+class Finder:
+    def __init__(self, model: ModelFolder, open_network: Callable[[], Look]) -> None:
+        self._model, self._network = model, cache(open_network)
+        self.turn = threading.Lock()
+        """Held while a network runs. Each takes every core or the whole GPU, so two would only fight."""
+
+    def load(self) -> None:
+        """Done on first use. Call it sooner to learn of a failure once, and not for every photo."""
+        with self.turn:
+            self._network()
+
+    def find(
+        self,
+        photo: Pixels,
+        name: str,
+        threads: int,
+        *,
+        boxes: Sequence[Box] = (),
+        mask: NDArray[np.uint8] | None = None,
+        whole: bool = False,
+    ) -> "list[core.Subject]":
+        """Largest first. With no boxes, mask or `whole`, only those of the model's kind."""
+        architecture = self._model.manifest.architecture
+        self.load()
+        try:
+            return core.find_subjects(
+                photo,
+                self._packed,
+                size=architecture.size,
+                parts=architecture.parts,
+                margin=architecture.margin,
+                boxes=boxes,
+                mask=mask,
+                whole=whole,
+                threads=threads,
+            )
+        except (ValueError, ZstganError) as error:
+            raise ZstganError(f"Cannot use {name}: {error}") from error
+
+    def look(self, pictures: Pixels) -> Squares:
+        """The masks and parts of squares that are already cut. Their kind is not questioned."""
+        packed = self._packed(pictures)
+        masks = packed[:, :_MASK_PLANES].reshape(pictures.shape[:3])
+        return Squares(
+            pictures, np.ascontiguousarray(masks), np.ascontiguousarray(packed[:, _MASK_PLANES:-1])
+        )
+
+    def other_model(self, photo: Pixels, threads: int) -> str | None:
+        """A sentence that names a built-in model which finds a subject in `photo`, if one does."""
+        for model in builtin_models():
+            if model.manifest.style_space != self._model.manifest.style_space and _is_at_hand(model):
+                with suppress(ZstganError):  # It is only a hint.
+                    if _finder_of(model.path).find(photo, "", threads):
+                        return f"The built-in model {model.name} finds one: use --model {model.name}."
+        return None
+
+    def _packed(self, pictures: Pixels) -> NDArray[np.float32]:
+        with self.turn:
+            return self._network()(pictures)
+
+
+def squares_of(subjects: "Sequence[core.Subject]") -> Squares:
+    return Squares(
+        np.stack([subject.picture for subject in subjects]),
+        np.stack([subject.mask for subject in subjects]),
+        np.stack([subject.parts for subject in subjects]),
+    )
+
+
+def _is_at_hand(model: ModelFolder) -> bool:
+    """Whether it has a finder that runs with no download, since an export must stay offline."""
+    from huggingface_hub import try_to_load_from_cache
+
+    architecture = model.manifest.architecture
+    if not architecture.finds_subjects or (backbone := architecture.backbone) is None:
+        return False
+    return isinstance(
+        try_to_load_from_cache(backbone.source, "model.safetensors", revision=backbone.revision), str
+    )
+
+
+@cache
+def _finder_of(folder: Path) -> Finder:
+    model = ModelFolder.open(folder)
+    return Finder(model, partial(open_cpu_finder, model))

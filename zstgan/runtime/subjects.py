@@ -1,0 +1,103 @@
+"""A model with a finder: the networks run on a square around each subject, which is pasted back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from zstgan.errors import NoSubject, ZstganError
+from zstgan.model.folder import ModelFolder
+from zstgan.model.locate import builtin_names
+from zstgan.native import core
+from zstgan.pictures import Pixels
+from zstgan.runtime.backend import Backend, Floats
+from zstgan.runtime.finder import Finder, squares_of
+from zstgan.runtime.framing import Photo, batch_size_for
+from zstgan.runtime.masks import read_mask
+from zstgan.runtime.settings import Settings
+from zstgan.runtime.styles import StyleMaker
+
+_USUAL_SUBJECTS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    photo: Photo
+    subjects: "list[core.Subject]"
+    keep: float
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.subjects[0].picture.shape
+
+    def restore(self, results: Pixels, threads: int, longest_side: int | None = None) -> list[Image.Image]:
+        pasted = (
+            core.paste(self.photo.pixels, self.subjects, squares, keep=self.keep, threads=threads)
+            for squares in results
+        )
+        return [self.photo.picture(pixels, longest_side, threads) for pixels in pasted]
+
+    def mask(self, threads: int) -> NDArray[np.uint8]:
+        return core.subject_mask(self.photo.pixels, self.subjects, threads=threads)
+
+
+class Subjects:
+    def __init__(self, model: ModelFolder, backend: Backend, styles: StyleMaker, finder: Finder) -> None:
+        self._model, self._backend, self._styles, self._finder = model, backend, styles, finder
+        self._size = model.manifest.architecture.size
+
+    def check(self, settings: Settings, *, saves_masks: bool = False) -> None:
+        if settings.size not in (None, self._size):
+            small = f"{self._model.name}-small"
+            other = small if small in builtin_names() else "flowers-small"
+            raise ZstganError(
+                f"The model {self._model.name} redraws each subject at {self._size} px, whatever the photo's "
+                f"size. Leave out --size, or use --model {other}."
+            )
+
+    def frame(self, photo: Photo, settings: Settings, threads: int) -> Scene:
+        mask = None if settings.mask is None else read_mask(settings.mask)
+        subjects = self._finder.find(
+            photo.pixels, photo.name, threads, boxes=settings.boxes, mask=mask, whole=settings.whole
+        )
+        if subjects:
+            return Scene(photo, subjects, self._keep(settings))
+        if mask is not None or settings.boxes:
+            place = "box" if mask is None else "mask"
+            raise NoSubject(f"Not redrawn, since its {place} holds nothing: {photo.name}")
+        advice = (
+            self._finder.other_model(photo.pixels, threads) or "To redraw it, give --box, --mask or --whole."
+        )
+        raise NoSubject(
+            f"Not redrawn: the model {self._model.name} finds no subject in {photo.name}. {advice}"
+        )
+
+    def redraw(self, framed: Sequence[Scene], targets: Floats, settings: Settings) -> list[Pixels]:
+        """[styles, subjects, S, S, 3] for each."""
+        subjects = [subject for scene in framed for subject in scene.subjects]
+        partly = settings.strength < 1
+        count = 1 if partly else batch_size_for(self._backend, settings, self._size**2)
+        results = np.empty((len(targets), len(subjects), self._size, self._size, 3), np.uint8)
+        for start in range(0, len(subjects), count):
+            squares, styles = squares_of(subjects[start : start + count]), targets
+            with self._finder.turn:
+                if partly:
+                    styles = self._styles.towards(
+                        self._styles.of_squares(squares)[0], targets, settings.strength
+                    )
+                results[:, start : start + count] = self._backend.redraw_subjects(
+                    squares, styles, self._keep(settings)
+                )
+        ends = np.cumsum([len(scene.subjects) for scene in framed], dtype=int)
+        return np.split(results, ends, axis=1)[:-1]
+
+    def network_pixels(self, size: tuple[int, int], settings: Settings) -> int:
+        return _USUAL_SUBJECTS * self._size**2
+
+    def recipe(self, settings: Settings) -> tuple[object, ...]:
+        return float(settings.strength), self._keep(settings), settings.boxes, settings.whole
+
+    def _keep(self, settings: Settings) -> float:
+        return float(self._model.manifest.architecture.keep if settings.keep is None else settings.keep)
