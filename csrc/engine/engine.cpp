@@ -14,11 +14,14 @@ using std::int64_t;
 constexpr int kColours = 3;
 constexpr float kMappingSlope = 0.2f;
 
+int input_channels(const Plan& plan) { return plan.sketched ? cpu::kSketchChannels : kColours; }
+
 }  // namespace
 
 Engine::Engine(const Plan& plan, const Tensors& tensors, int threads)
     : plan_(plan),
-      content_encoder_(plan.content_encoder, Weights{tensors} / "content_encoder", kColours, kColours, 0),
+      content_encoder_(plan.content_encoder, Weights{tensors} / "content_encoder", input_channels(plan),
+                       input_channels(plan), 0),
       generator_(plan.generator, Weights{tensors} / "generator", content_encoder_.output_channels(),
                  cpu::padded(content_encoder_.output_channels()),
                  plan.mapping.empty() ? plan.style_size : plan.mapping.back()),
@@ -38,8 +41,9 @@ Engine::Engine(const Plan& plan, const Tensors& tensors, int threads)
   std::fill_n(logit_gains_.begin(), kColours * subpixels, 2);
 }
 
-void Engine::redraw(std::span<const std::uint8_t> pictures, cpu::PictureSize size,
-                    std::span<const float> styles, std::span<std::uint8_t> results) {
+template <class Read>
+void Engine::redraw_each(std::span<const std::uint8_t> pictures, cpu::PictureSize size,
+                         std::span<const float> styles, std::span<std::uint8_t> results, Read read) {
   require(size.width > 0 && size.height > 0, "the pictures are empty");
   const int64_t bytes = kColours * size.area(), count = std::ssize(pictures) / bytes;
   const int64_t style_size = plan_.style_size, style_count = std::ssize(styles) / style_size;
@@ -49,10 +53,12 @@ void Engine::redraw(std::span<const std::uint8_t> pictures, cpu::PictureSize siz
 
   const auto redraw_one = [&](int64_t n, Worker& worker, int threads) {
     const cpu::Rgb picture{&pictures[n * bytes], size, kColours * int64_t{size.width}};
-    const cpu::FeatureMap content = encode(picture, worker, threads);
+    auto [input, subject, cover] = read(n, picture, worker);
+    const cpu::FeatureMap content = content_encoder_.run(input, {}, worker.workspace, threads, subject);
     for (int64_t k = 0; k < style_count; ++k) {
-      const std::span<float> code = code_of(styles.subspan(k * style_size, style_size), worker);
-      paint(generator_.run(content, code, worker.workspace, threads), picture,
+      subject.style = styles.subspan(k * style_size, style_size);
+      const std::span<float> code = code_of(subject.style, worker);
+      paint(generator_.run(content, code, worker.workspace, threads, subject), picture, cover,
             &results[(k * count + n) * bytes], threads);
     }
   };
@@ -75,13 +81,34 @@ void Engine::redraw(std::span<const std::uint8_t> pictures, cpu::PictureSize siz
   for (int64_t n = whole; n < count; ++n) redraw_one(n, workers_.front(), threads);
 }
 
-cpu::FeatureMap Engine::encode(cpu::Rgb picture, Worker& worker, int threads) const {
-  const int64_t floats = kColours * picture.size.area();
-  float* signal = worker.signal.reserve(floats);
-  std::transform(picture.pixels, picture.pixels + floats, signal,
-                 [](std::uint8_t level) { return level / 127.5f - 1; });
-  return content_encoder_.run({signal, picture.size.height, picture.size.width, kColours}, {},
-                              worker.workspace, threads);
+void Engine::redraw(std::span<const std::uint8_t> pictures, cpu::PictureSize size,
+                    std::span<const float> styles, std::span<std::uint8_t> results) {
+  require(!plan_.sketched, "this plan redraws subjects, and needs their masks and parts");
+  redraw_each(pictures, size, styles, results, [&](int64_t, cpu::Rgb picture, Worker& worker) {
+    const int64_t floats = kColours * size.area();
+    float* signal = worker.signal.reserve(floats);
+    std::transform(picture.pixels, picture.pixels + floats, signal,
+                   [](std::uint8_t level) { return level / 127.5f - 1; });
+    return Source{{signal, size.height, size.width, kColours}};
+  });
+}
+
+void Engine::redraw_subjects(std::span<const std::uint8_t> pictures, cpu::PictureSize size,
+                             std::span<const float> masks, std::span<const float> parts, float keep,
+                             std::span<const float> styles, std::span<std::uint8_t> results) {
+  require(plan_.sketched, "this plan redraws whole frames, and takes no masks");
+  require(size.width % cpu::kSketchStride == 0 && size.height % cpu::kSketchStride == 0,
+          "the picture's sides are not multiples of the plan's stride");
+  require(0 <= keep && keep <= 1, "keep must be from 0 to 1");
+  const int64_t cells = std::ssize(masks) / (cpu::kPartStride * cpu::kPartStride);
+  require(kColours * masks.size() == pictures.size() && (cells == 0 || std::ssize(parts) % cells == 0),
+          "the sizes of the pictures, the masks and the parts do not agree");
+  redraw_each(pictures, size, styles, results, [&](int64_t n, cpu::Rgb picture, Worker& worker) {
+    const int64_t part_floats = std::ssize(parts) / (std::ssize(masks) / size.area());
+    const auto [cover, sketch, shares] = worker.sketcher.draw(
+        picture, &masks[n * size.area()], parts.subspan(n * part_floats, part_floats), keep);
+    return Source{sketch, {sketch, shares}, cover};
+  });
 }
 
 std::span<float> Engine::code_of(std::span<const float> style, Worker& worker) const {
@@ -97,8 +124,9 @@ std::span<float> Engine::code_of(std::span<const float> style, Worker& worker) c
   return code;
 }
 
-// The pixel shuffle, tanh and the mask. It overwrites the logits.
-void Engine::paint(const cpu::FeatureMap& logits, cpu::Rgb source, std::uint8_t* result, int threads) const {
+// The pixel shuffle, tanh, and the mask or else the coverage, if there is one. It overwrites the logits.
+void Engine::paint(const cpu::FeatureMap& logits, cpu::Rgb source, const float* coverage,
+                   std::uint8_t* result, int threads) const {
   const int64_t side = plan_.shuffle, subpixels = side * side;
   require(logits.height * side == source.size.height && logits.width * side == source.size.width,
           "the picture's sides are not multiples of the plan's stride");
@@ -113,8 +141,9 @@ void Engine::paint(const cpu::FeatureMap& logits, cpu::Rgb source, std::uint8_t*
       const float* shares = logits.at(y, 0) + subpixel;
       const std::uint8_t* before = source.pixels + start;
       std::uint8_t* after = result + start;
+      const float* covers = coverage ? coverage + start / kColours : nullptr;
       for (int64_t x = 0; x < width; ++x, shares += pitch) {
-        const float cover = masked ? shares[kColours * plane] : 1;
+        const float cover = masked ? shares[kColours * plane] : covers ? covers[x * step / kColours] : 1;
         for (int c = 0; c < kColours; ++c) {
           const float old = before[x * step + c];
           after[x * step + c] =

@@ -7,6 +7,7 @@
 
 #include "engine/network.h"
 #include "ops/cpu/framing.h"
+#include "ops/cpu/sketch.h"
 
 namespace zstgan::engine {
 
@@ -19,17 +20,34 @@ class Engine {
   void redraw(std::span<const std::uint8_t> pictures, cpu::PictureSize size, std::span<const float> styles,
               std::span<std::uint8_t> results);
 
+  // The same for a sketched plan. `masks` is [N, H, W] and `parts` [N, parts, H / 8, W / 8].
+  void redraw_subjects(std::span<const std::uint8_t> pictures, cpu::PictureSize size,
+                       std::span<const float> masks, std::span<const float> parts, float keep,
+                       std::span<const float> styles, std::span<std::uint8_t> results);
+
  private:
   struct Worker {
     Workspace workspace;
     cpu::Buffer signal;
+    cpu::Sketcher sketcher;
     std::array<cpu::Buffer, 2> codes;
     std::exception_ptr failure;
   };
 
-  cpu::FeatureMap encode(cpu::Rgb picture, Worker& worker, int threads) const;
+  // What the networks are given of one picture.
+  struct Source {
+    cpu::FeatureMap input;
+    SubjectInputs subject{};
+    const float* cover = nullptr;
+  };
+
+  // read(n, picture, worker) gives the source of picture n.
+  template <class Read>
+  void redraw_each(std::span<const std::uint8_t> pictures, cpu::PictureSize size,
+                   std::span<const float> styles, std::span<std::uint8_t> results, Read read);
   std::span<float> code_of(std::span<const float> style, Worker& worker) const;
-  void paint(const cpu::FeatureMap& logits, cpu::Rgb source, std::uint8_t* result, int threads) const;
+  void paint(const cpu::FeatureMap& logits, cpu::Rgb source, const float* coverage, std::uint8_t* result,
+             int threads) const;
 
   Plan plan_;
   Network content_encoder_;

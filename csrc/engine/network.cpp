@@ -2,6 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "ops/cpu/dense.h"
+#include "ops/cpu/kernels/table.h"
+#include "ops/cpu/parallel.h"
+#include "ops/cpu/sketch.h"
 
 namespace zstgan::engine {
 namespace {
@@ -19,6 +26,7 @@ struct Network::Pass {
   std::span<float> code;
   Workspace& workspace;
   int threads;
+  const SubjectInputs& subject;
   cpu::MapView view{input};
   const float* skip = nullptr;
 
@@ -39,14 +47,60 @@ struct Network::Pass {
     skip = trunk.values;
     (*this)(block.first);
     (*this)(block.second);
-    cpu::activate_and_add(view.stored, *view.activation, trunk, threads);
-    view.activation.reset();
-    skip = nullptr;
+    join(trunk);
   }
 
   void operator()(Upsample) {
     settle();
     view.enlarged = true;
+  }
+
+  void operator()(const Branch& branch) {
+    const cpu::FeatureMap trunk = settle();
+    skip = trunk.values;
+    view = {subject.sketch};
+    (*this)(branch.stage);
+    require(view.height() == trunk.height && view.width() == trunk.width, kMisfit);
+    join(trunk);
+  }
+
+  void operator()(const Parts& parts) {
+    const cpu::FeatureMap trunk = settle(), output = place(trunk), &shares = subject.shares;
+    require(shares.height == trunk.height && shares.width == trunk.width && shares.pitch == parts.shape.parts,
+            "the parts do not have the shape that the generator takes");
+    const float* vectors = packed_vectors(parts);
+    const cpu::InferenceKernels& kernels = cpu::inference_kernels();
+    cpu::parallel_for(output.height, cpu::useful_threads(threads, output.floats()), [&](int64_t y) {
+      float* row = output.at(y, 0);
+      kernels.multiply(cpu::product_of(output.width, shares.pitch, output.pitch, shares.at(y, 0),
+                                       shares.pitch, vectors, row, output.pitch));
+      std::transform(row, output.at(y + 1, 0), trunk.at(y, 0), row, std::plus());
+    });
+    view = {output};
+  }
+
+  // Each part's vector, from its row of the style's table.
+  const float* packed_vectors(const Parts& parts) {
+    const int64_t channels = parts.shape.channels, count = parts.shape.parts, size = parts.shape.part_size;
+    require(count * size <= std::ssize(subject.style), "the style has no room for its table of parts");
+    const float* table = subject.style.last(count * size).data();
+    float* packed = workspace.part_vectors.reserve(2 * count * cpu::padded(channels));
+    float* vectors = packed + count * cpu::padded(channels);
+    for (int64_t part = 0; part < count; ++part, table += size) {
+      for (int64_t c = 0; c < channels; ++c) {
+        const int64_t at = part * channels + c;
+        vectors[at] = std::inner_product(table, table + size, &parts.weight[c * size], parts.bias[at]);
+      }
+    }
+    cpu::pack_matrix(count, channels, vectors, channels, 1, packed);
+    return packed;
+  }
+
+  // Ends a branch that left `trunk`.
+  void join(const cpu::FeatureMap& trunk) {
+    cpu::activate_and_add(view.stored, *view.activation, trunk, threads);
+    view.activation.reset();
+    skip = nullptr;
   }
 
   // Applies whatever was left for later.
@@ -103,9 +157,9 @@ Network::Network(const std::vector<Layer>& layers, const Weights& weights, int c
 }
 
 cpu::FeatureMap Network::run(const cpu::FeatureMap& input, std::span<float> code, Workspace& workspace,
-                             int threads) const {
+                             int threads, const SubjectInputs& subject) const {
   require(std::ssize(code) == code_size_, "the style has the wrong size");
-  Pass pass{input, code, workspace, threads};
+  Pass pass{input, code, workspace, threads, subject};
   for (const auto& step : steps_) std::visit(pass, step);
   return pass.settle();
 }
@@ -141,6 +195,19 @@ void Network::add(const Upsample& layer, const Weights&) { steps_.emplace_back(l
 void Network::add(const AddStyle& layer, const Weights& weights) {
   require(layer.channels == channels_ && code_size_ > 0, kMisfit);
   steps_.emplace_back(Stage{{}, false, false, Linear(weights / "project", code_size_, channels_), 1});
+}
+
+void Network::add(const AddParts& layer, const Weights& weights) {
+  require(layer.channels == channels_ && layer.parts > 0 && layer.part_size > 0, kMisfit);
+  const auto weight = weights.get("weight", int64_t{channels_} * layer.part_size);
+  const auto bias = weights.get("bias", int64_t{channels_} * layer.parts);
+  steps_.emplace_back(Parts{layer, {weight.begin(), weight.end()}, {bias.begin(), bias.end()}});
+}
+
+void Network::add(const AddSketch& layer, const Weights& weights) {
+  require(layer.branch.outputs == channels_, kMisfit);
+  pitch_ = channels_ = cpu::kSketchChannels;
+  steps_.emplace_back(Branch{convolving(layer.branch, weights / "branch", "")});
 }
 
 }  // namespace zstgan::engine

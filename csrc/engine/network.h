@@ -14,8 +14,16 @@ struct Workspace {
   std::array<cpu::Buffer, 4> maps;
   cpu::Buffer modulation;
   cpu::Buffer activation;
+  cpu::Buffer part_vectors;
   std::vector<cpu::ChannelStatistics> statistics;
   cpu::ConvolutionScratch scratch;
+};
+
+// What the layers of a sketched plan read besides the layer before them.
+struct SubjectInputs {
+  cpu::FeatureMap sketch{};
+  cpu::FeatureMap shares{};        // of the parts, times the coverage; a pixel has a float for each part
+  std::span<const float> style{};  // before the mapping
 };
 
 class Network {
@@ -28,8 +36,8 @@ class Network {
 
   // `code` is the style after the mapping. The input is left as it is, also if it lies in `workspace`, and
   // the result lies there until another run that does not take it as its input.
-  cpu::FeatureMap run(const cpu::FeatureMap& input, std::span<float> code, Workspace& workspace,
-                      int threads) const;
+  cpu::FeatureMap run(const cpu::FeatureMap& input, std::span<float> code, Workspace& workspace, int threads,
+                      const SubjectInputs& subject = {}) const;
 
  private:
   // A convolution, then a norm, a scale, a shift and an activation. It may lack any but the shift.
@@ -44,6 +52,14 @@ class Network {
     Stage first;
     Stage second;
   };
+  struct Parts {
+    AddParts shape;
+    std::vector<float> weight;  // [channels, part size]
+    std::vector<float> bias;    // [parts, channels]
+  };
+  struct Branch {
+    Stage stage;
+  };
   struct Pass;
 
   Stage convolving(const Conv& layer, const Weights& weights, const std::string& suffix);
@@ -51,8 +67,10 @@ class Network {
   void add(const Residual& layer, const Weights& weights);
   void add(const Upsample& layer, const Weights& weights);
   void add(const AddStyle& layer, const Weights& weights);
+  void add(const AddParts& layer, const Weights& weights);
+  void add(const AddSketch& layer, const Weights& weights);
 
-  std::vector<std::variant<Stage, Block, Upsample>> steps_;
+  std::vector<std::variant<Stage, Block, Upsample, Parts, Branch>> steps_;
   int code_size_;
   // Of the last layer's output.
   int channels_;

@@ -31,7 +31,17 @@ struct AddStyle {
   int channels;
 };
 
-using Layer = std::variant<Conv, Residual, Upsample, AddStyle>;
+struct AddParts {
+  int channels;
+  int parts;
+  int part_size;
+};
+
+struct AddSketch {
+  Conv branch;
+};
+
+using Layer = std::variant<Conv, Residual, Upsample, AddStyle, AddParts, AddSketch>;
 
 struct Plan {
   std::vector<Layer> content_encoder;
@@ -39,29 +49,41 @@ struct Plan {
   std::vector<int> mapping;
   int shuffle;
   bool masked;
+  bool sketched;
   // These two are the architecture's.
   int style_size;
   bool unit_styles;
 };
 
-// The readers take any tree with at(key), get<T>() and iteration over a list: JSON, or Python's own.
+// The readers take any tree with at(key), contains(key), get<T>() and iteration over a list: JSON, or
+// Python's own.
+template <class Tree>
+Conv read_conv(const Tree& record) {
+  const auto number = [&](const char* key) { return record.at(key).template get<int>(); };
+  const auto flag = [&](const char* key) { return record.at(key).template get<bool>(); };
+  return {number("inputs"),   number("outputs"),  number("kernel"), number("stride"),
+          flag("transposed"), flag("normalised"), flag("styled"),   record.at("slope").template get<float>()};
+}
+
 template <class Tree>
 std::vector<Layer> read_layers(const Tree& records) {
   std::vector<Layer> layers;
   for (const auto& record : records) {
     const auto number = [&](const char* key) { return record.at(key).template get<int>(); };
-    const auto flag = [&](const char* key) { return record.at(key).template get<bool>(); };
-    const auto slope = [&] { return record.at("slope").template get<float>(); };
     const auto kind = record.at("kind").template get<std::string>();
     if (kind == "conv") {
-      layers.emplace_back(Conv{number("inputs"), number("outputs"), number("kernel"), number("stride"),
-                               flag("transposed"), flag("normalised"), flag("styled"), slope()});
+      layers.emplace_back(read_conv(record));
     } else if (kind == "residual") {
-      layers.emplace_back(Residual{number("channels"), flag("styled"), slope()});
+      layers.emplace_back(Residual{number("channels"), record.at("styled").template get<bool>(),
+                                   record.at("slope").template get<float>()});
     } else if (kind == "upsample") {
       layers.emplace_back(Upsample{});
     } else if (kind == "add_style") {
       layers.emplace_back(AddStyle{number("channels")});
+    } else if (kind == "add_parts") {
+      layers.emplace_back(AddParts{number("channels"), number("parts"), number("part_size")});
+    } else if (kind == "add_sketch") {
+      layers.emplace_back(AddSketch{read_conv(record.at("branch"))});
     } else {
       throw std::invalid_argument("there is no layer of kind " + kind);
     }
@@ -77,6 +99,7 @@ Plan read_plan(const Tree& manifest) {
           plan.at("mapping").template get<std::vector<int>>(),
           plan.at("shuffle").template get<int>(),
           plan.at("masked").template get<bool>(),
+          plan.contains("sketched") && plan.at("sketched").template get<bool>(),  // Format 1 lacks it.
           architecture.at("style_size").template get<int>(),
           architecture.at("unit_styles").template get<bool>()};
 }

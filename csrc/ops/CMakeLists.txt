@@ -2,8 +2,10 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(zstgan_ops STATIC
   cpu/bottleneck.cpp cpu/convolution.cpp cpu/dense.cpp cpu/feature_map.cpp cpu/filters.cpp cpu/framing.cpp
-  cpu/instance_norm.cpp cpu/instruction_set.cpp cpu/penalty.cpp cpu/restore.cpp cpu/transformer.cpp
-  cpu/warp.cpp cpu/winograd.cpp)
+  cpu/instance_norm.cpp cpu/instruction_set.cpp cpu/penalty.cpp cpu/restore.cpp cpu/sketch.cpp
+  cpu/transformer.cpp cpu/warp.cpp cpu/winograd.cpp)
+# Square roots vectorise only if they need not set errno, and clamps only if comparing cannot trap.
+set_source_files_properties(cpu/sketch.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 add_library(zstgan::ops ALIAS zstgan_ops)
 target_include_directories(zstgan_ops PUBLIC "${PROJECT_SOURCE_DIR}/csrc")
 target_link_libraries(zstgan_ops PRIVATE OpenMP::OpenMP_CXX)

@@ -5,6 +5,7 @@
 
 #include <mutex>
 
+#include "python/arrays.h"
 #include "python/bindings.h"
 #include "python/tensor.h"
 
@@ -13,8 +14,6 @@ namespace py = pybind11;
 namespace zstgan::python {
 namespace {
 
-using Pixels = py::array_t<std::uint8_t, py::array::c_style>;
-using Floats = py::array_t<float, py::array::c_style>;
 using Arrays = std::map<std::string, Floats>;
 
 // Python's dictionaries and lists, as engine/plan.h reads them.
@@ -22,6 +21,7 @@ struct Tree {
   py::object value;
 
   Tree at(const char* key) const { return {value[key]}; }
+  bool contains(const char* key) const { return value.contains(key); }
   template <class T>
   T get() const {
     return value.cast<T>();
@@ -38,11 +38,6 @@ struct Tree {
   Iterator end() const { return {value.end()}; }
 };
 
-template <class T>
-std::span<const T> span_of(const py::array_t<T, py::array::c_style>& array) {
-  return {array.data(), static_cast<std::size_t>(array.size())};
-}
-
 engine::Tensors tensors_of(const Arrays& arrays) {
   engine::Tensors tensors;
   for (const auto& [name, array] : arrays) tensors[name] = span_of(array);
@@ -57,6 +52,22 @@ class Engine {
   }
 
   Pixels redraw(const Pixels& pixels, const Floats& styles) {
+    return results_of(pixels, styles, [&](cpu::PictureSize size, std::span<std::uint8_t> results) {
+      engine_.redraw(span_of(pixels), size, span_of(styles), results);
+    });
+  }
+
+  Pixels redraw_subjects(const Pixels& pixels, const Floats& masks, const Floats& parts, float keep,
+                         const Floats& styles) {
+    return results_of(pixels, styles, [&](cpu::PictureSize size, std::span<std::uint8_t> results) {
+      engine_.redraw_subjects(span_of(pixels), size, span_of(masks), span_of(parts), keep, span_of(styles),
+                              results);
+    });
+  }
+
+ private:
+  template <class Redraw>
+  Pixels results_of(const Pixels& pixels, const Floats& styles, Redraw fill) {
     engine::require(pixels.ndim() == 4 && pixels.shape(3) == 3 && styles.ndim() == 2 &&
                         pixels.shape(1) * pixels.shape(2) <= cpu::kMostNetworkPixels,
                     "pixels must be [N, H, W, 3], within the networks' limit, and styles [K, style size]");
@@ -66,12 +77,11 @@ class Engine {
     {
       const py::gil_scoped_release unlocked;
       const std::lock_guard alone(in_use_);
-      engine_.redraw(span_of(pixels), size, span_of(styles), written);
+      fill(size, written);
     }
     return results;
   }
 
- private:
   engine::Engine engine_;
   std::mutex in_use_;
 };
@@ -113,7 +123,9 @@ void bind_engine(py::module_& module) {
   py::class_<Engine>(module, "Engine")
       .def(py::init<const py::dict&, const Arrays&, int>(), "manifest"_a, "weights"_a, py::kw_only(),
            "threads"_a)
-      .def("redraw", &Engine::redraw, "pixels"_a, "styles"_a);
+      .def("redraw", &Engine::redraw, "pixels"_a, "styles"_a)
+      .def("redraw_subjects", &Engine::redraw_subjects, "pictures"_a, "masks"_a, "parts"_a, "keep"_a,
+           "styles"_a);
   py::class_<Network>(module, "Network")
       .def(py::init<const py::list&, const Arrays&, int, int>(), "layers"_a, "weights"_a, py::kw_only(),
            "channels"_a, "code_size"_a)

@@ -1,41 +1,16 @@
 #include "ops/cpu/framing.h"
 
-#include <pybind11/numpy.h>
-
 #include <utility>
 
+#include "python/arrays.h"
 #include "python/bindings.h"
-#include "python/tensor.h"
 
 namespace py = pybind11;
 
 namespace zstgan::python {
 namespace {
 
-using Pixels = py::array_t<std::uint8_t, py::array::c_style>;
 using Size = std::pair<int, int>;  // width and height, as in Pillow
-
-cpu::Rgb view(const Pixels& pixels) {
-  if (pixels.ndim() != 3 || pixels.shape(2) != 3 || pixels.size() == 0 ||
-      pixels.size() > 3 * cpu::kMostPixels) {
-    throw py::value_error("pixels must have shape [height, width, 3], within the limits on a picture");
-  }
-  const cpu::PictureSize size{static_cast<int>(pixels.shape(1)), static_cast<int>(pixels.shape(0))};
-  return {pixels.data(), size, 3 * pixels.shape(1)};
-}
-
-// A new picture, filled in by draw(canvas) while other Python threads run.
-template <class Draw>
-Pixels drawn(cpu::PictureSize size, int threads, Draw draw) {
-  check_threads(threads);
-  Pixels pixels({size.height, size.width, 3});
-  const cpu::WritableRgb canvas{pixels.mutable_data(), size, view(pixels).row_bytes};
-  {
-    const py::gil_scoped_release unlocked;
-    draw(canvas);
-  }
-  return pixels;
-}
 
 void check_picture_size(Size photo) { cpu::check_picture_size({photo.first, photo.second}); }
 

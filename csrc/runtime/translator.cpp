@@ -58,7 +58,7 @@ auto view(const Picture& picture) {
     fail(ZSTGAN_BAD_ARGUMENT, "A picture ", picture.width, " wide cannot have rows of ", picture.row_bytes,
          " bytes.");
   }
-  return cpu::RgbView<std::remove_pointer_t<decltype(picture.pixels)>>{
+  return cpu::PixelView<std::remove_pointer_t<decltype(picture.pixels)>, 3>{
       picture.pixels,
       {picture.width, picture.height},
       static_cast<std::int64_t>(std::max(picture.row_bytes, dense))};
@@ -68,7 +68,7 @@ auto view(const Picture& picture) {
 template <class AnyBatch>
 auto view(AnyBatch& batch, std::size_t index) {
   auto* pixels = batch.pixels.data() + index * batch.picture_bytes();
-  return cpu::RgbView<std::remove_pointer_t<decltype(pixels)>>{
+  return cpu::PixelView<std::remove_pointer_t<decltype(pixels)>, 3>{
       pixels, {batch.width, batch.height}, 3 * batch.width};
 }
 

@@ -3,10 +3,11 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import torch
+import torch.nn.functional as F
 
 from zstgan.config import PRESETS, amend
 from zstgan.nets.devices import pixels_of, signal_of
-from zstgan.nets.generator import ContentEncoder, Generator
+from zstgan.nets.generator import build_content_encoder, build_generator
 from zstgan.nets.plans import make_plan
 
 
@@ -19,31 +20,71 @@ class Case:
     pixels: np.ndarray
     styles: np.ndarray
     expected: np.ndarray
+    subject: dict
+    """A sketched plan's masks, parts and keep."""
+
+    def redraw(self, engine, pictures=slice(None), styles=None):
+        pixels, styles = self.pixels[pictures], self.styles if styles is None else styles
+        if not self.subject:
+            return engine.redraw(pixels, styles)
+        masks, parts, keep = self.subject.values()
+        return engine.redraw_subjects(pixels, masks[pictures], parts[pictures], keep, styles)
+
+
+def subjects(count, height, width, parts):
+    """Soft blobs that reach the edges. The last picture's mask is empty."""
+    masks = torch.sigmoid(F.interpolate(4 * torch.randn(count, 1, 4, 6), (height, width), mode="bicubic"))
+    masks[-1] = 0
+    return masks, torch.randn(count, parts, height // 8, width // 8).mul(2).softmax(dim=1)
 
 
 @pytest.fixture(
-    scope="session", params=[("edge", "adain"), ("paper", "adain"), ("paper", "add")], ids="-".join
+    scope="session",
+    params=[("small", "adain"), ("paper", "adain"), ("paper", "add"), ("edge", "adain"), ("edge", "add")],
+    ids="-".join,
 )
 @torch.no_grad()
 def case(request):
     preset, injection = request.param
-    shape = {"width": 12, "style_size": 24, "generator_blocks": 2, "style_injection": injection}
-    architecture = amend(PRESETS[preset], {"architecture": {**shape, "content_blocks": 1}}).architecture
+    shape = {
+        "width": 12,
+        "style_size": 24,
+        "generator_blocks": 2,
+        "content_blocks": 1,
+        "parts": 5,
+        "part_size": 3,
+    }
+    architecture = amend(
+        PRESETS[preset], {"architecture": {**shape, "style_injection": injection}}
+    ).architecture
     plan = make_plan(architecture)
     torch.manual_seed(0)
-    encoder, generator = ContentEncoder(plan), Generator(plan, architecture)
+    encoder, generator = build_content_encoder(plan), build_generator(plan, architecture)
     networks = torch.nn.ModuleDict({"content_encoder": encoder, "generator": generator})
     for weight in networks.parameters():  # Fresh ones are alike in places, which would hide a mix-up.
         weight += 0.03 * torch.randn_like(weight)
 
-    pixels, styles = torch.randint(0, 256, (3, 24, 72, 3), dtype=torch.uint8), torch.randn(2, 24)
+    size = (64, 96) if plan.sketched else (24, 72)
+    pixels, styles = torch.randint(0, 256, (3, *size, 3), dtype=torch.uint8), torch.randn(2, 24)
     pixels[1] = 200
-    source = signal_of(pixels)
-    expected = [pixels_of(generator(encoder(source), style.expand(3, -1), source)) for style in styles]
+    source, subject = signal_of(pixels), {}
+    if plan.sketched:
+        masks, parts = subjects(3, *size, architecture.parts)
+        keep = torch.full((3, 1), 0.3)
+        content, given = encoder(source, masks, keep), (source, masks, parts, keep)
+        subject = {"masks": masks[:, 0].numpy(), "parts": parts.numpy(), "keep": 0.3}
+    else:
+        content, given = encoder(source), (source,)
+    expected = [pixels_of(generator(content, style.expand(3, -1), *given)) for style in styles]
     return Case(
-        {"plan": plan.model_dump(), "architecture": architecture.model_dump()},
+        # As in format 1, which has no `sketched`.
+        {
+            "plan": plan.model_dump(exclude=None if plan.sketched else {"sketched"}),
+            "architecture": architecture.model_dump(),
+        },
         {name: weight.numpy() for name, weight in networks.state_dict().items()},
         pixels.numpy(),
         styles.numpy(),
         np.stack(expected).astype(int),
+        subject,
     )

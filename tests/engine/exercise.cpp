@@ -45,13 +45,22 @@ int main(int count, char** words) {
   }
   const auto pixels = read<std::uint8_t>(folder / "pixels");
   const auto styles = read<float>(folder / "styles");
+  const auto if_sketched = [&](const char* name) {
+    return plan.sketched ? read<float>(folder / name) : std::vector<float>();
+  };
+  const auto masks = if_sketched("masks"), parts = if_sketched("parts"), keep = if_sketched("keep");
+  const cpu::PictureSize size{std::atoi(words[2]), std::atoi(words[3])};
   std::vector<std::uint8_t> results(styles.size() / plan.style_size * pixels.size());
 
   engine::Engine running(plan, tensors, std::stoi(words[4]));
   std::cout << cpu::instruction_set();
   for (int run = 0; run < 2; ++run) {
     allocations = 0;
-    running.redraw(pixels, {std::atoi(words[2]), std::atoi(words[3])}, styles, results);
+    if (plan.sketched) {
+      running.redraw_subjects(pixels, size, masks, parts, keep[0], styles, results);
+    } else {
+      running.redraw(pixels, size, styles, results);
+    }
     std::cout << " " << allocations.load();
   }
   std::ofstream(folder / "results", std::ios::binary)

@@ -19,6 +19,8 @@ def test_neon_equals_torch_and_allocates_nothing_once_warm(case, tmp_path):
         values.tofile(tmp_path / "weights" / name)
     case.pixels.tofile(tmp_path / "pixels")
     case.styles.tofile(tmp_path / "styles")
+    for name, values in case.subject.items():
+        np.float32(values).tofile(tmp_path / name)
     _, height, width, _ = case.pixels.shape
 
     printed = subprocess.check_output([*COMMAND, tmp_path, str(width), str(height), "2"], text=True)

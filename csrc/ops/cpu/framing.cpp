@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "ops/cpu/colour.h"
 #include "ops/cpu/parallel.h"
 #include "ops/cpu/taps.h"
 
@@ -20,26 +22,31 @@ std::string describe(PictureSize size) {
   return std::to_string(size.width) + " x " + std::to_string(size.height);
 }
 
-std::uint8_t to_level(float value) { return static_cast<std::uint8_t>(std::clamp(value, 0.f, 255.f) + 0.5f); }
-
-// Resizes the middle `span` of `photo`.
-void resample(Rgb photo, PictureSize span, WritableRgb output, int threads) {
-  const std::vector<Taps> across = make_taps(photo.size.width, span.width, output.size.width);
-  const std::vector<Taps> down = make_taps(photo.size.height, span.height, output.size.height);
-  parallel_for(output.size.height, useful_threads(threads, span.area()), [&](int64_t y) {
-    std::vector<float> line(3 * static_cast<std::size_t>(photo.size.width));
+// Resizes the `span` of `photo` that starts at (left, top).
+template <int C>
+void resample(PixelView<const std::uint8_t, C> photo, double left, double top, PictureSize span,
+              PixelView<std::uint8_t, C> output, int threads) {
+  const std::vector<Taps> across = make_taps(photo.size.width, left, span.width, output.size.width);
+  const std::vector<Taps> down = make_taps(photo.size.height, top, span.height, output.size.height);
+  const int start = across.front().first;
+  const std::size_t columns = across.back().first + across.back().weights.size() - start;
+  const int64_t work = std::max(span.area(), output.size.area());
+  parallel_for(output.size.height, useful_threads(threads, work), [&](int64_t y) {
+    std::vector<float> line(C * columns + 1);  // One more, so that a pixel can be loaded as a whole vector.
     int source_y = down[y].first;
     for (const float weight : down[y].weights) {
-      const std::uint8_t* source = photo.row(source_y++);
-      for (std::size_t at = 0; at < line.size(); ++at) line[at] += weight * source[at];
+      const std::uint8_t* source = photo.row(source_y++) + C * start;
+      for (std::size_t at = 0; at < C * columns; ++at) line[at] += weight * source[at];
     }
     std::uint8_t* target = output.row(y);
     for (const auto& [first, weights] : across) {
-      float sums[3] = {};
+      std::conditional_t<C == 3, Colour, float> sum{}, value;
       for (std::size_t tap = 0; tap < weights.size(); ++tap) {
-        for (int c = 0; c < 3; ++c) sums[c] += weights[tap] * line[3 * (first + tap) + c];
+        std::memcpy(&value, &line[C * (first - start + tap)], sizeof value);
+        sum += weights[tap] * value;
       }
-      for (const float sum : sums) *target++ = to_level(sum);
+      store(target, sum);
+      target += C;
     }
   });
 }
@@ -74,11 +81,22 @@ PictureSize network_size(PictureSize photo, int short_side, int stride) {
   return {static_cast<int>(width), static_cast<int>(height)};
 }
 
-void resize(Rgb photo, WritableRgb resized, int threads) { resample(photo, photo.size, resized, threads); }
+void resize(Rgb photo, WritableRgb resized, int threads) {
+  resample(photo, 0, 0, photo.size, resized, threads);
+}
 
 void centre_square(Rgb photo, WritableRgb square, int threads) {
   const int side = std::min(photo.size.width, photo.size.height);
-  resample(photo, {side, side}, square, threads);
+  resample(photo, (photo.size.width - side) / 2.0, (photo.size.height - side) / 2.0, {side, side}, square,
+           threads);
+}
+
+void cut(Rgb photo, Square square, WritableRgb output, int threads) {
+  resample(photo, square.x, square.y, {square.side, square.side}, output, threads);
+}
+
+void cut(Grey photo, Square square, WritableGrey output, int threads) {
+  resample(photo, square.x, square.y, {square.side, square.side}, output, threads);
 }
 
 }  // namespace zstgan::cpu

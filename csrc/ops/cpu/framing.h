@@ -24,17 +24,28 @@ struct PictureSize {
   bool operator==(const PictureSize&) const = default;
 };
 
-// Borrowed 8-bit RGB pixels, top row first.
-template <class Byte>
-struct RgbView {
+// Borrowed 8-bit pixels, top row first.
+template <class Byte, int Channels>
+struct PixelView {
   Byte* pixels;
   PictureSize size;
-  std::int64_t row_bytes;  // 3 * width, unless rows are padded
+  std::int64_t row_bytes;  // Channels * width, unless rows are padded
 
   Byte* row(std::int64_t y) const { return pixels + y * row_bytes; }
 };
-using Rgb = RgbView<const std::uint8_t>;
-using WritableRgb = RgbView<std::uint8_t>;
+using Rgb = PixelView<const std::uint8_t, 3>;
+using WritableRgb = PixelView<std::uint8_t, 3>;
+using Grey = PixelView<const std::uint8_t, 1>;
+using WritableGrey = PixelView<std::uint8_t, 1>;
+
+// Its top left corner may lie outside the picture.
+struct Square {
+  int x;
+  int y;
+  int side;
+
+  bool operator==(const Square&) const = default;
+};
 
 // Throws if a photo of this size is empty or past the limits above.
 void check_picture_size(PictureSize photo);
@@ -47,6 +58,10 @@ void resize(Rgb photo, WritableRgb resized, int threads);
 
 // What the visual encoder sees: the largest square in the middle of the photo, resized.
 void centre_square(Rgb photo, WritableRgb square, int threads);
+
+// A square of the photo, resized. Where it overhangs, the photo's edge repeats.
+void cut(Rgb photo, Square square, WritableRgb output, int threads);
+void cut(Grey photo, Square square, WritableGrey output, int threads);
 
 // `result` at the photo's size, with the photo's fine detail. Where `result` is within a few levels of
 // `small`, the output has the photo's own pixels. For a photo of the size of `small`, it is `result`.

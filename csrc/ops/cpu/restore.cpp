@@ -15,6 +15,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "ops/cpu/colour.h"
 #include "ops/cpu/framing.h"
 #include "ops/cpu/parallel.h"
 #include "ops/cpu/taps.h"
@@ -30,17 +31,12 @@ constexpr float kLeak = 6, kSurelyPainted = 16, kWhollyPainted = 40;
 constexpr float kDoubt = 100;
 constexpr float kSharpening = 3;
 
-using Colour = float __attribute__((vector_size(16)));
 using Matrix = std::array<Colour, 3>;  // by columns
 
 constexpr Colour kLuma{0.299f, 0.587f, 0.114f};
 constexpr Matrix kIdentity{Colour{1, 0, 0}, Colour{0, 1, 0}, Colour{0, 0, 1}};
 
-Colour least(Colour a, Colour b) { return a < b ? a : b; }
-Colour most(Colour a, Colour b) { return a > b ? a : b; }
-float dot(Colour a, Colour b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 Colour times(const Matrix& m, Colour c) { return m[0] * c[0] + m[1] * c[1] + m[2] * c[2]; }
-float ramp(float x, float from, float to) { return std::clamp((x - from) / (to - from), 0.f, 1.f); }
 
 Matrix inverse_of_symmetric(const Matrix& m) {
   const auto cross = [](Colour a, Colour b) {
@@ -48,15 +44,6 @@ Matrix inverse_of_symmetric(const Matrix& m) {
   };
   const float determinant = dot(m[0], cross(m[1], m[2]));
   return {cross(m[1], m[2]) / determinant, cross(m[2], m[0]) / determinant, cross(m[0], m[1]) / determinant};
-}
-
-Colour load(const std::uint8_t* pixel) {
-  return Colour{static_cast<float>(pixel[0]), static_cast<float>(pixel[1]), static_cast<float>(pixel[2])};
-}
-
-void store(std::uint8_t* pixel, Colour colour) {
-  const Colour levels = least(most(colour, Colour{}), Colour{} + 255) + 0.5f;
-  for (int c = 0; c < 3; ++c) pixel[c] = static_cast<std::uint8_t>(levels[c]);
 }
 
 // A small pixel before and after the networks.
@@ -214,8 +201,8 @@ void restore(Rgb photo, Rgb small, Rgb result, WritableRgb output, int threads) 
   threads = useful_threads(threads, photo.size.area());
   const float enlargement = static_cast<float>(width) / small_width;
   const std::vector<Guide> guides = make_guides(small, result, ramp(enlargement, 1, 3), threads);
-  const std::vector<Taps> across = make_taps(small_width, small_width, width);
-  const std::vector<Taps> down = make_taps(small.size.height, small.size.height, height);
+  const std::vector<Taps> across = make_taps(small_width, 0, small_width, width);
+  const std::vector<Taps> down = make_taps(small.size.height, 0, small.size.height, height);
 
   parallel_for(height, threads, [&](int64_t y) {
     std::vector<Guide> line;

@@ -20,12 +20,13 @@ struct Taps {
   std::vector<float> weights;
 };
 
-// Spreads `outputs` positions over the middle `span` of `sources` positions. The filter widens to antialias.
-inline std::vector<Taps> make_taps(int sources, int span, int outputs) {
+// Spreads `outputs` positions over `span` of `sources` positions, from `start` on. The filter widens to
+// antialias, and past either end the edge repeats.
+inline std::vector<Taps> make_taps(int sources, double start, int span, int outputs) {
   const double step = static_cast<double>(span) / outputs, reach = std::max(step, 1.0);
   std::vector<Taps> all(outputs);
   for (int index = 0; index < outputs; ++index) {
-    const double centre = (sources - span) / 2.0 + (index + 0.5) * step - 0.5;
+    const double centre = std::clamp<double>(start + (index + 0.5) * step, 0, sources) - 0.5;
     auto& [first, weights] = all[index];
     first = std::max(0, static_cast<int>(std::floor(centre - 2 * reach)) + 1);
     float total = 0;

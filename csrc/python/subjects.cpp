@@ -1,0 +1,100 @@
+#include <pybind11/stl.h>
+
+#include "ops/cpu/sketch.h"
+#include "python/arrays.h"
+#include "python/bindings.h"
+#include "subjects/find.h"
+#include "subjects/paste.h"
+
+namespace py = pybind11;
+
+namespace zstgan::python {
+namespace {
+
+using subjects::Subject;
+
+cpu::Grey grey_view(const Pixels& mask) {
+  if (mask.ndim() != 2 || std::max(mask.shape(0), mask.shape(1)) > cpu::kMostPixels) {
+    throw py::value_error("A mask must have the shape [height, width].");
+  }
+  return {mask.data(), {static_cast<int>(mask.shape(1)), static_cast<int>(mask.shape(0))}, mask.shape(1)};
+}
+
+std::vector<Subject> find_subjects(const Pixels& photo, const py::function& look, int size, int parts,
+                                   double margin, const std::vector<std::vector<double>>& boxes,
+                                   const std::optional<Pixels>& mask, bool whole, int threads) {
+  check_threads(threads);
+  const cpu::Rgb source = view(photo);
+  subjects::Where where{{}, mask ? std::optional(grey_view(*mask)) : std::nullopt, whole};
+  for (const std::vector<double>& box : boxes) {
+    if (box.size() != 4) throw py::value_error("A box is four numbers: x, y, width and height.");
+    where.boxes.push_back({box[0], box[1], box[2], box[3]});
+  }
+  const auto run = [&](std::span<const std::uint8_t> pixels, int count, cpu::PictureSize shape) {
+    const py::gil_scoped_acquire locked;
+    const Floats packed(look(Pixels({count, shape.height, shape.width, 3}, pixels.data())));
+    return std::vector(packed.data(), packed.data() + packed.size());
+  };
+  const py::gil_scoped_release unlocked;
+  return subjects::find_subjects(source, {run, size, parts, margin}, where, threads);
+}
+
+Pixels paste(const Pixels& photo, const std::vector<Subject>& found, const Pixels& results, float keep,
+             int threads) {
+  const cpu::Rgb source = view(photo);
+  return drawn(source.size, threads, [&](cpu::WritableRgb output) {
+    subjects::paste(source, found, span_of(results), keep, output, threads);
+  });
+}
+
+Pixels subject_mask(const Pixels& photo, const std::vector<Subject>& found, int threads) {
+  check_threads(threads);
+  const cpu::Rgb source = view(photo);
+  Pixels mask({source.size.height, source.size.width});
+  const cpu::WritableGrey canvas{mask.mutable_data(), source.size, source.size.width};
+  {
+    const py::gil_scoped_release unlocked;
+    subjects::draw_mask(source, found, canvas, threads);
+  }
+  return mask;
+}
+
+std::tuple<int, int, int, int> box_of(const Subject& subject) {
+  return {subject.box.left, subject.box.top, subject.box.width(), subject.box.height()};
+}
+
+std::tuple<int, int, int> square_of(const Subject& subject) {
+  return {subject.square.x, subject.square.y, subject.square.side};
+}
+
+Pixels picture_of(const Subject& subject) {
+  return Pixels({subject.size(), subject.size(), 3}, subject.picture.data());
+}
+
+Floats mask_of(const Subject& subject) {
+  return Floats({subject.size(), subject.size()}, subject.mask.values.data());
+}
+
+Floats parts_of(const Subject& subject) {
+  const py::ssize_t side = subject.size() / cpu::kPartStride;
+  return Floats({std::ssize(subject.parts) / (side * side), side, side}, subject.parts.data());
+}
+
+}  // namespace
+
+void bind_subjects(py::module_& module) {
+  using namespace py::literals;
+  py::class_<Subject>(module, "Subject")
+      .def_property_readonly("box", &box_of)
+      .def_property_readonly("square", &square_of)
+      .def_property_readonly("picture", &picture_of)
+      .def_property_readonly("mask", &mask_of)
+      .def_property_readonly("parts", &parts_of)
+      .def_readonly("confidence", &Subject::confidence);
+  module.def("find_subjects", &find_subjects, "photo"_a, "look"_a, py::kw_only(), "size"_a, "parts"_a,
+             "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(), "whole"_a = false, "threads"_a);
+  module.def("paste", &paste, "photo"_a, "subjects"_a, "results"_a, py::kw_only(), "keep"_a, "threads"_a);
+  module.def("subject_mask", &subject_mask, "photo"_a, "subjects"_a, py::kw_only(), "threads"_a);
+}
+
+}  // namespace zstgan::python

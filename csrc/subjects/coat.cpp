@@ -1,0 +1,183 @@
+// Joint bilateral upsampling (Kopf et al., 2007). A pixel of the photo takes its colour and its cover from
+// the cells around it that looked as it does, so every edge falls where the photo has it. What those cells do
+// not explain of its brightness is relief that the square was too coarse for, and shades the new colour.
+#include "subjects/coat.h"
+
+#include "ops/cpu/parallel.h"
+#include "ops/cpu/sketch.h"
+
+namespace zstgan::subjects {
+namespace {
+
+using cpu::Colour;
+using cpu::ramp;
+
+// In levels: the difference of colour at which a cell counts a quarter as much.
+constexpr float kUnlike = 28;
+// Relief is a ratio of brightnesses that start from here, as in the sketch. Even so, a black subject that
+// turns white would show its noise, so the gain is limited, and so is the depth.
+constexpr float kNearBlack = 30, kLeastGain = 0.4f, kMostGain = 1.8f, kDeepestRelief = 0.8f;
+constexpr float kReliefAtKeepZero = 0.8f;
+constexpr float kFeather = 0.3f;  // in sides of the square
+
+float likeness(Colour a, Colour b, float sharpness) {
+  const float spread = 1 + sharpness * cpu::dot(a - b, a - b) * (1 / (kUnlike * kUnlike));
+  return 1 / (spread * spread);
+}
+
+float brightness(Colour colour) { return (colour[0] + colour[1] + colour[2]) * (1.f / 3); }
+
+// The coverage reaches past the subject, and enlarged that would be a halo. So the cells near a cell of that
+// rim vote, by their likeness to it, on whether it is subject or background. With no clear vote it stays.
+float share_of_subject(const Subject& subject, const Plane<float>& cover, int x, int y) {
+  constexpr int kReach = 3;
+  constexpr float kSurelyInside = 0.65f, kDoubt = 0.02f;
+  if (subject.mask.at(x, y) >= kSurelyInside) return 1;
+  const auto colour_at = [&](int i, int j) {
+    return cpu::load(&subject.picture[3 * (j * subject.size() + i)]);
+  };
+  const Box window = Box{x, y, x + 1, y + 1}.grown(kReach) & Box::of(cover.size);
+  const Colour own = colour_at(x, y);
+  float inside = kDoubt, outside = 0;
+  for (int j = window.top; j < window.bottom; ++j) {
+    for (int i = window.left; i < window.right; ++i) {
+      if (cover.at(i, j) == 0) outside = std::max(outside, likeness(own, colour_at(i, j), 1));
+      if (subject.mask.at(i, j) >= kSurelyInside)
+        inside = std::max(inside, likeness(own, colour_at(i, j), 1));
+    }
+  }
+  return ramp(inside / (inside + outside), 0.1f, 0.4f);
+}
+
+std::vector<std::uint8_t> reduced(const std::uint8_t* square, int size, int side, int threads) {
+  std::vector<std::uint8_t> pixels(3 * side * side);
+  cpu::resize({square, {size, size}, 3 * size}, {pixels.data(), {side, side}, 3 * side}, threads);
+  return pixels;
+}
+
+Plane<float> reduced(const Plane<float>& cover, int side, int threads) {
+  constexpr int kRinging = 4;  // levels
+  Plane<std::uint8_t> levels(cover.size), small({side, side});
+  for (std::size_t at = 0; at < levels.values.size(); ++at)
+    cpu::store(&levels.values[at], 255 * cover.values[at]);
+  cpu::cut(cpu::Grey{levels.values.data(), levels.size, levels.size.width}, {0, 0, levels.size.width},
+           {small.values.data(), small.size, side}, threads);
+  Plane<float> result(small.size);
+  std::ranges::transform(small.values, result.values.begin(),
+                         [](int level) { return level > kRinging ? level / 255.f : 0; });
+  return result;
+}
+
+Box covered_cells(const Plane<float>& cover) {
+  Box box;
+  for (int y = 0; y < cover.size.height; ++y) {
+    int left = 0, right = cover.size.width;
+    while (left < right && cover.at(left, y) == 0) ++left;
+    while (left < right && cover.at(right - 1, y) == 0) --right;
+    box = box | Box{left, y, right, y + 1};
+  }
+  return box;
+}
+
+}  // namespace
+
+Coat::Coat(const Subject& subject, const std::uint8_t* result, float keep, int threads)
+    : subject_(&subject),
+      enlarged_(ramp(static_cast<float>(subject.grid().step_x), 1, 2.5f)),
+      relief_(enlarged_ > 0 ? std::lerp(kReliefAtKeepZero, 1.f, keep) : 0) {
+  const int size = subject.size(), side = subject.square.side;
+  Plane<float> cover(subject.mask.size), scratch(subject.mask.size);
+  cpu::coverage(subject.mask.values.data(), cover.size, cover.values.data(), scratch.values.data());
+  if (side < size) cover = reduced(cover, side, threads);
+
+  const Grid grid = Grid::over(Box::of(subject.square), cover.size);
+  const Box covered = covered_cells(cover);
+  if (covered.empty() || (grid.to_photo(covered) & subject.limit).empty()) return;
+  box_ = grid.to_photo(covered) & subject.limit;
+  if (side < size) {
+    read_cells(reduced(subject.picture.data(), size, side, threads).data(),
+               reduced(result, size, side, threads).data(), cover, covered, threads);
+  } else {
+    read_cells(subject.picture.data(), result, cover, covered, threads);
+  }
+  across_ = taps_along(box_.left, box_.right, grid.left, grid.step_x, covered.left - 1, cells_.size.width);
+  down_ = taps_along(box_.top, box_.bottom, grid.top, grid.step_y, covered.top - 1, cells_.size.height);
+}
+
+void Coat::read_cells(const std::uint8_t* before, const std::uint8_t* after, const Plane<float>& cover,
+                      Box covered, int threads) {
+  const int last = cover.size.width - 1;
+  const float tightening = subject_->stencil.box.empty() ? enlarged_ : 0;
+  cells_ = Plane<Cell>(covered.grown(1).size());
+  cpu::parallel_for(cells_.size.height, threads, [&](std::int64_t row) {
+    const int y = std::clamp(covered.top - 1 + static_cast<int>(row), 0, last);
+    for (int column = 0; column < cells_.size.width; ++column) {
+      const int x = std::clamp(covered.left - 1 + column, 0, last), at = 3 * (y * cover.size.width + x);
+      Cell& cell = cells_.at(column, static_cast<int>(row));
+      cell.before = cpu::load(before + at);
+      const float share = cover.at(x, y);
+      if (share == 0) continue;
+      cell.paint = cpu::load(after + at) - (1 - share) * cell.before;
+      cell.paint[3] = share;
+      cell.before[3] = 1;
+      if (tightening > 0) cell.paint *= 1 - tightening * (1 - share_of_subject(*subject_, cover, x, y));
+    }
+  });
+}
+
+// The filter goes from a tent, which copies a square of the photo's own scale, to a quadratic B-spline, which
+// shows no grid.
+std::vector<Coat::Taps> Coat::taps_along(int first, int last, double start, double step, int origin,
+                                         int cells) const {
+  std::vector<Taps> all;
+  for (int pixel = first; pixel < last; ++pixel) {
+    const double along = pixel + 0.5 - start, place = along / step - origin;
+    const int middle = std::clamp(static_cast<int>(place), 1, cells - 2);
+    const float offset = std::clamp(static_cast<float>(place - middle - 0.5), -0.5f, 0.5f);
+    const auto share = [&](float towards) {
+      return std::lerp(std::max(towards, 0.f), (0.5f + towards) * (0.5f + towards) / 2, enlarged_);
+    };
+    const auto depth =
+        static_cast<float>(std::min(along, subject_->square.side - along) / subject_->square.side);
+    const float feather = ramp(depth, 0, kFeather);
+    all.push_back({middle,
+                   {share(-offset), 1 - share(-offset) - share(offset), share(offset)},
+                   feather * feather + 1e-4f});
+  }
+  return all;
+}
+
+Coat::Paint Coat::at(int x, int y, Colour photo) const {
+  const Taps &across = across_[x - box_.left], &down = down_[y - box_.top];
+  if (cells_.at(across.middle, down.middle).before[3] == 0) return {};
+
+  Colour paint{}, before{};
+  float total = 0, inside = 0;
+  for (int j = 0; j < 3; ++j) {
+    const Cell* cells = &cells_.at(across.middle - 1, down.middle - 1 + j);
+    for (int i = 0; i < 3; ++i) {
+      const float share = across.shares[i] * down.shares[j];
+      const float weight = share * likeness(photo, cells[i].before, enlarged_);
+      paint += weight * cells[i].paint;
+      before += weight * cells[i].paint[3] * cells[i].before;
+      total += weight;
+      inside += share * cells[i].before[3];
+    }
+  }
+  // It falls to nothing along a smooth line before the covered cells end, or their steps would show.
+  float cover =
+      std::min(ramp(paint[3] / total, 0.15f * enlarged_, 1 - 0.25f * enlarged_), ramp(inside, 0.5f, 1));
+  if (const auto& [box, levels] = subject_->stencil; !box.empty()) {
+    cover = std::min(cover, levels.at(x - box.left, y - box.top) / 255.f);
+  }
+  if (cover < 0.5f / 255) return {};
+
+  const Colour colour = paint / paint[3];
+  const float was = brightness(before) / paint[3] + kNearBlack,
+              is = std::max(brightness(colour), 0.f) + kNearBlack;
+  const float gain = std::clamp(is / was, kLeastGain, kMostGain);
+  const float relief = relief_ * gain * (brightness(photo) + kNearBlack - was) / is;
+  return {colour + (colour + kNearBlack) * (relief / (1 + std::abs(relief) / kDeepestRelief)), cover};
+}
+
+}  // namespace zstgan::subjects

@@ -1,0 +1,21 @@
+// Finds a photo's subjects, and cuts each to its square.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "subjects/look.h"
+
+namespace zstgan::subjects {
+
+// At most one of the three. With none, the photo is searched for subjects of the model's kind.
+struct Where {
+  std::vector<std::array<double, 4>> boxes;  // x, y, width and height: where to look
+  std::optional<cpu::Grey> mask;             // white where to redraw
+  bool whole = false;                        // the frame is one square
+};
+
+// The largest is first.
+std::vector<Subject> find_subjects(cpu::Rgb photo, const Finder& finder, const Where& where, int threads);
+
+}  // namespace zstgan::subjects

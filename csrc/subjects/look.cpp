@@ -1,0 +1,71 @@
+#include "subjects/look.h"
+
+#include <stdexcept>
+
+#include "ops/cpu/sketch.h"
+
+namespace zstgan::subjects {
+namespace {
+
+using std::int64_t;
+
+constexpr double kScanSide = 1.5;  // in sides of a square, for a photo that is square too
+
+int64_t cells_in(PictureSize size) { return size.area() / (cpu::kPartStride * cpu::kPartStride); }
+
+std::vector<float> findings(const Finder& finder, std::span<const std::uint8_t> pixels, int count,
+                            PictureSize size) {
+  std::vector<float> packed = finder.run(pixels, count, size);
+  if (std::ssize(packed) != count * (size.area() + (finder.parts + 1) * cells_in(size))) {
+    throw std::invalid_argument(
+        "The finder's output does not have the shape that the model's manifest says.");
+  }
+  return packed;
+}
+
+}  // namespace
+
+Plane<float> scan(cpu::Rgb photo, const Finder& finder, int threads) {
+  const double scale = finder.size * std::min(kScanSide / std::sqrt(photo.size.area()),
+                                              1.0 * kLongestScan / Box::of(photo.size).length());
+  const auto fit = [&](int side) {
+    return kFinderStride * std::max(static_cast<int>(std::lround(side * scale / kFinderStride)), 1);
+  };
+  Plane<float> mask;
+  mask.size = {fit(photo.size.width), fit(photo.size.height)};
+  std::vector<std::uint8_t> pixels(3 * mask.size.area());
+  cpu::resize(photo, {pixels.data(), mask.size, 3 * mask.size.width}, threads);
+  mask.values = findings(finder, pixels, 1, mask.size);
+  mask.values.resize(mask.size.area());
+  return mask;
+}
+
+std::vector<Subject> look_at(cpu::Rgb photo, std::span<const Square> squares, const Finder& finder,
+                             int threads) {
+  if (squares.empty()) return {};
+  const PictureSize size{finder.size, finder.size};
+  const int64_t count = std::ssize(squares), bytes = 3 * size.area();
+  std::vector<std::uint8_t> pixels(count * bytes);
+  for (int64_t n = 0; n < count; ++n)
+    cpu::cut(photo, squares[n], {&pixels[n * bytes], size, 3 * size.width}, threads);
+  const std::vector<float> packed = findings(finder, pixels, static_cast<int>(count), size);
+
+  std::vector<Subject> subjects(count);
+  for (int64_t n = 0; n < count; ++n) {
+    const float *mask = &packed[packed.size() / count * n], *parts = mask + size.area();
+    const float* confidence = parts + finder.parts * cells_in(size);
+    Subject& subject = subjects[n];
+    subject.square = squares[n];
+    subject.limit = Box::of(photo.size);
+    subject.photo = photo.size;
+    subject.picture.assign(&pixels[n * bytes], &pixels[n * bytes] + bytes);
+    subject.mask.size = size;
+    subject.mask.values.assign(mask, parts);
+    subject.mask.clear_outside(subject.grid().from_photo(subject.limit));
+    subject.parts.assign(parts, confidence);
+    subject.confidence = *confidence;
+  }
+  return subjects;
+}
+
+}  // namespace zstgan::subjects

@@ -1,0 +1,267 @@
+"""Finding, cutting and pasting, on drawn scenes. In them a subject is whatever is red."""
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image, ImageDraw
+
+from zstgan import _core
+from zstgan.nets.sketch import coverage
+
+SIZE, PARTS = 128, 3
+RED, GREEN, BLUE = (200, 40, 40), (40, 120, 40), (40, 60, 220)
+ALIEN = (200, 40, 140)  # red enough to be marked, but of another kind
+
+
+def look(pictures):
+    count, height, width, _ = pictures.shape
+    masks = np.clip((pictures[..., 0] - 80.0) / 80, 0, 1)
+    blue = (masks * pictures[..., 2]).sum(axis=(1, 2)) / (masks.sum(axis=(1, 2)) + 1e-6)
+    packed = np.full((count, 64 + PARTS + 1, height // 8, width // 8), 1 / PARTS, np.float32)
+    packed[:, :64] = masks.reshape(packed[:, :64].shape)
+    packed[:, -1] = np.where(blue < 90, 0.9, 0.1)[:, None, None]
+    return packed
+
+
+def find(photo, look=look, threads=1, **where):
+    return _core.find_subjects(photo, look, size=SIZE, parts=PARTS, margin=1.25, threads=threads, **where)
+
+
+def scene(*boxes, size=(600, 400), colour=RED):
+    photo = Image.new("RGB", size, GREEN)
+    for x, y, width, height in boxes:
+        ImageDraw.Draw(photo).ellipse((x, y, x + width - 1, y + height - 1), colour)
+    return np.array(photo)
+
+
+def cover_of(subject):
+    return coverage(torch.from_numpy(subject.mask)[None, None])[0, 0, ..., None].numpy()
+
+
+def painted(subject, colour=BLUE):
+    """Flat paint through the coverage, as a generator gives it."""
+    return np.uint8(subject.picture + cover_of(subject) * (np.float32(colour) - subject.picture) + 0.5)
+
+
+def redraw(photo, subjects, colour=BLUE, keep=0.5, threads=1):
+    results = np.stack([painted(subject, colour) for subject in subjects])
+    return _core.paste(photo, subjects, results, keep=keep, threads=threads)
+
+
+def is_red(photo):
+    return photo[..., 0] > 120
+
+
+def test_each_subject_gets_its_own_square_largest_first():
+    boxes = [(300, 100, 160, 120), (60, 200, 80, 80), (520, 30, 16, 14)]
+    subjects = find(scene(*boxes, (30, 30, 3, 3)))
+    np.testing.assert_allclose([subject.box for subject in subjects], boxes, atol=3)
+    for subject, (x, y, width, height) in zip(subjects[:2], boxes, strict=False):
+        left, top, side = subject.square
+        np.testing.assert_allclose((left + side / 2, top + side / 2), (x + width / 2, y + height / 2), atol=3)
+        assert side == pytest.approx(1.25 * width, rel=0.07)
+        assert subject.parts.shape == (PARTS, SIZE // 8, SIZE // 8)
+        assert subject.confidence == pytest.approx(0.9)
+
+
+def test_a_square_is_cut_as_pillow_cuts_it():
+    photo = scene((200, 100, 220, 200))
+    photo[..., 1] = np.random.default_rng(0).integers(60, 200, photo.shape[:2])
+    [subject] = find(photo)
+    x, y, side = subject.square
+    expected = Image.fromarray(photo).resize((SIZE, SIZE), box=(x, y, x + side, y + side))
+    assert np.abs(subject.picture.astype(int) - expected).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("box", "square"),
+    [
+        ((0, 0, 160, 160), (0, 0, 200)),
+        ((100, 10, 380, 380), (90, 0, 400)),
+        ((80, 100, 440, 200), (25, -75, 550)),
+    ],
+    ids=["moved inside", "short side", "overhanging"],
+)
+def test_a_square_overhangs_only_if_its_box_needs_it(box, square):
+    [subject] = find(scene(box), boxes=[box])
+    assert subject.square == square
+
+
+def test_an_overhang_repeats_the_edge_and_has_no_mask():
+    photo = scene((20, -100, 560, 400))
+    [subject] = find(photo)
+    above = int(-subject.square[1] * SIZE / subject.square[2])
+    assert above > 10
+    assert is_red(subject.picture[:above, SIZE // 2]).all()
+    assert not subject.mask[:above].any()
+
+
+def test_a_neighbour_in_the_square_is_left_to_its_own():
+    subjects = find(scene((100, 100, 100, 200), (230, 20, 330, 330)))
+    assert len(subjects) == 2
+    assert is_red(subjects[1].picture[:, -4:]).any()
+    assert not subjects[1].mask[:, -16:].any()
+
+
+def test_a_tail_behind_a_twig_stays_in():
+    photo = scene((150, 150, 260, 90))
+    photo[:, 350:360] = GREEN
+    subjects = find(photo)
+    assert len(subjects) == 1
+    assert not is_red(redraw(photo, subjects)).any()
+
+
+@pytest.mark.parametrize(
+    "scanned", [(250, 150, 100, 100), (120, 20, 360, 360)], ids=["too small", "too large"]
+)
+def test_a_square_that_does_not_fit_is_cut_again(scanned):
+    def misled(pictures):
+        _, height, width, _ = pictures.shape
+        return look(
+            pictures if height == width else _core.resize(scene(scanned), (width, height), threads=1)[None]
+        )
+
+    [subject] = find(scene((225, 125, 150, 150)), misled)
+    np.testing.assert_allclose(subject.box, (225, 125, 150, 150), atol=3)
+    assert 170 < subject.square[2] < 230
+
+
+def test_what_the_scan_misses_is_looked_for_in_the_whole_frame():
+    [subject] = find(
+        scene((225, 125, 150, 150)), lambda pictures: look(pictures) * (pictures.shape[2] == SIZE)
+    )
+    assert 170 < subject.square[2] < 230
+
+
+def test_a_sprawling_bed_is_covered_by_overlapping_squares():
+    photo = scene(*[(30 + 70 * n, 100 + 45 * (n % 2), 90, 90) for n in range(12)], size=(1000, 600))
+    subjects = find(photo)
+    assert len(subjects) > 1
+    result = redraw(photo, subjects)
+    assert np.abs(result[is_red(photo)].astype(int) - BLUE).max(axis=1).mean() < 2
+    assert not is_red(result).any()
+
+
+def test_the_count_is_capped_but_a_mask_is_redrawn_in_full():
+    photo = scene(*[(20 + 70 * (n % 8), 20 + 70 * (n // 8), 24, 24) for n in range(40)])
+    assert len(find(photo)) == 24
+    assert not is_red(redraw(photo, find(photo, mask=np.uint8(255 * is_red(photo))))).any()
+
+
+def test_another_kind_is_no_subject_unless_the_user_says_so():
+    photo = scene((200, 100, 150, 150), colour=ALIEN)
+    assert find(photo) == find(scene()) == []
+    for where in ({"boxes": [(150, 50, 300, 300)]}, {"mask": np.uint8(255 * is_red(photo))}, {"whole": True}):
+        [subject] = find(photo, **where)
+        np.testing.assert_allclose(subject.box, (200, 100, 150, 150), atol=8)
+
+
+def test_a_box_limits_what_changes():
+    photo = scene((400, 200, 1000, 800), size=(1800, 1200))
+    assert find(photo, boxes=[(0, 0, 200, 200)]) == []
+    result = redraw(photo, find(photo, boxes=[(-50, 100, 950, 1000.4)]))
+    assert not is_red(result[:, :895]).any()
+    np.testing.assert_array_equal(result[:, 903:], photo[:, 903:])
+
+
+def test_a_mask_is_followed_to_the_pixel():
+    photo, mask = scene((100, 100, 200, 200)), np.zeros((400, 600), np.uint8)
+    assert find(photo, mask=mask) == []
+    mask[50:350, 200:500] = mask[5:8, 5:8] = 255
+    result = redraw(photo, find(photo, mask=mask))
+    np.testing.assert_array_equal((result != photo).any(axis=2), mask > 0)
+
+
+def test_the_whole_frame_is_redrawn_if_the_finder_sees_nothing():
+    [subject] = find(scene(), whole=True)
+    assert (subject.box, subject.square) == ((0, 0, 600, 400), (0, -100, 600))
+    assert np.abs(redraw(scene(), [subject]).astype(int) - BLUE).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("where", "cause"),
+    [
+        ({"boxes": [(10, 10, 0, 5)]}, "a width and a height"),
+        ({"boxes": [(10, 10, np.nan, 5)]}, "a width and a height"),
+        ({"boxes": [(10**12, 10, 5, 5)]}, "outside the picture, which has 600 x 400"),
+        ({"boxes": [(10, 10, 5)]}, "four numbers"),
+        ({"mask": np.zeros((600, 400), np.uint8)}, "the picture's size, 600 x 400"),
+        ({"mask": np.zeros((400, 600, 3), np.uint8)}, "shape"),
+        ({"boxes": [(10, 10, 5, 5)], "whole": True}, "in one way"),
+        ({"look": lambda pictures: look(pictures)[:, 1:]}, "finder's output"),
+    ],
+)
+def test_mistakes_in_finding_are_named(where, cause):
+    with pytest.raises(ValueError, match=cause):
+        find(scene(), **where)
+
+
+def test_mistakes_in_pasting_are_named():
+    photo = scene((100, 100, 200, 200))
+    subjects = find(photo)
+    with pytest.raises(ValueError, match="another size"):
+        redraw(photo[:100], subjects)
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        redraw(photo, subjects, keep=2)
+    with pytest.raises(ValueError, match="one result"):
+        _core.paste(photo, subjects * 2, subjects[0].picture[None], keep=0, threads=1)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 60), (3, 3), (960, 30)])
+def test_odd_shapes_are_redrawn(size):
+    photo = np.full((*size, 3), RED, np.uint8)
+    for where in ({}, {"whole": True}, {"mask": np.full(size, 255, np.uint8)}):
+        assert not is_red(redraw(photo, find(photo, **where))).any()
+
+
+def test_at_the_networks_scale_the_result_is_pasted_as_it_is():
+    photo = scene((20, 30, 90, 70), size=(SIZE, SIZE))
+    [subject] = find(photo, whole=True)
+    noise = np.random.default_rng(0).integers(0, 256, photo.shape)
+    result = np.uint8(photo + cover_of(subject) * (noise - photo) + 0.5)
+    np.testing.assert_array_equal(_core.paste(photo, [subject], result[None], keep=1, threads=1), result)
+
+
+@pytest.mark.parametrize("length", [40, 130, 700])
+def test_only_the_coverage_changes_and_no_old_colour_stays(length):
+    photo = scene((100, 100, length, length * 3 // 4), size=(1000, 900))
+    photo[..., 1] += np.random.default_rng(0).integers(0, 20, photo.shape[:2], np.uint8)
+    [subject] = subjects = find(photo)
+    result, mask = redraw(photo, subjects), _core.subject_mask(photo, subjects, threads=1)
+    assert not is_red(result).any()
+    np.testing.assert_array_equal(result[mask == 0], photo[mask == 0])
+
+    x, y, side = subject.square
+    rows, columns = np.nonzero(mask)
+    cells = (np.int32((at - start + 0.5) * SIZE / side) for at, start in ((rows, y), (columns, x)))
+    assert (cover_of(subject)[*cells] > 0).mean() >= (1 if side >= SIZE else 0.9)
+
+    again = redraw(photo, find(photo, mask=mask))
+    np.testing.assert_array_equal(again[mask == 0], photo[mask == 0])
+    assert np.abs(again.astype(int) - result)[mask > 0].mean() < 2
+
+
+def test_a_large_subject_has_the_photos_edge_and_relief():
+    photo = scene((100, 100, 700, 600), size=(1000, 900))
+    inside = is_red(photo)
+    stripes = inside & (np.arange(1000) % 2 == 0)
+    photo[stripes] -= 20
+    result = redraw(photo, find(photo), keep=0).astype(int)
+    assert np.abs(result - photo)[~inside].max() <= 12, "there is a halo"
+    assert np.abs(result - BLUE)[inside].max() <= 30, "the edge is blurred"
+    assert result[inside & ~stripes].mean() - result[stripes].mean() > 12
+
+
+def test_black_turned_white_does_not_become_noise():
+    noise = np.random.default_rng(0).integers(4, 12, (600, 600, 1), np.uint8)
+    photo = noise.repeat(3, axis=2)
+    result = redraw(photo, find(photo, whole=True), (230, 230, 230))
+    assert 0.5 < result.std() / photo.std() < 2
+
+
+def test_nothing_depends_on_the_thread_count():
+    photo = scene((100, 100, 300, 250), (420, 40, 60, 60))
+    photo[..., 1] = np.random.default_rng(0).integers(0, 256, photo.shape[:2])
+    np.testing.assert_array_equal(
+        redraw(photo, find(photo, threads=3), threads=3), redraw(photo, find(photo))
+    )
