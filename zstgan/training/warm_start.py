@@ -96,11 +96,25 @@ def fit_part_axes(encoder: PartsEncoder, finder: Finder, examples: Examples) -> 
 
 @torch.no_grad()
 def fit_description_scale(encoder: AttributeEncoder, descriptions: Tensor) -> None:
-    """Unit power on the whole. An attribute that hardly varies stays faint, as it is mostly error."""
-    samples = thinned(descriptions)
-    encoder.standardise.fit(samples, _DESCRIPTION_FLOOR)
-    if power := encoder.standardise(samples).square().mean():
-        encoder.standardise.gain.div_(power.sqrt())
+    """Unit power on the whole, whatever the unit of each attribute.
+
+    Among values that share a scale, one that hardly varies stays faint, as it is mostly error. The dimensions
+    of an embedding share one. So do percentages like CUB's: dozens of columns from zero towards one ceiling.
+    """
+    samples, standardise = thinned(descriptions), encoder.standardise
+    standardise.fit(samples, _DESCRIPTION_FLOOR)
+    # A table's rows repeat. So do a class's captions, but their vectors have unit length.
+    rows = samples.unique(dim=0)
+    if len(rows) < 0.9 * len(samples) and (rows.norm(dim=1) - 1).abs().max() > 1e-3:
+        (low, high), deviation = rows.aminmax(dim=0), samples.double().std(dim=0, correction=0).to(samples)
+        shares = (low >= 0) & (low < high / 3) & ((rows > low) & (rows < high)).any(dim=0)
+        floor = torch.zeros_like(deviation)
+        if shares.sum() >= 32 and high[shares].quantile(0.95) > 0.8 * high[shares].max():
+            floor = torch.where(shares, _DESCRIPTION_FLOOR * deviation[shares].median(), deviation)
+        # Nothing is learnt of a constant, so its unit must not matter later. Noise is divided by the gain.
+        standardise.gain.copy_(torch.where(low < high, 1 / (deviation + floor), 1e-20))
+    if power := standardise(samples).square().mean():
+        standardise.gain.div_(power.sqrt())
 
 
 @torch.no_grad()
