@@ -1,6 +1,7 @@
 """Lists and tables, as editors and spreadsheets save them."""
 
 import csv
+import json
 import re
 import unicodedata
 from collections import Counter
@@ -8,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +23,9 @@ MAX_TEXT_BYTES = 32 << 20
 """For files that are read whole. Tables of captions are streamed, and have no limit."""
 
 _SEPARATORS = "\t;,"
-_NUMBERING_COLUMNS = ("", "id", "index", "class id")
+_ID_COLUMN = re.compile(r"|id|index|idx|unnamed: \d+|(class|species|taxon|category) ?(id|index|idx)")
+_SERIAL_COLUMN = re.compile(r"(.* )?(id|#|no|nr|num|number|n°|row|serial|s/?n|code|key)\.?|序号|编号")
+_LEAST_COUNTED_ROWS = 8
 _TOTAL_ROWS = ("total", "totals", "grand total", "sum")
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?")
@@ -117,6 +121,34 @@ def read_rows(path: Path, separator: str) -> Iterator[Row]:
         ) from error
 
 
+def read_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The objects of a JSON Lines file, each with the number of its line."""
+    for number, line in enumerate(stream_lines(path), 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", "it is nested too deeply or too long")
+            raise ZstganError(f"{path}, line {number} is not one JSON object: {cause}.") from error
+        if not isinstance(record, dict):
+            raise ZstganError(f"{path}, line {number}: each line must be one object, in braces.")
+        yield number, record
+
+
+def is_numbering(name: str, cells: Sequence[str]) -> bool:
+    """Whether a column only tells the rows apart: by its name, or because it counts them."""
+    if _ID_COLUMN.fullmatch(plain_name(name)):
+        return True
+    if not all(cell.removesuffix(".0").isdecimal() for cell in cells):
+        return False
+    numbers = [float(cell) for cell in cells]
+    if len(numbers) >= _LEAST_COUNTED_ROWS and numbers[0] <= 1 and (np.diff(numbers) == 1).all():
+        return True
+    words = plain_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    return _SERIAL_COLUMN.fullmatch(words) is not None and len(set(numbers)) == len(numbers)
+
+
 def find_column(header: Iterable[str], names: Sequence[str]) -> int | None:
     """The column with the earliest of `names`."""
     plain = [plain_name(cell) for cell in header]
@@ -135,7 +167,7 @@ def read_attribute_table(path: Path, names: Sequence[str] | None = None) -> Attr
     labels = ["" if known.find(cell) else cell for cell in header]
     class_column = find_column(labels, CLASS_COLUMNS)
     if class_column is None and not known.find(header[0]):
-        class_column = 0
+        class_column = int(_numbers_then_names(header, rows))
     if class_column is not None and plain_name(rows[-1][1][class_column]) in _TOTAL_ROWS:
         rows = rows[:-1]
 
@@ -146,7 +178,7 @@ def read_attribute_table(path: Path, names: Sequence[str] | None = None) -> Attr
         holds_numbers = any(
             _as_number(cells[column]) or _WITH_UNIT.fullmatch(cells[column]) for _, cells in rows
         )
-        if known.find(name) or (holds_numbers and plain_name(name) not in _NUMBERING_COLUMNS):
+        if known.find(name) or (holds_numbers and not is_numbering(name, [row[column] for _, row in rows])):
             columns.append(column)
         elif any(cells[column] for _, cells in rows):
             ignored.append(name or f"column {column + 1}")
@@ -174,6 +206,18 @@ def read_attribute_table(path: Path, names: Sequence[str] | None = None) -> Attr
         return table if names is None else table.in_order(names)
     except ZstganError as error:
         raise ZstganError(f"{path}: {error}") from error
+
+
+def _numbers_then_names(header: list[str], rows: list[Row]) -> bool:
+    """Whether the first column counts the rows and the second names them."""
+    counts = [cells[0] for _, cells in rows]
+    names = {cells[1] for _, cells in rows if len(cells) > 1 and cells[1] and not _as_number(cells[1])}
+    return (
+        plain_name(header[0]) not in ("id", "class id")  # Folders are often named after those.
+        and all(map(str.isdecimal, counts))
+        and is_numbering(header[0], counts)
+        and len(names) == len(rows)
+    )
 
 
 def _header_and_body(path: Path, rows: list[Row]) -> tuple[list[str], list[Row]]:

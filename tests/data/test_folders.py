@@ -11,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zstgan import ZstganError
+from zstgan.config import Recipe
 from zstgan.data.layouts import read_catalogue
+from zstgan.data.selection import select
 from zstgan.data.split import partition
 
 PICTURES = ("Blue Jay/1.jpg", "Blue Jay/2.png", "robin/1.jpg")
@@ -20,6 +22,10 @@ CAPTIONS = {"Blue Jay/1.jpg": ("blue, loud", "a crest"), "Blue Jay/2.png": (), "
 
 def captions(root):
     return {item.name: item.captions for item in read_catalogue(root).items}
+
+
+def kind(root, wanted=None):
+    return select(read_catalogue(root), Recipe(), 0, None, wanted).kind
 
 
 def classes(root):
@@ -137,7 +143,104 @@ def test_rows_that_match_nothing_are_named(make):
 )
 def test_a_doubtful_file_is_refused_with_its_place_and_cause(make, name, content, message):
     with pytest.raises(ZstganError, match=message):
-        read_catalogue(make(*PICTURES, files={name: content}))
+        kind(make(*PICTURES, files={name: content}))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("robin/1.txt", "the bird\u2019s red"),
+        ("robin/captions.txt", "the bird\u2019s red"),
+        ("metadata.csv", "file_name,text\nrobin/1.jpg,the bird\u2019s red"),
+        ("attributes.csv", "class,rosé\nrobin,1\nblue jay,0"),
+    ],
+)
+def test_a_description_in_another_encoding_stops_only_a_run_that_needs_it(make, name, content):
+    root = make(*PICTURES, files={name: content.encode("cp1252")})
+    assert kind(root, "none") is None
+    assert f"{name} is not UTF-8" in str(read_catalogue(root).skipped[0])
+    with pytest.raises(ZstganError, match=rf"{name} is not UTF-8.*\n.*--descriptions none"):
+        kind(root)
+
+
+@pytest.mark.parametrize(
+    ("training", "testing"),
+    [
+        ("train{}", "test{}"),
+        ("horses/train_{}", "horses/val_{}"),
+        ("Training/{}", "Testing/{}"),
+        ("train/train/{}", "test/test/{}"),
+        ("seg_train/seg_train/{}", "seg_test/{}"),
+        ("training_set/{}", "TestSet/{}"),
+        ("train2017/images/{}", "val2017/images/{}"),
+        ("Train Data/{}", "dev/{}"),
+    ],
+)
+def test_split_folders_are_never_classes(make, training, testing):
+    held_out = tuple(f"{testing.format(name)}/1.jpg" for name in "AB")
+    root = make(*(f"{training.format(name)}/1.jpg" for name in "AB"), *held_out)
+    split = partition(read_catalogue(root), held_out_share=0, seed=0).split
+    assert (split.seen, split.unseen, split.held_out) == (("A", "B"), (), held_out)
+
+
+def test_what_lies_beside_the_splits_is_named_and_splits_alone_are_no_classes(make, tmp_path):
+    catalogue = read_catalogue(make("train/a/1.jpg", "train/b/1.jpg", "test/test/1.jpg", "pred/1.jpg"))
+    assert list(catalogue.by_class) == ["a", "b"]
+    assert [skipped.name for skipped in catalogue.skipped] == ["pred/1.jpg", "test/test/1.jpg"]
+    with pytest.raises(ZstganError, match="two classes"):
+        read_catalogue(make("train/1.jpg", "test/1.jpg", root=tmp_path / "flat"))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("car", "train"),
+        ("bullet train", "test tube", "valley"),
+        ("train car", "train station"),
+        ("1_rose", "2_tulip"),
+        ("10_days", "20_days"),
+    ],
+)
+def test_classes_that_only_look_like_splits_or_repeats_keep_their_names(make, names):
+    assert tuple(classes(make(*(f"{name}/1.jpg" for name in names)))) == names
+
+
+def test_kohya_folders_lose_their_repeats_and_caption_files_are_read(make, tmp_path):
+    said = {"img/3_red flower/1.caption": "red", "img/7_blue flower/1.caption": "blue"}
+    root = make("img/3_red flower/1.png", "img/7_blue flower/1.png", files=said)
+    found = {item.class_name: item.captions for item in read_catalogue(root).items}
+    assert found == {"red flower": ("red",), "blue flower": ("blue",)}
+    assert list(classes(make("4_a/1.png", "4_b/1.png", root=tmp_path / "bare"))) == ["a", "b"]
+
+
+def test_each_split_or_class_may_have_its_own_table(make):
+    files = {
+        "train/metadata.jsonl": '{"file_name": "a/1.jpg", "prompt": "first"}\n{"file_name": "b/1.jpg"}',
+        "train/b/captions.csv": "file,caption,prompt\n1.jpg,second,what is this?",
+        "test/metadata.csv": "file_name,text\na/1.jpg,third",
+    }
+    root = make("train/a/1.jpg", "train/b/1.jpg", "test/a/1.jpg", files=files)
+    assert list(captions(root).values()) == [("third",), ("first",), ("second",)]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"metadata.csv": "file_name,label,licence\nrobin/1.jpg,robin,CC0"},
+        {"metadata.jsonl": '{"file_name": "robin/1.jpg", "label": 1}'},
+    ],
+)
+def test_metadata_need_not_hold_captions(make, files):
+    root = make(*PICTURES, files=files)
+    assert kind(root) is None
+    assert read_catalogue(root).skipped == ((*files, "it has no column of captions"),)
+
+
+def test_newer_kinds_of_picture_count_and_the_others_say_what_they_are(make):
+    root = make("a/1.avif", "a/2.gif", "b/1.jpe", "b/2.mpo", files={"b/3.CR2": "x"})
+    selection = select(read_catalogue(root), Recipe(), 0, None, None)
+    assert len(selection.catalogue.items) == 4
+    assert "Skipped b/3.CR2: it is camera RAW" in selection.summary()
 
 
 @pytest.mark.parametrize("form", ["csv", "matrix", "xlsa17"])

@@ -143,3 +143,26 @@ def test_any_text_gives_a_finite_table_or_a_message(read, text):
         assert "table.csv" in str(error)
     else:
         assert all(row.shape == (len(table.names),) and np.isfinite(row).all() for row in table.rows.values())
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "step"),
+    [
+        ("No.", 1, 1),
+        ("#", 0, 1),
+        ("bird_id", 907, -13),
+        ("TaxonKey", 50, 7),
+        ("Unnamed: 0", 0, 1),
+        ("Lfd", 1, 1),
+    ],
+)
+@pytest.mark.parametrize("class_column", ["class", "bird"])
+def test_a_column_that_numbers_the_rows_is_no_attribute(read, name, first, step, class_column):
+    rows = [f"{first + step * row},bird {row},{row % 2},{3 + row % 3},{10 + row}" for row in range(8)]
+    table = read("\n".join([f"{name},{class_column},red,petal number,length", *rows]))
+    assert (table.names, table.ignored) == (("red", "petal number", "length"), (name,))
+    assert values(table)["bird 1"] == [1, 4, 11]
+
+
+def test_a_model_that_learnt_a_numbering_column_still_takes_it(read):
+    assert values(read("No.,class,red\n1,a,0\n2,b,1", ("No.", "red"))) == {"a": [1, 0], "b": [2, 1]}

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from zstgan.files import cache_folder, replacing
+from zstgan.files import cache_folder, naming_full_disk, replacing
 
 _KEPT_SECONDS = 30 * 24 * 3600
 
@@ -30,10 +30,13 @@ def stamp(path: Path) -> tuple[str, int, int, int]:
     return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def cached_file(kind: str, name: str, write: Callable[[BinaryIO], object]) -> Path:
-    """Calls `write` unless the file is there already. Others of its kind go after a month without use."""
+def cached_file(kind: str, name: str, write: Callable[[BinaryIO], object], size: int | None = None) -> Path:
+    """Calls `write` unless the file is there already. Others of its kind go after a month without use.
+
+    A file that was cut short is written again: one that has not `size` bytes, or an incomplete `.npy`.
+    """
     path = cache_folder() / kind / name
-    if path.exists():
+    if path.exists() and is_whole(path, size):
         with suppress(PermissionError):  # A cache that someone else filled is still good to read.
             path.touch()
         return path
@@ -46,6 +49,15 @@ def cached_file(kind: str, name: str, write: Callable[[BinaryIO], object]) -> Pa
     return path
 
 
+def is_whole(path: Path, size: int | None = None) -> bool:
+    if path.suffix == ".npy":
+        try:
+            np.lib.format.open_memmap(path, "r")
+        except ValueError:
+            return False
+    return size in (None, path.stat().st_size)
+
+
 def scratch_file() -> BinaryIO:
     """Nameless, so it goes with the process. It lies in the cache, because /tmp is often memory."""
     cache_folder().mkdir(parents=True, exist_ok=True)
@@ -55,7 +67,7 @@ def scratch_file() -> BinaryIO:
 def scratch_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """Zeros in a memory-mapped scratch file."""
     size, block = int(np.prod(shape)) * np.dtype(dtype).itemsize, bytes(1 << 20)
-    with scratch_file() as file:
+    with naming_full_disk(cache_folder()), scratch_file() as file:
         # Written out, so that a full disk is an error here and not a crash when a page is first touched.
         file.writelines(block[: size - start] for start in range(0, size, len(block)))
         file.flush()

@@ -1,6 +1,5 @@
 """Captions for a whole data set in one CSV or JSON Lines file."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -9,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from zstgan.data.captions import Captions
-from zstgan.data.catalogue import Item, Skipped
+from zstgan.data.catalogue import Item
 from zstgan.errors import ZstganError
 from zstgan.names import Names, plain_name, some_of
 from zstgan.pictures import SUFFIXES
@@ -18,8 +17,8 @@ from zstgan.tables import (
     HEADER_WITHIN_ROWS,
     find_column,
     find_separator,
+    read_records,
     read_rows,
-    stream_lines,
 )
 
 _PICTURE_COLUMNS = (
@@ -27,7 +26,12 @@ _PICTURE_COLUMNS = (
     *("file", "file name", "filename", "image", "image name", "photo"),
 )
 _CAPTION_COLUMN = re.compile(r"(caption|text|description|sentence)s? ?\d*")
+_PROMPT_COLUMN = re.compile(r"prompts? ?\d*")
 _NEEDS = "a 'caption', and a 'picture' or a 'class'"
+
+
+class NoCaptions(ZstganError):
+    """The table holds other facts about the pictures."""
 
 
 class _Entry(NamedTuple):
@@ -54,11 +58,17 @@ class _Columns(NamedTuple):
         return _Entry(place, text(self.picture), text(self.class_name), captions)
 
 
-def read_caption_table(path: Path, items: Sequence[Item], captions: Captions) -> list[Skipped]:
-    """Adds the file's captions to `captions`. Returns a note on the rows that match nothing."""
+def read_caption_table(
+    path: Path, items: Sequence[Item], captions: Captions, *, optional: bool = False
+) -> str | None:
+    """Adds the file's captions to `captions`. Returns a note on the rows that match nothing.
+
+    An `optional` table may have no captions, which raises `NoCaptions`.
+    """
+    read = _json_entries if path.suffix.lower() == ".jsonl" else _csv_entries
     finder, classes = _PictureFinder(items), Names(item.class_name for item in items)
     matched, unmatched, examples = 0, 0, list[str]()
-    for entry in _json_entries(path) if path.suffix.lower() == ".jsonl" else _csv_entries(path):
+    for entry in read(path, optional):
         class_name = classes.find(entry.class_name)
         fitting = finder.find(entry.picture, class_name) if entry.picture else []
         if len(fitting) > 1:
@@ -75,12 +85,17 @@ def read_caption_table(path: Path, items: Sequence[Item], captions: Captions) ->
             examples = examples or [f"{entry.place}: '{entry.picture or entry.class_name}'"]
             continue
         matched += 1
+    if optional and not (matched or unmatched):
+        raise NoCaptions(f"{path} has no captions.")
     if not matched:
         raise ZstganError(
             f"{path} names no picture or class of this data set" + (f" ({examples[0]})." if examples else ".")
         )
-    reason = f"{unmatched:,} of its rows match no picture or class, the first at "
-    return [Skipped(path.name, reason + example) for example in examples]
+    return (
+        f"{unmatched:,} of its rows match no picture or class, the first at {examples[0]}"
+        if examples
+        else None
+    )
 
 
 class _PictureFinder:
@@ -120,21 +135,32 @@ def _parts(name: str) -> list[str]:
     return [*path.parts[:-1], path.stem if path.suffix in SUFFIXES else path.name]
 
 
-def _find_columns(header: Sequence[str]) -> _Columns | None:
+def _caption_columns(header: Sequence[str]) -> list[int]:
+    """A prompt stands in for a caption, but beside one it is more often a question or an instruction."""
     plain = [plain_name(cell) for cell in header]
-    captions = [column for column, name in enumerate(plain) if _CAPTION_COLUMN.fullmatch(name)]
-    captions.sort(key=lambda column: (len(plain[column]), plain[column]))
+    captions, prompts = (
+        [column for column, name in enumerate(plain) if pattern.fullmatch(name)]
+        for pattern in (_CAPTION_COLUMN, _PROMPT_COLUMN)
+    )
+    return sorted(captions or prompts, key=lambda column: (len(plain[column]), plain[column]))
+
+
+def _find_columns(header: Sequence[str]) -> _Columns | None:
+    captions = _caption_columns(header)
     columns = _Columns(find_column(header, _PICTURE_COLUMNS), find_column(header, CLASS_COLUMNS), captions)
     return columns if captions and (columns.picture, columns.class_name) != (None, None) else None
 
 
-def _csv_entries(path: Path) -> Iterator[_Entry]:
+def _csv_entries(path: Path, optional: bool) -> Iterator[_Entry]:
     separator = find_separator(path, (*_PICTURE_COLUMNS, *CLASS_COLUMNS))
     rows = read_rows(path, separator)
     for _, header in islice(rows, HEADER_WITHIN_ROWS):
         if columns := _find_columns(header):
             break
+        optional = optional and not _caption_columns(header)
     else:
+        if optional:
+            return
         raise ZstganError(f"{path} needs a header with {_NEEDS} column.")
     last = len(header) - 1
     for number, cells in rows:
@@ -148,16 +174,9 @@ def _csv_entries(path: Path) -> Iterator[_Entry]:
         yield columns.entry(f"row {number}", cells + [""] * (len(header) - len(cells)))
 
 
-def _json_entries(path: Path) -> Iterator[_Entry]:
-    for number, line in enumerate(stream_lines(path), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "it is nested too deeply or too long")
-            raise ZstganError(f"{path}, line {number} is not one JSON object: {cause}.") from error
-        columns = _find_columns(list(record)) if isinstance(record, dict) else None
-        if columns is None:
+def _json_entries(path: Path, optional: bool) -> Iterator[_Entry]:
+    for number, record in read_records(path):
+        if columns := _find_columns(list(record)):
+            yield columns.entry(f"line {number}", list(record.values()))
+        elif not optional or _caption_columns(list(record)):
             raise ZstganError(f"{path}, line {number}: each line must be one object with {_NEEDS}.")
-        yield columns.entry(f"line {number}", list(record.values()))

@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Iterable
 from pathlib import Path
 
+from zstgan.errors import ZstganError
 from zstgan.tables import read_lines
 
 
@@ -14,13 +15,18 @@ class Captions:
         self._store = sqlite3.connect("", check_same_thread=False)
         weakref.finalize(self, self._store.close)
         self._store.executescript("CREATE TABLE said (owner, lines); CREATE INDEX owners ON said (owner);")
+        self.faults: list[str] = []
+        """Why files could not be read. That only matters to a run that learns from captions."""
 
     def add_to_picture(self, name: str, captions: Iterable[str]) -> None:
         # A line with no letter is no description: detection labels also lie beside pictures as .txt files.
         lines = [" ".join(caption.split()) for caption in captions if any(map(str.isalpha, caption))]
         if lines:
             text = "\n".join(lines).encode(errors="ignore")  # JSON can hold half of an emoji.
-            self._store.execute("INSERT INTO said VALUES (?, ?)", (name, text))
+            try:
+                self._store.execute("INSERT INTO said VALUES (?, ?)", (name, text))
+            except sqlite3.OperationalError as error:
+                raise OSError(f"Cannot keep the captions in /var/tmp or TMPDIR: {error}.") from error
 
     def add_to_class(self, name: str, captions: Iterable[str]) -> None:
         self.add_to_picture(f"{name}/", captions)
@@ -28,7 +34,14 @@ class Captions:
     def add_file(self, name: str, path: Path) -> None:
         """A picture's captions, one a line, if the file is there."""
         if path.is_file():
-            self.add_to_picture(name, read_lines(path))
+            self.add_to_picture(name, self.lines_of(path))
+
+    def lines_of(self, path: Path) -> list[str]:
+        try:
+            return read_lines(path)
+        except ZstganError as error:
+            self.faults.append(str(error))
+            return []
 
     def of_picture(self, name: str) -> tuple[str, ...]:
         rows = self._store.execute("SELECT lines FROM said WHERE owner = ? ORDER BY rowid", (name,))

@@ -123,6 +123,8 @@ class Catalogue:
     attributes: AttributeTable | None = None
     embeddings: Embeddings | None = None
     skipped: tuple[Skipped, ...] = ()
+    faults: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By kind of description, why files of it could not be read."""
 
     @property
     def name(self) -> str:

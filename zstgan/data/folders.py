@@ -1,22 +1,22 @@
 """A folder for each class. Captions lie beside the pictures; tables and the split, at the top."""
 
 import os
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from zstgan.data.caption_tables import read_caption_table
+from zstgan.data.caption_tables import NoCaptions, read_caption_table
 from zstgan.data.captions import Captions
 from zstgan.data.catalogue import Catalogue, Item, OwnSplit, PictureFiles, Skipped
+from zstgan.data.places import Folder, Place, place_folders
 from zstgan.data.published import MATRIX_FILE, XLSA_FILE, read_attribute_matrix, read_xlsa_attributes
 from zstgan.errors import ZstganError
+from zstgan.formats import SUFFIXES, why_unread
 from zstgan.model.folder import MANIFEST_FILE
-from zstgan.pictures import SUFFIXES
 from zstgan.tables import AttributeTable, read_attribute_table, read_lines
 
 _LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir"})
-_TESTING_FOLDERS = frozenset({"val", "valid", "validation", "test"})
+_CAPTION_SUFFIXES = (".txt", ".caption")
 _CAPTION_TABLES = [f"{stem}.{kind}" for stem in ("captions", "metadata") for kind in ("csv", "tsv", "jsonl")]
 _CLASS_CAPTIONS = "captions.txt"
 
@@ -38,22 +38,34 @@ class _Listing:
 
 def read_folders(root: Path) -> Catalogue:
     listing = _list_files(root)
-    depth = _class_depth(listing.pictures)
-    pictures, captions, items = PictureFiles(root), Captions(), []
+    places = place_folders(
+        {_folder_of(name) for name in listing.pictures},
+        kohya=any(name.endswith(".caption") for name in listing.others),
+    )
+    pictures, captions = PictureFiles(root), Captions()
+    placed: dict[Item, Place] = {}
     for name in listing.pictures:
-        folders = name.split("/")[:-1]
-        if len(folders) > depth:
-            items.append(Item(name, sys.intern(folders[depth]), pictures, captions))
+        if isinstance(place := places[_folder_of(name)], Place):
+            placed[Item(name, place.class_name, pictures, captions)] = place
         else:
-            listing.skipped.append(Skipped(name, "it lies in no class's folder"))
+            listing.skipped.append(Skipped(name, place))
 
-    _read_caption_files(listing, items, depth, captions)
-    if items and (table := listing.take(*_CAPTION_TABLES)):
-        listing.skipped += read_caption_table(table, items, captions)
-    split, attributes = _read_split(listing, items, depth), _read_attributes(listing)
+    _read_caption_files(listing, placed, captions)
+    _read_caption_tables(listing, list(placed), captions)
+    split, attributes, faults = _read_split(listing, placed), None, {}
+    try:
+        attributes = _read_attributes(listing)
+    except ZstganError as error:
+        faults["attributes"] = (str(error),)
     unused = [Skipped(name, _why_unused(name)) for name in listing.others.values()]
     skipped = (*listing.skipped, *sorted(unused, key=lambda each: each.name.count("/")))
-    return Catalogue(root, "a folder for each class", tuple(items), split, attributes, skipped=skipped)
+    return Catalogue(
+        root, "a folder for each class", tuple(placed), split, attributes, skipped=skipped, faults=faults
+    )
+
+
+def _folder_of(name: str) -> Folder:
+    return tuple(name.split("/")[:-1])
 
 
 def _list_files(root: Path) -> _Listing:
@@ -89,38 +101,45 @@ def _list_files(root: Path) -> _Listing:
     return listing
 
 
-def _class_depth(pictures: list[str]) -> int:
-    """How many folders lie above the classes: one such as `images/`, then perhaps `train/` and `test/`."""
-    folders = {tuple(name.split("/")[:-1]) for name in pictures}
-    depth = 0
-    while any(len(parts) > depth + 1 for parts in folders):
-        level = {parts[depth].lower() for parts in folders if len(parts) > depth}
-        if len(level) > 1:
-            return depth + (level - _TESTING_FOLDERS == {"train"})
-        depth += 1
-    return depth
-
-
-def _read_caption_files(listing: _Listing, items: list[Item], depth: int, captions: Captions) -> None:
+def _read_caption_files(listing: _Listing, placed: Mapping[Item, Place], captions: Captions) -> None:
     used = set()
-    for item in items:
+    for item in placed:
         # a.jpg and a.png share a.txt, so no file is taken off the list before the end.
-        for name in (f"{item.name}.txt".lower(), f"{item.name.rpartition('.')[0]}.txt".lower()):
+        stems = item.name.lower(), item.name.rpartition(".")[0].lower()
+        for name in (stem + suffix for suffix in _CAPTION_SUFFIXES for stem in stems):
             if name in listing.others:
-                captions.add_to_picture(item.name, read_lines(listing.root / listing.others[name]))
-                used.add(listing.others[name])
+                captions.add_file(item.name, listing.root / listing.others[name])
+                used.add(name)
                 break
     for name in used:
         listing.take(name)
-    for folder in dict.fromkeys("/".join(item.name.split("/")[: depth + 1]) for item in items):
-        if path := listing.take(f"{folder}/{_CLASS_CAPTIONS}"):
-            captions.add_to_class(folder.rpartition("/")[2], read_lines(path))
+    for place in dict.fromkeys(placed.values()):
+        if path := listing.take(f"{place.class_folder}/{_CLASS_CAPTIONS}"):
+            captions.add_to_class(place.class_name, captions.lines_of(path))
 
 
-def _read_split(listing: _Listing, items: list[Item], depth: int) -> OwnSplit | None:
-    testing = [
-        item for item in items if depth and item.name.split("/")[depth - 1].lower() in _TESTING_FOLDERS
-    ]
+def _read_caption_tables(listing: _Listing, items: list[Item], captions: Captions) -> None:
+    """A folder's table speaks of the pictures below it. Its first table that has captions is read."""
+    tables = [name for name in listing.others.values() if name.rpartition("/")[2].lower() in _CAPTION_TABLES]
+    for prefix in dict.fromkeys(name[: name.rfind("/") + 1] for name in tables):
+        below = [item for item in items if item.name.startswith(prefix)]
+        for table in _CAPTION_TABLES if below else ():
+            if (path := listing.take(prefix + table)) is None:
+                continue
+            try:
+                note = read_caption_table(path, below, captions, optional=table.startswith("metadata"))
+            except NoCaptions:
+                listing.skipped.append(Skipped(prefix + path.name, "it has no column of captions"))
+                continue
+            except ZstganError as error:
+                captions.faults.append(str(error))
+            else:
+                listing.skipped += [Skipped(prefix + path.name, note)] if note else []
+            break
+
+
+def _read_split(listing: _Listing, placed: Mapping[Item, Place]) -> OwnSplit | None:
+    items, testing = list(placed), [item for item, place in placed.items() if place.is_testing]
     held_out = frozenset(item.name for item in testing if len(testing) < len(items))
     if path := listing.take("unseen.txt", "testclasses.txt"):
         return OwnSplit(path.name, tuple(read_lines(path)), held_out)
@@ -145,10 +164,12 @@ def _read_attributes(listing: _Listing) -> AttributeTable | None:
 
 def _why_unused(name: str) -> str:
     suffix = name.rpartition(".")[2].lower()
+    if reason := why_unread(f".{suffix}"):
+        return reason
     if suffix in ("xlsx", "xls", "ods", "numbers"):
         return "save it as 'CSV UTF-8', named captions.csv or attributes.csv"
     if "/" not in name and suffix in ("csv", "tsv", "json", "jsonl"):
         return "one table of each kind is read: captions.csv or captions.jsonl, and attributes.csv"
-    if "/" in name and suffix == "txt":
-        return "no picture has the same name"
+    if "/" in name and f".{suffix}" in _CAPTION_SUFFIXES:
+        return "no picture has the same name" + (", or it has a .txt file" if suffix != "txt" else "")
     return "it is not a picture of a type that can be read"

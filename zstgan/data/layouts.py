@@ -33,6 +33,9 @@ def read_catalogue(root: Path, split: str | None = None) -> Catalogue:
     else:
         catalogue = read_folders(root)
     check_classes(catalogue)
+    faults = {**catalogue.faults, "captions": tuple(dict.fromkeys(catalogue.items[0].texts.faults))}
+    unread = [Skipped(f"a file of {kind}", fault.rstrip(".")) for kind in faults for fault in faults[kind]]
+    catalogue = replace(catalogue, faults=faults, skipped=(*unread, *catalogue.skipped))
     return catalogue if catalogue.attributes is None else _match_rows(catalogue, catalogue.attributes)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from zstgan.data.cache import digest
+from zstgan.data.cache import digest, is_whole
 from zstgan.data.catalogue import Catalogue, Item, Skipped
 from zstgan.data.layouts import check_classes
 from zstgan.data.squares import in_parallel, read_square
@@ -21,7 +21,7 @@ def screen(catalogue: Catalogue, reporter: Reporter = SILENT) -> tuple[Catalogue
     A picture that was readable is not opened again until it changes.
     """
     path = cache_folder() / "checked" / f"{fingerprint(str(catalogue.root))}.npy"
-    known: dict[int, int] = dict(np.load(path).tolist()) if path.exists() else {}
+    known: dict[int, int] = dict(np.load(path).tolist()) if path.exists() and is_whole(path) else {}
 
     def check(item: Item) -> tuple[int, int] | Skipped:
         try:

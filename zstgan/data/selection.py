@@ -126,7 +126,9 @@ def _choose_kind(
     lacking: dict[DescriptionKind, list[str]] = {}
     for kind in sorted(KINDS, key=lambda kind: kind != preferred):
         bare = [name for name, items in classes.items() if not is_described(catalogue, items, kind)]
-        if len(bare) < len(classes) or (kind == "attributes" and catalogue.attributes is not None):
+        if catalogue.faults.get(kind):
+            lacking[kind] = []  # What could not be read may well describe them all.
+        elif len(bare) < len(classes) or (kind == "attributes" and catalogue.attributes is not None):
             lacking[kind] = bare
     if wanted is not None and wanted not in lacking:
         raise ZstganError(f"{catalogue.name} has no {wanted}. Choose from: {', '.join([*lacking, 'none'])}.")
@@ -134,6 +136,9 @@ def _choose_kind(
     if not candidates:
         return None
     kind = min(candidates, key=lambda kind: bool(lacking[kind]))
+    if faults := catalogue.faults.get(kind):
+        more = f" `zstgan-cli info --data` lists {len(faults) - 1:,} more." if len(faults) > 1 else ""
+        raise ZstganError(f"{faults[0]}{more}\nTo train without {kind}, pass --descriptions none.")
     if lacking[kind]:
         raise ZstganError(
             f"There are no {kind} for the training pictures of {some_of(lacking[kind])}. "

@@ -30,7 +30,8 @@ def cached_squares(items: Sequence[Item], size: int, reporter: Reporter = SILENT
         file.writelines(square.tobytes() for square in squares)
 
     name = f"{digest(item.pictures.stamp(item.name) for item in items)}-{size}.rgb"
-    return np.memmap(cached_file("pictures", name, write), np.uint8, "r", shape=(len(items), size, size, 3))
+    path = cached_file("pictures", name, write, len(items) * size * size * 3)
+    return np.memmap(path, np.uint8, "r", shape=(len(items), size, size, 3))
 
 
 def in_parallel(

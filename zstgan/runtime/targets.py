@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import TypedDict
 
 from zstgan.errors import ZstganError
+from zstgan.formats import why_unread
 from zstgan.model.manifest import Manifest
 from zstgan.model.style import Style
 from zstgan.names import Names
-from zstgan.pictures import SUFFIXES
+from zstgan.pictures import SUFFIXES, unread_pictures_note
+from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.sources import find_photos
 from zstgan.runtime.styles import Attributes, example_pictures
 from zstgan.runtime.translator import Translator
@@ -22,10 +24,11 @@ from zstgan.tables import (
     find_separator,
     read_attribute_table,
     read_lines,
+    read_records,
     read_rows,
 )
 
-_TEXT_COLUMNS = ("text", "caption", "description", "sentence")
+_TEXT_COLUMNS = ("text", "caption", "description", "sentence", "prompt")
 
 
 class Target(TypedDict, total=False):
@@ -38,16 +41,18 @@ class Target(TypedDict, total=False):
     file: Path
 
 
-def read_targets(path: Path, manifest: Manifest) -> dict[str, Target]:
-    """The targets in a folder of examples, a table or a list, by name."""
+def read_targets(path: Path, manifest: Manifest, reporter: Reporter = SILENT) -> dict[str, Target]:
+    """The targets in a folder of examples, a table, JSON Lines or a list, by name."""
     if not path.exists():
         raise ZstganError(f"There is no file or folder {path}.")
-    if path.suffix.lower() in SUFFIXES and path.is_file():
+    if (path.suffix.lower() in SUFFIXES or why_unread(path.suffix)) and path.is_file():
         raise ZstganError(f"{path} is a picture. Give it with --like.")
     if path.is_dir():
-        found = _folder_targets(path)
+        found = _folder_targets(path, reporter)
     elif path.suffix.lower() in (".csv", ".tsv"):
         found = _table_targets(path, manifest)
+    elif any(line.startswith(("{", "[{")) or line == "[" for line in read_lines(path)[:1]):
+        found = _json_targets(path, manifest)
     else:
         found = _listed_targets(path, manifest)
     targets: dict[str, Target] = {}
@@ -59,7 +64,7 @@ def read_targets(path: Path, manifest: Manifest) -> dict[str, Target]:
     return targets
 
 
-def _folder_targets(folder: Path) -> Iterator[tuple[str, Target]]:
+def _folder_targets(folder: Path, reporter: Reporter) -> Iterator[tuple[str, Target]]:
     """Each subfolder, picture and saved style is one."""
     entries = [path for path in sorted(folder.iterdir()) if not path.name.startswith(".")]
     saved = [path for path in entries if path.suffix.lower() == ".json"]
@@ -67,12 +72,14 @@ def _folder_targets(folder: Path) -> Iterator[tuple[str, Target]]:
     if len(saved) == len(entries):
         return
     examples = defaultdict(list)
-    for picture in find_photos(folder):
+    for picture in find_photos(folder, reporter=reporter):
         top, *below = picture.relative_to(folder).parts
         examples[top if below else picture.stem].append(picture)
     for path in entries:
         if path.is_dir() and not any(path.iterdir()):
             raise ZstganError(f"The target {path} has no pictures. Add some, or remove the folder.")
+        if path.is_dir() and path.name not in examples and (note := unread_pictures_note(path)):
+            raise ZstganError(f"The target {path.name} has no pictures that can be read. {note}")
     yield from ((name, Target(like=pictures)) for name, pictures in examples.items())
 
 
@@ -104,7 +111,35 @@ def _table_targets(path: Path, manifest: Manifest) -> Iterator[tuple[str, Target
                 f"{path}, row {number}: more cells than the header. Put the sentence in quotes."
             )
         name, text = (cells[at] if at is not None and at < len(cells) else "" for at in columns)
-        yield name or text, Target(text=text) if text else Target(name=name)
+        yield _worded_target(name, text)
+
+
+def _json_targets(path: Path, manifest: Manifest) -> Iterator[tuple[str, Target]]:
+    """Each line is an object that holds what a table's row would."""
+    attributes = Names(manifest.descriptions.names or ()) if manifest.descriptions else Names(())
+    for number, record in read_records(path):
+        place = f"{path}, line {number}"
+        values = {key: value for key, value in record.items() if attributes.find(key)}
+        others = {key: value for key, value in record.items() if key not in values and value is not None}
+        name, text = (
+            "" if (at := find_column(others, columns)) is None else list(others.values())[at]
+            for columns in (CLASS_COLUMNS, _TEXT_COLUMNS)
+        )
+        if not isinstance(name, str | int) or not isinstance(text, str):
+            raise ZstganError(f"{place}: a name and a sentence must each be one string.")
+        name, text = str(name).strip(), text.strip()
+        if not all(isinstance(value, int | float) for value in values.values()):
+            raise ZstganError(f"{place}: each attribute must be a number, true or false.")
+        if values:
+            yield name or f"{path.stem} {number}", Target(attributes=values)
+        elif name or text:
+            yield _worded_target(name, text)
+        else:
+            raise ZstganError(f'{place} needs an object such as {{"name": "pale", "text": "white petals"}}.')
+
+
+def _worded_target(name: str, text: str) -> tuple[str, Target]:
+    return name or text, Target(text=text) if text else Target(name=name)
 
 
 def sample_styles(translator: Translator, target: Target, seeds: Sequence[int]) -> list[Style]:
