@@ -60,7 +60,7 @@ class Gamut:
         merged, transform = self.stored.copy(), _from_srgb(self.profile)
 
         def converted(pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
-            return np.asarray(transform.apply(Image.fromarray(pixels[None])), np.float32)[0]
+            return np.asarray(transform.apply(Image.fromarray(pixels[None])), np.float32).reshape(-1, 3)
 
         rows = max(1, _BAND_PIXELS // merged.shape[1])
         for band in (slice(top, top + rows) for top in range(0, len(merged), rows)):

@@ -92,7 +92,7 @@ def _identify(file: IO[bytes]) -> Image.Image:
 
         file.seek(0)
         with suppress(SyntaxError):
-            return HeifImageFile(file)
+            return HeifImageFile(file)  # type: ignore[no-untyped-call]
     raise UnidentifiedImageError
 
 

@@ -112,13 +112,14 @@ class Original:
 
     @classmethod
     def read(cls, source: PictureSource) -> Self:
-        def read(picture: Image.Image) -> Self:
-            _load(picture, source)
-            srgb = _upright(to_srgb(picture), picture)
-            alpha = srgb.getchannel("A") if srgb.mode == "RGBA" else None
-            return cls(np.asarray(_rgb(srgb)), alpha, _gamut(picture, alpha), _print_resolution(picture))
+        return with_picture(source, lambda picture: cls._of(picture, source))
 
-        return with_picture(source, read)
+    @classmethod
+    def _of(cls, picture: Image.Image, source: PictureSource) -> Self:
+        _load(picture, source)
+        srgb = _upright(to_srgb(picture), picture)
+        alpha = srgb.getchannel("A") if srgb.mode == "RGBA" else None
+        return cls(np.asarray(_rgb(srgb)), alpha, _gamut(picture, alpha), _print_resolution(picture))
 
     def result(self, redrawn: Pixels) -> Image.Image:
         """The picture to save, from sRGB pixels of the photo's size.

@@ -140,9 +140,9 @@ def is_numbering(name: str, cells: Sequence[str]) -> bool:
     """Whether a column only tells the rows apart: by its name, or because it counts them."""
     if _ID_COLUMN.fullmatch(plain_name(name)):
         return True
-    if not all(cell.removesuffix(".0").isdecimal() for cell in cells):
+    if not all(cell.removesuffix(".0").isdecimal() for cell in cells if cell):
         return False
-    numbers = [float(cell) for cell in cells]
+    numbers = [float(cell) for cell in cells if cell]
     if len(numbers) >= _LEAST_COUNTED_ROWS and numbers[0] <= 1 and (np.diff(numbers) == 1).all():
         return True
     words = plain_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
@@ -168,7 +168,7 @@ def read_attribute_table(path: Path, names: Sequence[str] | None = None) -> Attr
     class_column = find_column(labels, CLASS_COLUMNS)
     if class_column is None and not known.find(header[0]):
         class_column = int(_numbers_then_names(header, rows))
-    if class_column is not None and plain_name(rows[-1][1][class_column]) in _TOTAL_ROWS:
+    if class_column is not None and plain_name(rows[-1][1][class_column] or rows[-1][1][0]) in _TOTAL_ROWS:
         rows = rows[:-1]
 
     columns, ignored = [], []

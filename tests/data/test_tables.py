@@ -38,6 +38,7 @@ def values(table):
         "crest\tmass\twing_span\tclass\n0\t12\t.5\tBlue Jay\n1\t-3\t1.25\trobin\n",
         ',class,wing_span,mass,crest,notes\n0,Blue Jay,"0,5",12,no,loud\n1,robin,"1,25",-3,yes,\n',
         "class,wing_span,mass,crest\nBlue Jay,0.5,12,0\nrobin,1.25,-3,1\nTotal,1.75,9,1",
+        "No.,class,wing_span,mass,crest\n1,Blue Jay,0.5,12,0\n,robin,1.25,-3,1\nTotal,,1.75,9,1",
         ",size,,head\n,wing_span,mass,crest\nBlue Jay,0.5,12,0\nrobin,1.25,-3,1\n",
     ],
 )

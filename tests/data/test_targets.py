@@ -34,6 +34,7 @@ def test_json_lines_may_hold_attributes_or_a_class(make):
     ("content", "message"),
     [
         ('{"name": "rose"}\n{"name": "pale",}', "line 2 is not one JSON object"),
+        ('// exported today\n{"name": "rose"}', "line 1 is not one JSON object"),
         ('[{"name": "rose"}]', "line 1: each line must be one object"),
         ('{"colour": "red"}', "line 1 needs an object such as"),
         ('{"text": ["red", "blue"]}', "one string"),

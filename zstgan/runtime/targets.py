@@ -51,7 +51,7 @@ def read_targets(path: Path, manifest: Manifest, reporter: Reporter = SILENT) ->
         found = _folder_targets(path, reporter)
     elif path.suffix.lower() in (".csv", ".tsv"):
         found = _table_targets(path, manifest)
-    elif any(line.startswith(("{", "[{")) or line == "[" for line in read_lines(path)[:1]):
+    elif any(line.startswith(("{", "[{", '["')) or line == "[" for line in read_lines(path)):
         found = _json_targets(path, manifest)
     else:
         found = _listed_targets(path, manifest)
