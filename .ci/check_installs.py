@@ -21,9 +21,13 @@ ONE_ARCHITECTURE = {**os.environ, "CUDAARCHS": "75"}
 
 USE_THE_CORE = """
 import sys, torch, zstgan._core, zstgan.export, zstgan.ops
+from PIL import Image
+from sklearn.datasets import load_sample_image
 assert zstgan._core.__file__.startswith(sys.argv[1]), zstgan._core.__file__
 assert zstgan.ops.native_instruction_set()
 zstgan.ops.instance_norm(torch.rand(1, 3, 4, 4), torch.ones(1, 3), torch.ones(1, 3))
+translator = zstgan.Translator.load("flowers", device="cpu")
+assert translator.find(Image.fromarray(load_sample_image("flower.jpg")))
 """
 
 

@@ -1,12 +1,13 @@
 """Times the native engine against its peers, in fp32: python benchmarks/inference.py --threads 2
 
 OpenVINO runs if `openvino` is installed, and ncnn if `ncnn` and `pnnx` are. The peers get the easier job:
-fixed shapes, the style folded into the weights, and floats in and out. Each is timed at the fastest of a few
-settings.
+fixed shapes, the style and the parts folded into the weights, the sketch ready made, and floats in and out.
+Each is timed at the fastest of a few settings. First comes a whole 640 px photo, with its subject to find.
 """
 
 import argparse
 import copy
+import os
 import statistics
 import subprocess
 import tempfile
@@ -18,17 +19,20 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-import safetensors.numpy
 import torch
+from PIL import Image
 from sklearn.datasets import load_sample_image
 from torch import nn
 
-from zstgan import _core
+from zstgan import Translator, _core
 from zstgan.model.layers import Residual
 from zstgan.model.locate import open_model
 from zstgan.native import usable_cores
 from zstgan.nets import layers, weights
+from zstgan.nets.sketch import SKETCH_CHANNELS, coverage, sketch_of
 from zstgan.pictures import to_signal
+from zstgan.runtime.finder import squares_of
+from zstgan.runtime.settings import Settings
 
 ROUNDS, TRIAL_ROUNDS, TURN_SECONDS = 7, 2, 0.12
 SPIN_SECONDS = 0.03  # for the last contender's threads to go to sleep
@@ -43,6 +47,28 @@ class Painter(nn.Sequential):
     def forward(self, source):
         x = super().forward(source)
         return source + torch.sigmoid(x[:, 3:]) * (torch.tanh(x[:, :3]) - source)
+
+
+class Offset(nn.Module):
+    def __init__(self, values):
+        super().__init__()
+        self.register_buffer("values", values)
+
+    def forward(self, x):
+        return x + self.values
+
+
+class SketchBranch(nn.Sequential):
+    """What it makes of the sketch is added to the features."""
+
+
+class SubjectPainter(nn.ModuleList):
+    def forward(self, planes):
+        sketch, source, cover = planes.split([SKETCH_CHANNELS, 3, 1], dim=1)
+        x = sketch
+        for step in self:
+            x = x + step(sketch) if isinstance(step, SketchBranch) else step(x)
+        return source + cover * (torch.tanh(x) - source)
 
 
 def folded(conv, modulation, code, *, normalised=True, slope=1.0):
@@ -68,6 +94,8 @@ def in_standard_layers(layer, code):
             return Skip(*first, *folded(layer.conv2, layer.modulation2, code))
         case layers.Upsample():
             return nn.Upsample(scale_factor=2, mode="bilinear")
+        case layers.AddSketch():
+            return SketchBranch(in_standard_layers(layer.branch, code))
 
 
 def three_blocks(batch, threads):
@@ -85,15 +113,50 @@ def three_blocks(batch, threads):
     )
 
 
-def built_in(batch, threads):
-    model = open_model("flowers")
-    stored = safetensors.numpy.load_file(model.file("weights"))
+def load(name, threads):
+    """The model, its native engine, E_i and G in torch, a style, and that style's code."""
+    model = open_model(name)
+    stored = model.weights("content_encoder", "generator")
     native = _core.Engine(model.manifest.model_dump(), stored, threads=threads)
     encoder, generator = weights.load_content_encoder(model), weights.load_generator(model)
     style = model.class_styles["rose"][None]
-    code = layers.unit_power(torch.tensor(style))
+    code = layers.unit_power(torch.tensor(style)) if generator.unit_styles else torch.tensor(style)
     for linear in generator.mapping:
         code = nn.functional.leaky_relu(linear(code), 0.2)
+    return model, native, encoder, generator, style, code
+
+
+def subject_model(batch, threads):
+    model, native, encoder, generator, style, code = load("flowers", threads)
+    subject = Translator.load("flowers", device="cpu").finder.find(
+        load_sample_image("flower.jpg"), "", threads
+    )[0]
+    squares, keep = squares_of([subject] * batch), model.manifest.architecture.keep
+    source, mask, parts = map(torch.tensor, squares.inputs().values())
+    cover = coverage(mask)
+    shares = (parts * nn.functional.avg_pool2d(cover, 8))[:1]
+
+    def plain(layer):
+        if not isinstance(layer, layers.AddParts):
+            return in_standard_layers(layer, code)
+        return Offset(
+            layer(torch.zeros(1, len(layer.weight), *shares.shape[2:]), torch.tensor(style), shares)
+        )
+
+    return (
+        SubjectPainter(
+            [*map(plain, (*encoder.layers, *generator.layers)), nn.PixelShuffle(generator.shuffle)]
+        ),
+        torch.cat([sketch_of(source, cover, torch.full((batch, 1), keep)), source, cover], dim=1)
+        .numpy()
+        .copy(),
+        lambda: native.redraw_subjects(*squares, keep, style),
+        lambda results: to_signal(results[0]),
+    )
+
+
+def small_model(batch, threads):
+    _, native, encoder, generator, style, code = load("flowers-small", threads)
     steps = [in_standard_layers(layer, code) for layer in (*encoder.layers, *generator.layers)]
     pixels = np.stack([_core.centre_square(load_sample_image("flower.jpg"), 128, threads=1)] * batch)
     return (
@@ -198,7 +261,11 @@ PEERS = {
     "OpenVINO": (on_openvino, ["openvino"]),
     "ncnn": (on_ncnn, ["ncnn", "pnnx"]),
 }
-WORK = {"Three blocks": (three_blocks, (1, 8)), "Built-in model": (built_in, (1, 16))}
+WORK = {
+    "Three blocks": (three_blocks, (1, 8)),
+    "`flowers`, 256 px": (subject_model, (1, 8)),
+    "`flowers-small`, 128 px": (small_model, (1, 16)),
+}
 
 
 def best_contenders(make, batch, threads, clock):
@@ -236,18 +303,39 @@ def median_seconds(contenders, clock, rounds):
     return {name: statistics.median(seconds) for name, seconds in calls.items()}
 
 
+def whole_photo(threads, clock):
+    """From a decoded picture to a picture, as `Translator.translate` does it, and then each step alone."""
+    translator, settings = Translator.load("flowers", device="cpu"), Settings()
+    photo, style = Image.fromarray(load_sample_image("flower.jpg")), translator.style(name="rose")
+    scene = translator.read(photo, settings, threads)
+    [results] = translator.redraw([scene], [style], settings)
+    steps = {
+        "in all": partial(translator.translate, photo, style),
+        "finding": partial(translator.read, photo, settings, threads),
+        "redrawing": partial(translator.redraw, [scene], [style], settings),
+        "pasting": partial(scene.restore, results, threads),
+    }
+    times = ", ".join(f"{1e3 * own:.1f} {step}" for step, own in median_seconds(steps, clock, ROUNDS).items())
+    return f"A photo of {photo.width} x {photo.height}, subjects {len(scene.subjects)}, median ms: {times}."
+
+
 @torch.no_grad()
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=usable_cores())
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
+    parser.add_argument("--photo-only", action="store_true", help="leave out the peers, which take minutes")
     options = parser.parse_args()
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.threads])  # Translator takes them all.
     warnings.simplefilter("ignore")  # The exporters are talkative.
     torch.manual_seed(0)
     torch.set_num_threads(options.threads)
     clock, choices = time.process_time if options.cpu_time else time.perf_counter, []
 
     print(f"Median ms (times native). Threads {options.threads}, {_core.instruction_set()}.")
+    print(whole_photo(options.threads, clock), flush=True)
+    if options.photo_only:
+        return
     print(f"\n| Work | Batch | native | {' | '.join(PEERS)} |\n|{'---|' * (3 + len(PEERS))}")
     for work, (make, batches) in WORK.items():
         for batch in batches:

@@ -29,10 +29,10 @@ for command in (train, translate, interpolate, style, export, evaluate, bench, i
     app.command(cls=OrderedCommand if command is interpolate else None)(command)
 
 
-# torch, ONNX Runtime, the dynamic loader and threading each have their own words for it, and no common type.
+# torch, ONNX Runtime, safetensors, the loader and threading each say it in their own way.
 _OUT_OF_MEMORY = re.compile(
     "bad_alloc|allocate memory|out of memory|failed to map segment"
-    "|can't start new thread|pthread_create failed",
+    "|can't start new thread|pthread_create failed|PyObject pointer is null",
     re.IGNORECASE,
 )
 
@@ -44,15 +44,15 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a name's letters.
     try:
         app()
-    except Exception as error:
+    except BaseException as error:  # A panic in a Rust library is no Exception.
         if (message := _explain(error)) is None:
             raise
         complain(message)
         sys.exit(1)
 
 
-def _explain(error: Exception) -> str | None:
-    """None for a fault of our own, which deserves its traceback."""
+def _explain(error: BaseException) -> str | None:
+    """None for an exit, and for a fault of our own, which deserves its traceback."""
     if isinstance(error, ZstganError):
         return str(error)
     if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error)):

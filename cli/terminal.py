@@ -12,7 +12,7 @@ from typing import Any, Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from zstgan.errors import NoSubjectWarning
+from zstgan.errors import ZstganWarning
 from zstgan.reporting import Reporter
 
 _LOG_EVERY_SECONDS = 30
@@ -58,12 +58,12 @@ class Terminal(Reporter):
     def __enter__(self) -> Self:
         self._bar.start()
         self._catcher.__enter__()
-        warnings.simplefilter("always", NoSubjectWarning)
+        warnings.simplefilter("always", ZstganWarning)
         warnings.showwarning = partial(self._show_warning, warnings.showwarning)
         return self
 
     def _show_warning(self, usual: Callable[..., None], message: object, *more: Any) -> None:
-        if isinstance(message, NoSubjectWarning):
+        if isinstance(message, ZstganWarning):
             self.say(str(message))
         else:
             usual(message, *more)

@@ -67,7 +67,7 @@ def translate(
         translator.framing.check(settings, saves_masks=save_masks)
         sources = place.sources(pictures, batch, mask, terminal)
         if targets:
-            named = read_targets(targets, translator.model.manifest)
+            named = read_targets(targets, translator.model.manifest, terminal)
             # A mistyped class would otherwise pass for a sentence unnoticed.
             if sentences := [name for name, each in named.items() if each.get("text") == name]:
                 terminal.say(f"Read as sentences, not as classes of the model: {some_of(sentences)}")

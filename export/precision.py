@@ -26,11 +26,9 @@ def _runs(network: nn.Module) -> list[list[nn.Module]]:
     """The parts to convert. Those of one run follow one another, with no fp32 between them."""
     match network:
         case Finder():
-            layers = (layer for name, layer in network.named_modules() if not name.startswith("backbone"))
-            return [
-                [network.backbone.network],
-                *([layer] for layer in layers if isinstance(layer, nn.Conv2d)),
-            ]
+            own = [layer for name, layer in network.named_modules() if not name.startswith("backbone")]
+            convolutions: list[nn.Module] = [layer for layer in own if isinstance(layer, nn.Conv2d)]
+            return [[part] for part in (network.backbone.network, *convolutions)]
         case StatisticsEncoder():
             return [[network.backbone.network]]
         case SubjectContentEncoder() | SubjectGenerator():

@@ -11,7 +11,11 @@ class NoSubject(ZstganError):
     """A picture has no subject of the model's kind."""
 
 
-class NoSubjectWarning(UserWarning):
+class ZstganWarning(UserWarning):
+    """Something was left out, and the rest was done."""
+
+
+class NoSubjectWarning(ZstganWarning):
     """A picture has no subject of the model's kind, so it came back unchanged or was passed over."""
 
 

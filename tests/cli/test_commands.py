@@ -8,10 +8,13 @@ from PIL import Image, ImageSequence
 
 TINY = """
 subject_steps = 8
+teacher_pictures = 16
 [architecture]
 size = 32
 width = 8
 style_size = 24
+parts = 3
+part_size = 4
 """
 
 
@@ -24,7 +27,7 @@ def test_train_export_and_translate_work_typed_in_a_row(cli, drawn):
     assert cli("export", "--onnx").returncode == 0
     assert Path("exports/drawn/onnx").is_dir()
 
-    translation = cli("translate", "--batch", drawn / "red star")
+    translation = cli("translate", "--batch", drawn / "red star", "--whole")
     assert translation.stdout.startswith("Model runs/drawn, backend ")
     sheets = list(Path("translated").glob("*.png"))
     assert len(sheets) == 12

@@ -6,8 +6,11 @@ from zstgan.training import train
 
 @pytest.fixture(scope="session")
 def models(drawn, tiny, paper_model, tmp_path_factory):
-    edge = train(drawn, tmp_path_factory.mktemp("small"), recipe=tiny["small"], descriptions="attributes")
-    return {"small": edge.path, "paper": paper_model}
+    small, edge = (
+        train(drawn, tmp_path_factory.mktemp(preset), recipe=tiny[preset], descriptions="attributes").path
+        for preset in ("small", "edge")
+    )
+    return {"edge": edge, "small": small, "paper": paper_model}
 
 
 @pytest.fixture(scope="session")

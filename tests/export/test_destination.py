@@ -6,7 +6,7 @@ import safetensors.numpy
 
 from zstgan import Translator, ZstganError
 from zstgan.export import export
-from zstgan.model.folder import ModelFolder, publish, store_file
+from zstgan.model.folder import ModelFolder, anonymous, publish, store_file
 from zstgan.runtime.expected import read_cases, write_cases
 
 
@@ -98,6 +98,26 @@ def test_what_was_not_run_is_checked_as_it_loads(folder):
     expect_other_outputs(folder)
     with pytest.raises(ZstganError, match="does not give the expected output"):
         Translator.load(folder, "onnx")
+
+
+def test_an_export_names_no_picture_but_its_owner_can_tell_those_held_out(folder, paper_model):
+    names = ModelFolder.open(paper_model).manifest.split.held_out
+    assert names and not any(name in (folder / "manifest.json").read_text() for name in names)
+    assert set(ModelFolder.open(folder).manifest.split.held_out) == set(map(anonymous, names))
+
+
+def test_an_export_in_format_1_opens_and_takes_more_graphs(folder, paper_model):
+    file, names = folder / "manifest.json", ModelFolder.open(paper_model).manifest.split.held_out
+    manifest = json.loads(file.read_text()) | {"format_version": 1}
+    manifest["split"]["held_out"] = names
+    del manifest["plan"]["sketched"]
+    for name in ("parts", "part_size", "margin", "keep"):
+        del manifest["architecture"][name]
+    file.write_text(json.dumps(manifest))
+    assert Translator.load(folder, "onnx").backend.name == "onnx"
+    newer = export(folder, folder, precision="fp16").manifest
+    assert (newer.format_version, len(newer.exports)) == (2, 3)
+    assert names[0] not in file.read_text()
 
 
 def test_an_export_replaces_no_other_model(models, folder):

@@ -9,13 +9,15 @@ import pytest
 import torch
 
 from zstgan import Translator, ZstganError
-from zstgan.export.networks import PLANE_AXES, Network
+from zstgan.export.networks import Network
 from zstgan.export.onnx import to_onnx
 from zstgan.export.torchscript import to_torchscript
 from zstgan.model.folder import ModelFolder
 from zstgan.model.layers import Conv, Plan
 from zstgan.nets.generator import ContentEncoder
-from zstgan.runtime.expected import Case, Deviation
+from zstgan.nets.tracing import PLANE_AXES
+from zstgan.runtime.backend import Squares
+from zstgan.runtime.expected import Case, Deviation, read_cases
 from zstgan.runtime.onnx_backend import OnnxGraph
 from zstgan.runtime.torchscript_backend import TorchScriptGraph
 
@@ -40,6 +42,49 @@ def test_a_batch_of_three_equals_torch_and_three_single_calls(preset, precision,
             assert np.square(actual - expected).mean() <= 255**2 / 10**4  # 40 dB
 
 
+@pytest.mark.parametrize("backend", ["onnx", "torchscript"])
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+def test_subjects_are_found_and_redrawn_as_by_torch(precision, backend, models, exports):
+    reference = Translator.load(models["edge"], "torch", "cpu")
+    running = Translator.load(exports["edge", precision], backend, "cpu")
+    rng, styles = np.random.default_rng(0), np.stack(list(reference.model.class_styles.values())[:2])
+    scan, pictures = (
+        rng.integers(256, size=(*shape, 3), dtype=np.uint8) for shape in ((1, 256, 32), (3, 64, 64))
+    )
+    squares = Squares(pictures, rng.random((3, 64, 64), np.float32), reference.finder.look(pictures).parts)
+    for work in (
+        lambda translator: translator.backend.open_finder()(scan),
+        lambda translator: translator.styles.of_squares(squares),
+        lambda translator: translator.backend.redraw_subjects(squares, styles, 0.3) / 255,
+    ):
+        expected, actual = work(reference), work(running)
+        error = np.sqrt(np.square(actual - expected).mean()) / np.ptp(expected)
+        assert actual.shape == expected.shape and error < (1e-3 if precision == "fp32" else 2e-2)
+
+
+def test_a_subject_model_has_five_graphs_with_these_inputs_and_free_axes(exports):
+    model = ModelFolder.open(exports["edge", "fp16"])
+    inputs = {
+        "finder": ["picture"],
+        "visual_encoder": ["picture", "mask", "parts"],
+        "content_encoder": ["picture", "mask", "keep"],
+        "generator": ["content", "style", "source", "mask", "parts", "keep"],
+        "attribute_encoder": ["description", "noise"],
+    }
+    assert set(read_cases(model.file("expected").read_bytes())) == set(inputs)
+    assert not any(role.startswith("weightless") for role in model.manifest.files)
+    for name, expected in inputs.items():
+        ports = onnx.load(model.file(f"onnx-fp16/{name}")).graph.input
+        assert [port.name for port in ports] == expected
+        free = {
+            axis
+            for port in ports
+            for axis, dim in enumerate(port.type.tensor_type.shape.dim)
+            if dim.dim_param
+        }
+        assert free == ({0, 2, 3} if name == "finder" else {0})
+
+
 @pytest.mark.parametrize(("convert", "load"), [(to_onnx, OnnxGraph), (to_torchscript, TorchScriptGraph)])
 @pytest.mark.parametrize("amplitude", [512, 0])
 def test_fp16_normalises_a_checkerboard_and_a_flat_picture(amplitude, convert, load):
@@ -55,14 +100,17 @@ def test_fp16_normalises_a_checkerboard_and_a_flat_picture(amplitude, convert, l
 
 def test_onnx_is_standard_with_fp16_convolutions_and_fp32_statistics(exports):
     seen = set()
-    for file in [*exports["small", "fp16"].glob("onnx/*"), *exports["paper", "fp16"].glob("onnx/*")]:
+    for file in (
+        file for preset in ("edge", "small", "paper") for file in exports[preset, "fp16"].glob("onnx/*")
+    ):
         onnx.checker.check_model(file)
         graph = onnx.shape_inference.infer_shapes(onnx.load(file)).graph
         assert {node.domain for node in graph.node} == {""}
         types = {value.name: value.type.tensor_type.elem_type for value in graph.value_info}
         seen |= {(node.op_type, types.get(node.output[0])) for node in graph.node}
     assert {("Conv", onnx.TensorProto.FLOAT16), ("InstanceNormalization", onnx.TensorProto.FLOAT)} <= seen
-    assert not {(name, onnx.TensorProto.FLOAT16) for name in ("InstanceNormalization", "Sqrt")} & seen
+    wide = ("InstanceNormalization", "Sqrt", "Log", "AveragePool", "Softmax")  # The sketch and the edges too.
+    assert not {(name, onnx.TensorProto.FLOAT16) for name in wide} & seen
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
@@ -127,14 +175,16 @@ def test_the_exported_encoders_give_the_same_styles(trained, exported, drawn):
         np.testing.assert_allclose(actual, expected, atol=2e-3)
 
 
-def test_a_moved_export_works_without_torch_or_the_hub(exported, drawn, tmp_path):
+@pytest.mark.parametrize("preset", ["small", "edge"])
+def test_a_moved_export_works_without_torch_or_the_hub(preset, exported, exports, drawn, tmp_path):
     program = """
 import sys
 from zstgan import Translator
 translator = Translator.load(sys.argv[1])
-for target in ({"like": sys.argv[2]}, {"text": "a red star"}, {"name": "red star"}):
-    translator.translate(sys.argv[2], translator.style(**target))
+described = {"text": "a red star"} if translator.finder is None else {"attributes": [1] * 8}
+for target in ({"like": sys.argv[2]}, described, {"name": "red star"}):
+    translator.translate(sys.argv[2], translator.style(**target, whole=True), whole=True)
 assert not {"torch", "huggingface_hub"} & set(sys.modules)
 """
-    moved = shutil.copytree(exported, tmp_path / "moved")
+    moved = shutil.copytree(exported if preset == "small" else exports["edge", "fp32"], tmp_path / "moved")
     subprocess.run([sys.executable, "-c", program, moved, drawn / "red star/000.png"], check=True)

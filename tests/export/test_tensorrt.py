@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from zstgan import Translator, ZstganError
 from zstgan.export import export
@@ -21,7 +22,7 @@ def tensorrt():
         pytest.skip(str(obstacle))
 
 
-@pytest.fixture(scope="module", params=[("small", "fp16"), ("paper", "fp32")], ids="-".join)
+@pytest.fixture(scope="module", params=[("edge", "fp16"), ("paper", "fp32")], ids="-".join)
 def engines(request, tensorrt, exports, tmp_path_factory):
     """An export that was given engines where it stands, as on the machine that it was shipped to."""
     folder = shutil.copytree(exports[request.param], tmp_path_factory.mktemp("engines") / "model")
@@ -35,9 +36,10 @@ def test_engines_are_plain_plans_and_the_manifest_describes_them(engines, tensor
     record = model.manifest.exports[name]
     assert record.status == ("checked" if tensorrt.can_run else "built, not run")
     assert tensorrt.api.__version__.startswith(record.engine.version)
-    assert (record.engine.max_batch, record.engine.max_size) == (8, 128)
+    finds = model.manifest.architecture.finds_subjects
+    assert (record.engine.max_batch, record.engine.max_size) == (8, 256 if finds else 128)
     plans = list(model.path.glob("tensorrt/*.engine"))
-    assert len(plans) == 4
+    assert len(plans) == (5 if finds else 4)
     assert {plan.read_bytes()[1:4] for plan in plans} == {b"trt"}  # After f, or v for RTX.
 
 
@@ -46,11 +48,12 @@ def test_on_a_gpu_engines_equal_torch(engines, tensorrt):
         pytest.skip("there is no GPU that runs these engines")
     model, _ = engines
     pixels = np.random.default_rng(0).integers(256, size=(9, 56, 24, 3), dtype=np.uint8)
-    styles = np.stack(list(model.class_styles.values())[:2])
-    running = Translator.load(model.path).backend
+    photos = [Image.fromarray(each) for each in pixels]
+    translators = Translator.load(model.path), Translator.load(model.path, "torch", "cpu")
+    running, style = translators[0].backend, translators[0].style(name="red star")
     assert running.name == "tensorrt"
-    expected = Translator.load(model.path, "torch", "cpu").backend.redraw(pixels, styles).astype(int)
-    errors = running.redraw(pixels, styles) - expected
+    actual, expected = (np.stack(each.translate(photos, style, whole=True)) for each in translators)
+    errors = actual.astype(int) - expected
     assert np.abs(errors).max() <= 1 if running.precision == "fp32" else np.square(errors).mean() <= 6.5
 
 

@@ -2,7 +2,7 @@
 
 "Eager" is what a GPU runs without the kernels and without graphs, in the same precision and layout.
 
-usage: python -m tests.gpu.benchmarks MODEL
+usage: python -m tests.gpu.benchmarks
 """
 
 import copy
@@ -10,15 +10,15 @@ import statistics
 import sys
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
 
 from tests.training.stages import make_stage
+from zstgan import Translator
 from zstgan.config import PRESETS, amend
 from zstgan.data.drawn import drawn_set
-from zstgan.model.folder import ModelFolder
+from zstgan.model.locate import open_model
 from zstgan.ops import instance_norm, reference_ops, residual_block
 from zstgan.ops.replay import Recorder
 from zstgan.ops.residual import residual_block_reference
@@ -86,14 +86,14 @@ def block(dtype):
 
 
 def training(precision):
-    ours = make_stage("translate", amend(PRESETS["small"], {"precision": precision}), drawn_set(), DEVICE)
+    ours = make_stage("translate", amend(PRESETS["edge"], {"precision": precision}), drawn_set(), DEVICE)
     tune(ours.nets, DEVICE)
     plain = copy.deepcopy(ours)
     ours.replay_with(Recorder(DEVICE))
 
     def steps(stage):
-        """One of every kind."""
-        return [stage.step(step, 0.0) for step in range(stage.recipe.cross_every)]
+        """One of every kind that follows the paired steps."""
+        return [stage.step(step, 0.5) for step in range(stage.recipe.cross_every)]
 
     assert_alike(*(torch.stack(list(run[0].values())) for run in (steps(ours), eagerly(steps)(plain))))
     times = [
@@ -106,17 +106,23 @@ def training(precision):
 def translation(model):
     torch.backends.cudnn.benchmark = False
     backend = TorchBackend(model, DEVICE.type)
-    pixels = np.random.default_rng(0).integers(256, size=(32, 128, 128, 3), dtype=np.uint8)
+    architecture, rng = model.manifest.architecture, np.random.default_rng(0)
+    size, keep = architecture.size, np.full((32, 1), architecture.keep, np.float32)
+    pixels = rng.integers(256, size=(32, size, size, 3), dtype=np.uint8)
+    squares = (
+        Translator(model, backend).finder.look(pixels)._replace(masks=np.ones(pixels.shape[:3], np.float32))
+    )
     styles = np.stack(list(model.class_styles.values())[:1])
 
     @reference_ops()
     def plain():
-        return backend.paint((torch.tensor(pixels, device=DEVICE), torch.tensor(styles, device=DEVICE))).cpu()
+        inputs = (pixels, styles, squares.masks[:, None], squares.parts, keep)
+        return backend.paint_subjects(tuple(torch.tensor(each, device=DEVICE) for each in inputs)).cpu()
 
-    ours = partial(backend.redraw, pixels, styles)
+    ours = partial(backend.redraw_subjects, squares, styles, architecture.keep)
     assert_alike(torch.from_numpy(ours()).swapaxes(0, 1), plain())
     yield (
-        "Translating 32 pictures of 128 x 128, host to host, against eager",
+        f"Redrawing 32 subjects of {size} x {size}, host to host, against eager",
         milliseconds(ours),
         milliseconds(plain),
         2.0,
@@ -139,4 +145,4 @@ def main(model):
 
 
 if __name__ == "__main__":
-    sys.exit(main(ModelFolder.open(Path(sys.argv[1]))))
+    sys.exit(main(open_model("flowers")))

@@ -12,7 +12,7 @@ from pathlib import Path
 import safetensors.torch
 from PIL import Image
 
-from zstgan.config import DEIT, MOBILENET
+from zstgan.config import DEIT, DINOV2, MOBILENET
 from zstgan.data.layouts import read_catalogue
 from zstgan.data.squares import read_square
 from zstgan.hub import pretrained_file
@@ -31,7 +31,7 @@ def pack_pictures(data, folder):
         place = folder / re.sub(r"\W+", " ", name)
         place.mkdir(parents=True)
         for index, item in enumerate(items[:PICTURES_PER_CLASS]):
-            Image.fromarray(read_square(item, 128)).save(place / f"{index}.jpg", quality=92)
+            Image.fromarray(read_square(item, 256)).save(place / f"{index}.jpg", quality=92)
 
 
 def pack_network(model, cache):
@@ -66,7 +66,7 @@ def main():
     options = parser.parse_args()
     if options.out.exists():
         parser.error(f"{options.out} exists. Delete it, or choose another --out.")
-    for model in (MOBILENET, DEIT):
+    for model in (MOBILENET, DEIT, DINOV2):
         pack_network(model, options.out / "hub")
     if options.data:
         pack_pictures(options.data, options.out / "pictures")

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 import torch
+from PIL import Image
+from sklearn.datasets import load_sample_image
 
-from zstgan import ZstganError
+from zstgan import Translator, ZstganError
 from zstgan.runtime.conveyor import Conveyor
 from zstgan.runtime.torch_backend import TorchBackend
 from zstgan.training import train
@@ -31,6 +33,16 @@ def test_the_gpu_paints_what_the_cpu_does(backends):
     # Enough parts of one shape to be replayed, and a short one; then another shape, and the first again.
     for shape in [(170, 128, 128), (3, 40, 72), (32, 128, 128)]:
         assert_alike(on_gpu.redraw(pictures(*shape), styles), on_cpu.redraw(pictures(*shape), styles))
+
+
+def test_the_gpu_finds_and_redraws_subjects_as_the_cpu_does(gpu):
+    on_gpu, on_cpu = (Translator.load("flowers", "torch", device) for device in ("cuda", "cpu"))
+    flower = np.asarray(Image.fromarray(load_sample_image("flower.jpg")).resize((256, 256)))
+    squares = on_cpu.finder.look(np.stack([np.roll(flower, shift, axis=1) for shift in range(42)]))
+    assert np.abs(on_gpu.finder.look(squares.pictures).masks - squares.masks).mean() < 0.005
+    styles = np.stack(list(on_cpu.model.class_styles.values())[:1])
+    for keep in (0.2, 0.9):  # Enough parts to be replayed, and a replay must take the new value.
+        assert_alike(*(each.backend.redraw_subjects(squares, styles, keep) for each in (on_gpu, on_cpu)))
 
 
 def test_a_batch_that_exhausts_the_gpu_still_comes_through(backends, monkeypatch):

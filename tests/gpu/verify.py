@@ -94,7 +94,7 @@ def verify(pack, out, scratch):
     )
 
     data = ["--data", pack / "pictures"] if (pack / "pictures").exists() else []
-    report.step("Training", [*cli, "train", *data, "--descriptions=none", "--steps=1000", "--out", model], 70)
+    report.step("Training", [*cli, "train", *data, "--descriptions=none", "--minutes=1", "--out", model], 100)
     for sheet in sorted(model.glob("samples/*.jpg"))[-1:]:
         shutil.copyfile(sheet, out / "samples.jpg")
 
@@ -102,7 +102,7 @@ def verify(pack, out, scratch):
         sanitizer = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1", "--report-api-errors=no"]
         # Without torch's cache each tensor is an allocation of its own, so an overrun leaves it.
         report.step(tool, [*sanitizer, *PYTHON, "-c", EVERY_KERNEL], 45, PYTORCH_NO_CUDA_MEMORY_CACHING="1")
-    report.step("Benchmarks", [*PYTHON, "-m", "tests.gpu.benchmarks", model], 150, shown=20)
+    report.step("Benchmarks", [*PYTHON, "-m", "tests.gpu.benchmarks"], 150, shown=20)
     return report.all_passed
 
 

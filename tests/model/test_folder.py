@@ -3,9 +3,10 @@ import os
 import shutil
 
 import pytest
+from PIL import Image
 
 from zstgan import Translator, ZstganError
-from zstgan.model.folder import ModelFolder
+from zstgan.model.folder import ModelFolder, publish, store_file
 from zstgan.model.locate import open_model
 
 
@@ -47,6 +48,16 @@ def test_the_newest_run_is_the_default_model(paper_model, tmp_path, monkeypatch)
     for age, name in enumerate(["b", "a", "c"]):
         os.utime(shutil.copytree(paper_model, tmp_path / "runs" / name) / "manifest.json", (0, 1000 - age))
     assert open_model().path.name == "b"
+
+
+def test_a_loaded_model_outlasts_the_next_save_of_its_run(tmp_path):
+    run = shutil.copytree(open_model("flowers").path, tmp_path / "run")
+    loaded, intact = (Translator.load(model, device="cpu") for model in (run, "flowers"))
+    manifest = loaded.model.manifest
+    publish(run, manifest, {role: store_file(run, "newer.bin", b"") for role in manifest.files})
+    assert len(list(run.iterdir())) == 2
+    for target in ({"name": "rose"}, {"text": "red"}, {"like": Image.new("RGB", (9, 9)), "whole": True}):
+        assert (loaded.style(**target).vector == intact.style(**target).vector).all()
 
 
 def test_every_class_has_a_stored_style_unseen_first(paper_model):

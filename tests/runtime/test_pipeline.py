@@ -14,8 +14,8 @@ from zstgan import Translator
 from zstgan.cli.terminal import Terminal
 from zstgan.runtime import pipeline
 from zstgan.runtime.pipeline.naming import folder_names, output_names
+from zstgan.runtime.settings import Settings
 from zstgan.runtime.sources import folder_sources
-from zstgan.runtime.translator import Settings
 
 BLUE = ("--class", "blue disc")
 seeded = settings(derandomize=True, deadline=None)
@@ -114,7 +114,9 @@ def test_bad_files_are_named_and_stop_no_other(translate, add_photos):
         result = translate("--batch", "in", *BLUE)
         assert result.returncode == 1
         assert len(result.stderr.splitlines()) == 5
-        assert all(word in result.stderr for word in ("[bold]broken.jpg", "HEIC", "32 times", "gone.png"))
+        assert all(
+            word in result.stderr for word in ("[bold]broken.jpg", "phone.heic", "32 times", "gone.png")
+        )
         assert len(files("translated")) == 40
 
 

@@ -65,7 +65,7 @@ class Backbone(PublishedBackbone):
             _fuse_blocks(network)
             if not torch.allclose(network(probe)[-1], expected, rtol=1e-2, atol=1e-2):
                 raise ZstganError(f"{model.source} cannot be a backbone: its batch norms do not fold.")
-        _make_constant(network.to(memory_format=torch.channels_last))  # type: ignore[call-overload]
+        _make_constant(network.to(memory_format=torch.channels_last))
 
 
 def fold_batch_norms(network: nn.Module) -> None:

@@ -57,7 +57,7 @@ def mask_in_folder(folder: Path, place: Path, photo: Path) -> Path | None:
         if (saved := folder / f"{name}{_SAVED_ENDING}").is_file():
             return saved
     endings = [".png", *sorted(SUFFIXES)]
-    names = [f"{place}.png", place, *(f"{stem}{case}" for end in endings for case in (end, end.upper()))]
+    names = [f"{place}.png", str(place), *(f"{stem}{case}" for end in endings for case in (end, end.upper()))]
     for path in (folder / name for name in names):
         is_other_file = path.is_file() and not (photo.exists() and path.samefile(photo))
         if is_other_file and not ((header := read_header(path)) and header.stamp):

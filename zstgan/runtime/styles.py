@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError
+from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError, ZstganWarning
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import builtin_with
 from zstgan.model.manifest import DescriptionKind, Descriptions
 from zstgan.model.style import Style
 from zstgan.names import Names, some_of
 from zstgan.native import core, usable_cores
-from zstgan.pictures import PictureSource, Pixels, read_picture
+from zstgan.pictures import PictureSource, Pixels, read_picture, unread_pictures_note
 from zstgan.runtime.backend import Floats, Squares, StyleEncoders, open_style_encoders
 from zstgan.runtime.finder import Finder, squares_of
 from zstgan.runtime.framing import name_of
@@ -51,6 +51,9 @@ class StyleMaker:
 
         With `as_folder`, all the examples together count as one folder.
         """
+        for example in examples:
+            if (folder := _as_folder(example)) and (note := unread_pictures_note(folder)):
+                warnings.warn(note, ZstganWarning, stacklevel=2)
         for group in [examples] if as_folder or not examples else [[example] for example in examples]:
             pictures, found = example_pictures(group), False
             for picture in pictures:
@@ -189,14 +192,15 @@ def _label_of(example: PictureSource) -> str:
     return "example" if isinstance(example, Image.Image) else Path(example).stem
 
 
+def _as_folder(example: PictureSource) -> Path | None:
+    return None if isinstance(example, Image.Image) or not Path(example).is_dir() else Path(example)
+
+
 def example_pictures(examples: Sequence[PictureSource]) -> list[PictureSource]:
     """With each folder replaced by the pictures in it."""
     if not examples:
         raise ZstganError("There are no example pictures to take a style from.")
     pictures: list[PictureSource] = []
     for example in examples:
-        if isinstance(example, Image.Image) or not Path(example).is_dir():
-            pictures.append(example)
-        else:
-            pictures += find_photos(Path(example))
+        pictures += find_photos(folder) if (folder := _as_folder(example)) else [example]
     return pictures

@@ -127,7 +127,7 @@ class Waves:
                 raise ZstganError(f"There is too little memory for {path}.") from error
             except OSError as error:
                 if error.errno in (errno.ENOSPC, errno.EDQUOT):  # The rest would fail too.
-                    raise OSError(error.errno, error.strerror, str(path)) from error
+                    raise
                 raise ZstganError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
