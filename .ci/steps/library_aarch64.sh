@@ -29,7 +29,7 @@ cmake -S tests/library -B "$folder/tests" "${options[@]}" -DCMAKE_PREFIX_PATH="$
 cmake --build "$folder/tests"
 
 qemu=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
-"${qemu[@]}" "$folder/tests/contracts" zstgan/model/builtin/flowers native
+"${qemu[@]}" "$folder/tests/contracts" zstgan/model/builtin/flowers-small native
 ZSTGAN_TEST_NEON="${qemu[*]} '$folder/library/tests/engine/exercise'" python -m pytest tests/engine/test_program.py
 
 kernels=(-std=c++20 -fopenmp -Icsrc tests/ops/training_kernels.cpp)

@@ -21,9 +21,9 @@ int orientation_of(const std::filesystem::path& file) {
 
 }  // namespace
 
-Image read_image(const std::filesystem::path& file) {
+Image read_image(const std::filesystem::path& file, int channels) {
   int width = 0, height = 0;
-  const std::shared_ptr<stbi_uc> stored(stbi_load(file.c_str(), &width, &height, nullptr, 3),
+  const std::shared_ptr<stbi_uc> stored(stbi_load(file.c_str(), &width, &height, nullptr, channels),
                                         stbi_image_free);
   if (!stored) throw std::runtime_error("Cannot read " + file.string() + ": " + stbi_failure_reason());
 
@@ -31,14 +31,14 @@ Image read_image(const std::filesystem::path& file) {
   const bool transposed = orientation >= 5;
   const bool from_right = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
   const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  Image image(transposed ? height : width, transposed ? width : height);
-  auto next = image.rgb.begin();
+  Image image(transposed ? height : width, transposed ? width : height, channels);
+  auto next = image.bytes.begin();
   for (int y = 0; y < image.height; ++y) {
     for (int x = 0; x < image.width; ++x) {
       size_t column = transposed ? y : x, row = transposed ? x : y;
       if (from_right) column = width - 1 - column;
       if (from_bottom) row = height - 1 - row;
-      next = std::copy_n(stored.get() + 3 * (row * width + column), 3, next);
+      next = std::copy_n(stored.get() + channels * (row * width + column), channels, next);
     }
   }
   return image;
@@ -50,7 +50,8 @@ void write_png(const Image& image, const std::filesystem::path& file) {
   const auto append = [](void* to, void* bytes, int count) {
     static_cast<std::ofstream*>(to)->write(static_cast<char*>(bytes), count);
   };
-  if (!stbi_write_png_to_func(append, &stream, image.width, image.height, 3, image.rgb.data(), 0) ||
+  if (!stbi_write_png_to_func(append, &stream, image.width, image.height, image.channels, image.bytes.data(),
+                              0) ||
       !stream.flush()) {
     throw std::runtime_error("Cannot write " + file.string());
   }

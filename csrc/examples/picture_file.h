@@ -6,17 +6,22 @@
 #include <zstgan/zstgan.hpp>
 
 struct Image {
-  Image(int columns, int rows) : width(columns), height(rows), rgb(size_t{3} * columns * rows) {}
+  // Three channels are RGB, and one is a mask.
+  Image(int columns, int rows, int depth = 3)
+      : width(columns), height(rows), channels(depth), bytes(size_t{1} * depth * columns * rows) {}
 
-  zstgan::Picture picture() const { return {rgb.data(), width, height, 0}; }
-  zstgan::Canvas canvas() { return {rgb.data(), width, height, 0}; }
+  zstgan::Picture picture() const { return {bytes.data(), width, height, 0}; }
+  zstgan::Canvas canvas() { return {bytes.data(), width, height, 0}; }
+  zstgan::Mask mask() const { return {bytes.data(), width, height, 0}; }
+  zstgan::MaskCanvas mask_canvas() { return {bytes.data(), width, height, 0}; }
 
   int width;
   int height;
-  std::vector<uint8_t> rgb;
+  int channels;
+  std::vector<uint8_t> bytes;
 };
 
 // JPEG, PNG or BMP, turned upright.
-Image read_image(const std::filesystem::path& file);
+Image read_image(const std::filesystem::path& file, int channels = 3);
 
 void write_png(const Image& image, const std::filesystem::path& file);

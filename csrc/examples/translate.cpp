@@ -2,6 +2,7 @@
 #include <cctype>
 #include <iostream>
 #include <set>
+#include <sstream>
 #include <zstgan/zstgan.hpp>
 
 #include "picture_file.h"
@@ -11,31 +12,60 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kUsage =
-    R"(usage: translate MODEL PICTURE|FOLDER OUT TARGET... [--backend B] [--device D]
+    R"(usage: translate MODEL PICTURE|FOLDER OUT TARGET... [WHERE] [--keep K] [--save-masks]
+                 [--backend B] [--device D]
   TARGET is --class NAME, --like PICTURE or --style FILE. Several are blended evenly.
-  The result for a.jpg is OUT/a.jpg.png.
+  WHERE is --box X,Y,W,H (repeatable), --mask FILE or --whole. Without it, the subjects are found.
+  The result for a.jpg is OUT/a.jpg.png, and its mask OUT/a.jpg.mask.png.
 )";
 
 struct Request {
   fs::path model, input, out;
   std::vector<std::pair<std::string, std::string>> targets;
   zstgan::Options options{};
+  zstgan::Where where;
+  fs::path mask;
+  std::optional<float> keep;
+  bool save_masks = false;
 };
 
+// Whether `text` is these numbers, with commas between them.
+template <class... Numbers>
+bool read_numbers(const std::string& text, Numbers&... numbers) {
+  std::istringstream stream(text + ",");
+  return ((stream >> numbers && stream.get() == ',') && ...) && stream.peek() == EOF;
+}
+
+bool parse_option(const std::string& flag, const char* value, Request& request) {
+  if (flag == "--backend") {
+    request.options.backend = value;
+  } else if (flag == "--device") {
+    request.options.device = value;
+  } else if (flag == "--class" || flag == "--like" || flag == "--style") {
+    request.targets.emplace_back(flag, value);
+  } else if (flag == "--mask") {
+    request.mask = value;
+  } else if (flag == "--box") {
+    zstgan::Box& box = request.where.boxes.emplace_back();
+    return read_numbers(value, box.x, box.y, box.width, box.height);
+  } else {
+    return flag == "--keep" && read_numbers(value, request.keep.emplace());
+  }
+  return true;
+}
+
 bool parse(int count, char** words, Request& request) {
-  if (count < 6 || count % 2 != 0) return false;
+  if (count < 6) return false;
   request.model = words[1];
   request.input = words[2];
   request.out = words[3];
-  for (int index = 4; index < count; index += 2) {
+  for (int index = 4; index < count; ++index) {
     const std::string flag = words[index];
-    if (flag == "--backend") {
-      request.options.backend = words[index + 1];
-    } else if (flag == "--device") {
-      request.options.device = words[index + 1];
-    } else if (flag == "--class" || flag == "--like" || flag == "--style") {
-      request.targets.emplace_back(flag, words[index + 1]);
-    } else {
+    if (flag == "--whole") {
+      request.where.whole = true;
+    } else if (flag == "--save-masks") {
+      request.save_masks = true;
+    } else if (++index == count || !parse_option(flag, words[index], request)) {
       return false;
     }
   }
@@ -67,6 +97,27 @@ std::set<fs::path> find_pictures(const fs::path& folder, const fs::path& out) {
   return found;
 }
 
+void translate(zstgan::Model& model, const zstgan::Style& style, const Image& photo, const Request& request,
+               const std::string& stem) {
+  Image result(photo.width, photo.height);
+  const bool needs_subjects =
+      !request.where.boxes.empty() || !request.mask.empty() || request.keep || request.save_masks;
+  if (!model.info().finds_subjects && !needs_subjects) {
+    model.translate(style, {photo.picture()}, {result.canvas()});
+    return write_png(result, stem + ".png");
+  }
+
+  zstgan::Where where = request.where;
+  Image mask = request.mask.empty() ? Image(photo.width, photo.height, 1) : read_image(request.mask, 1);
+  if (!request.mask.empty()) where.mask = mask.mask();
+  const zstgan::Subjects subjects = model.find(photo.picture(), where);
+  model.translate_subjects(style, photo.picture(), subjects, result.canvas(), request.keep);
+  write_png(result, stem + ".png");
+  if (!request.save_masks) return;
+  model.draw_mask(photo.picture(), subjects, mask.mask_canvas());
+  write_png(mask, stem + ".mask.png");
+}
+
 bool run(const Request& request) {
   zstgan::Model model(request.model, request.options);
   const zstgan_model_info& info = model.info();
@@ -84,10 +135,8 @@ bool run(const Request& request) {
   size_t done = 0;
   for (const fs::path& name : names) {
     try {
-      const Image photo = read_image(is_folder ? request.input / name : request.input);
-      Image result(photo.width, photo.height);
-      model.translate(style, {photo.picture()}, {result.canvas()});
-      write_png(result, request.out / (name.string() + ".png"));
+      translate(model, style, read_image(is_folder ? request.input / name : request.input), request,
+                request.out / name);
       ++done;
     } catch (const std::runtime_error& error) {
       std::cerr << "Skipped " << name.string() << ". " << error.what() << "\n";

@@ -7,12 +7,13 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 add_library(zstgan SHARED
-  backend.cpp files.cpp folder.cpp graphs.cpp interface.cpp native_backend.cpp translator.cpp)
+  backend.cpp files.cpp folder.cpp graphs.cpp interface.cpp native_backend.cpp subject_redrawer.cpp
+  translator.cpp)
 add_library(zstgan::zstgan ALIAS zstgan)
 target_include_directories(zstgan PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(zstgan INTERFACE cxx_std_17)
-target_link_libraries(zstgan PRIVATE zstgan::engine nlohmann_json::nlohmann_json OpenSSL::Crypto)
+target_link_libraries(zstgan PRIVATE zstgan::engine zstgan::subjects nlohmann_json::nlohmann_json OpenSSL::Crypto)
 set_target_properties(zstgan PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}

@@ -37,6 +37,13 @@ struct Batch {
   std::vector<std::uint8_t> pixels;
 };
 
+// Subjects, as the networks take them.
+struct Squares {
+  Batch pictures;
+  Tensor masks;  // [count, 1, size, size]
+  Tensor parts;  // [count, parts, size / 8, size / 8]
+};
+
 // The arguments of zstgan_translate_on_device.
 struct DeviceBatch {
   const float* pictures;
@@ -57,6 +64,11 @@ class Backend {
   virtual void redraw_on_device(const DeviceBatch& batch, std::span<const float> style);
   virtual std::vector<float> style_of_picture(const Batch& square) = 0;
   virtual std::vector<float> style_of_description(std::span<const float> description) = 0;
+
+  // For a model that finds subjects. `look` gives the finder's packed output.
+  virtual std::vector<float> look(const Batch& pictures) = 0;
+  virtual Batch redraw_subjects(const Squares& squares, std::span<const float> style, float keep) = 0;
+  virtual std::vector<float> style_of_subject(const Squares& square) = 0;
 };
 
 struct RunningBackend {

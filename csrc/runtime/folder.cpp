@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/failure.h"
+#include "subjects/look.h"
 
 namespace zstgan::runtime {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-constexpr int kFormatVersion = 1;
+constexpr int kManifestFormat = 2, kStyleFormat = 1;
 constexpr int kMostExtent = 1 << 20;
 constexpr std::uintmax_t kMostStyleBytes = 1 << 20;
 
@@ -27,10 +28,10 @@ int extent(const json& record, const char* key) {
   return static_cast<int>(value);
 }
 
-void check_version(const json& record, const fs::path& path) {
-  if (const int version = extent(record, "format_version"); version > kFormatVersion) {
-    fail(ZSTGAN_BAD_FILE, path.string(), " has format ", version, ", but this libzstgan reads up to ",
-         kFormatVersion, ". Upgrade.");
+void check_version(const json& record, const fs::path& path, int newest) {
+  if (const int version = extent(record, "format_version"); version > newest) {
+    fail(ZSTGAN_BAD_FILE, path.string(), " has format ", version, ", but this libzstgan reads up to ", newest,
+         ". Upgrade.");
   }
 }
 
@@ -44,7 +45,7 @@ Export parse_export(const std::string& name, const json& record) {
 }
 
 void parse_manifest(const json& manifest, Folder& folder) {
-  check_version(manifest, folder.path);
+  check_version(manifest, folder.path, kManifestFormat);
   const json& architecture = manifest.at("architecture");
   folder.style_space = manifest.at("style_space");
   folder.size = extent(architecture, "size");
@@ -52,6 +53,11 @@ void parse_manifest(const json& manifest, Folder& folder) {
   folder.style_size = extent(architecture, "style_size");
   folder.noise_size = extent(architecture, "noise_size");
   folder.plan = engine::read_plan(manifest);
+  if (folder.finds_subjects()) {
+    folder.parts = extent(architecture, "parts");
+    folder.margin = architecture.at("margin");
+    folder.keep = architecture.at("keep");
+  }
   if (const json& descriptions = manifest.at("descriptions"); !descriptions.is_null()) {
     folder.description_size = extent(descriptions, "size");
   }
@@ -86,6 +92,8 @@ Folder::Folder(const fs::path& folder) : path(fs::current_path() / folder) {
     fail(ZSTGAN_BAD_FILE, manifest.string(), " is damaged: ", error.what());
   }
 }
+
+int Folder::longest_side() const { return finds_subjects() ? subjects::kLongestScan * size : size; }
 
 const StoredFile& Folder::file(const std::string& role) const {
   if (!files.contains(role))
@@ -135,7 +143,7 @@ std::vector<float> read_style_file(const fs::path& file, const Folder& folder) {
   }
   try {
     const json style = read_json(file);
-    check_version(style, file);
+    check_version(style, file, kStyleFormat);
     std::vector<float> values = style.at("vector");
     if (style.at("style_space") != folder.style_space || std::ssize(values) != folder.style_size) {
       fail(ZSTGAN_BAD_FILE, file.string(), " was made by another model. Make it again with this one.");

@@ -35,6 +35,10 @@ struct StoredFile {
 struct Folder {
   explicit Folder(const std::filesystem::path& folder);
 
+  bool finds_subjects() const { return plan.sketched; }
+  // That the networks must take, whatever the photo.
+  int longest_side() const;
+
   const StoredFile& file(const std::string& role) const;
   // The content of the file that plays `role`, checked against its checksum.
   std::string read(const std::string& role) const;
@@ -53,6 +57,10 @@ struct Folder {
   int noise_size;
   int description_size = 0;
   engine::Plan plan;
+  // Only a model that finds subjects has these three.
+  int parts = 0;
+  double margin = 0;
+  float keep = 0;
   std::vector<std::string> classes;  // in the order of the stored styles
   std::map<std::string, StoredFile> files;
   std::vector<Export> exports;

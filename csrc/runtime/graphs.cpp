@@ -61,13 +61,27 @@ GraphBackend::GraphBackend(const Folder& folder, Export graphs, Loader load)
     : folder_(folder), export_(std::move(graphs)), load_(std::move(load)) {
   graph("content_encoder");
   graph("generator");
+  if (folder.finds_subjects()) graph("finder");
 }
 
 Batch GraphBackend::redraw(const Batch& pictures, std::span<const float> style) {
+  return paint(pictures, style, {}, {});
+}
+
+Batch GraphBackend::redraw_subjects(const Squares& squares, std::span<const float> style, float keep) {
+  const Tensor keeps = repeated({&keep, 1}, squares.pictures.count);
+  return paint(squares.pictures, style, {{"mask", &squares.masks}, {"keep", &keeps}},
+               {{"mask", &squares.masks}, {"parts", &squares.parts}, {"keep", &keeps}});
+}
+
+// The two lists are the inputs that the graphs of only some models take.
+Batch GraphBackend::paint(const Batch& pictures, std::span<const float> style, Inputs for_content,
+                          Inputs for_generator) {
   const Tensor source = to_signal(pictures), styles = repeated(style, pictures.count);
-  const Tensor content = graph("content_encoder").run({{"picture", &source}});
-  const Tensor result =
-      graph("generator").run({{"content", &content}, {"style", &styles}, {"source", &source}});
+  for_content["picture"] = &source;
+  const Tensor content = graph("content_encoder").run(for_content);
+  for_generator.insert({{"content", &content}, {"style", &styles}, {"source", &source}});
+  const Tensor result = graph("generator").run(for_generator);
   if (result.shape != source.shape) {
     fail(ZSTGAN_BAD_FILE, "The graphs of ", folder_.path.string(), " do not match its manifest.");
   }
@@ -82,6 +96,18 @@ Batch GraphBackend::redraw(const Batch& pictures, std::span<const float> style) 
 std::vector<float> GraphBackend::style_of_picture(const Batch& square) {
   const Tensor picture = to_signal(square);
   return graph("visual_encoder").run({{"picture", &picture}}).values;
+}
+
+std::vector<float> GraphBackend::look(const Batch& pictures) {
+  const Tensor picture = to_signal(pictures);
+  return graph("finder").run({{"picture", &picture}}).values;
+}
+
+std::vector<float> GraphBackend::style_of_subject(const Squares& square) {
+  const Tensor picture = to_signal(square.pictures);
+  return graph("visual_encoder")
+      .run({{"picture", &picture}, {"mask", &square.masks}, {"parts", &square.parts}})
+      .values;
 }
 
 std::vector<float> GraphBackend::style_of_description(std::span<const float> description) {

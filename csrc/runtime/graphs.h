@@ -28,12 +28,16 @@ class GraphBackend : public Backend {
   Batch redraw(const Batch& pictures, std::span<const float> style) override;
   std::vector<float> style_of_picture(const Batch& square) override;
   std::vector<float> style_of_description(std::span<const float> description) override;
+  std::vector<float> look(const Batch& pictures) override;
+  Batch redraw_subjects(const Squares& squares, std::span<const float> style, float keep) override;
+  std::vector<float> style_of_subject(const Squares& square) override;
 
  protected:
   // Loaded on first use.
   Graph& graph(const std::string& name);
 
  private:
+  Batch paint(const Batch& pictures, std::span<const float> style, Inputs for_content, Inputs for_generator);
   void compare_with_expected(Graph& graph, const std::string& name) const;
 
   const Folder& folder_;

@@ -17,6 +17,8 @@ struct zstgan_model : Translator {
 
 struct zstgan_style : Style {};
 
+struct zstgan_subjects : zstgan::runtime::Subjects {};
+
 namespace {
 
 // Fixed in size, so that reporting a lack of memory needs none.
@@ -133,4 +135,45 @@ zstgan_status zstgan_translate_on_device(zstgan_model* model, const zstgan_style
         ->translate_on_device(*given(style, "style"), {given(pictures, "pictures"), given(results, "results"),
                                                        count, height, width, stream});
   });
+}
+
+zstgan_status zstgan_find(zstgan_model* model, const zstgan_picture* picture, const zstgan_where* where,
+                          zstgan_subjects** subjects) {
+  return guarded([&] {
+    *given(subjects, "subjects") = nullptr;
+    if (where) given(where->boxes, where->box_count, "where->boxes");
+    *subjects = new zstgan_subjects{
+        given(model, "model")->find(*given(picture, "picture"), where ? *where : zstgan_where{})};
+  });
+}
+
+size_t zstgan_subjects_list(const zstgan_subjects* subjects, const zstgan_subject** list) {
+  if (list) *list = subjects ? subjects->listed.data() : nullptr;
+  return subjects ? subjects->listed.size() : 0;
+}
+
+void zstgan_subjects_free(zstgan_subjects* subjects) { delete subjects; }
+
+zstgan_status zstgan_translate_subjects(zstgan_model* model, const zstgan_style* style,
+                                        const zstgan_picture* picture, const zstgan_subjects* subjects,
+                                        float keep, const zstgan_canvas* result) {
+  return guarded([&] {
+    given(model, "model")
+        ->translate_subjects(*given(style, "style"), *given(picture, "picture"), *given(subjects, "subjects"),
+                             keep, *given(result, "result"));
+  });
+}
+
+zstgan_status zstgan_draw_mask(zstgan_model* model, const zstgan_picture* picture,
+                               const zstgan_subjects* subjects, const zstgan_mask_canvas* mask) {
+  return guarded([&] {
+    given(model, "model")
+        ->draw_mask(*given(picture, "picture"), *given(subjects, "subjects"), *given(mask, "mask"));
+  });
+}
+
+zstgan_status zstgan_style_from_subjects(zstgan_model* model, const zstgan_subjects* subjects,
+                                         zstgan_style** style) {
+  return new_style(style,
+                   [&] { return given(model, "model")->style_from_subjects(*given(subjects, "subjects")); });
 }

@@ -1,4 +1,4 @@
-// The engine in csrc/engine. It needs no export and no other library.
+// The engine in csrc/engine. To redraw whole frames it needs no export and no other library.
 #include "engine/engine.h"
 #include "runtime/backend.h"
 #include "runtime/failure.h"
@@ -19,7 +19,9 @@ engine::Engine load_engine(const Folder& folder, int threads) try {
 class NativeBackend final : public Backend {
  public:
   NativeBackend(const Folder& folder, const Settings& settings)
-      : folder_(folder), settings_(settings), engine_(load_engine(folder, settings.threads)) {}
+      : folder_(folder), settings_(settings), engine_(load_engine(folder, settings.threads)) {
+    if (folder.finds_subjects()) graphs();
+  }
 
   std::string precision() const override { return "fp32"; }
 
@@ -30,39 +32,59 @@ class NativeBackend final : public Backend {
   }
 
   std::vector<float> style_of_picture(const Batch& square) override {
-    return encoders().style_of_picture(square);
+    return graphs().style_of_picture(square);
   }
 
   std::vector<float> style_of_description(std::span<const float> description) override {
-    return encoders().style_of_description(description);
+    return graphs().style_of_description(description);
+  }
+
+  std::vector<float> look(const Batch& pictures) override { return graphs().look(pictures); }
+
+  Batch redraw_subjects(const Squares& squares, std::span<const float> style, float keep) override {
+    const Batch& pictures = squares.pictures;
+    Batch results(pictures.count, pictures.height, pictures.width);
+    engine_.redraw_subjects(pictures.pixels, {pictures.width, pictures.height}, squares.masks.values,
+                            squares.parts.values, keep, style, results.pixels);
+    return results;
+  }
+
+  std::vector<float> style_of_subject(const Squares& square) override {
+    return graphs().style_of_subject(square);
   }
 
  private:
-  // The engine has no style encoders, so it borrows those of a backend that runs graphs.
-  Backend& encoders() {
+  // The engine has no finder and no style encoders, so it borrows those of a backend that runs graphs.
+  Backend& graphs() {
     for (const char* name : {"onnx", "torchscript"}) {
-      if (encoders_) break;
+      if (graphs_) break;
       Settings other = settings_;
       other.backend = name;
       other.device = "cpu";
       try {
-        encoders_ = open_backend(folder_, other).backend;
+        graphs_ = open_backend(folder_, other).backend;
       } catch (const Failure& failure) {
         if (failure.status != ZSTGAN_UNAVAILABLE) throw;
       }
     }
-    if (!encoders_) {
+    if (!graphs_ && folder_.finds_subjects()) {
+      fail(ZSTGAN_UNAVAILABLE,
+           "This model's finder needs an export, and a libzstgan with the onnx or torchscript backend. "
+           "Run `zstgan-cli export` and build with -DONNXRuntime_ROOT=<folder>, or use a model with no "
+           "finder, such as flowers-small.");
+    }
+    if (!graphs_) {
       fail(ZSTGAN_UNAVAILABLE,
            "A style from pictures or a description needs an export, and the onnx or torchscript backend. "
            "Use a class, or a file from `zstgan-cli style`.");
     }
-    return *encoders_;
+    return *graphs_;
   }
 
   const Folder& folder_;
   Settings settings_;
   engine::Engine engine_;
-  std::unique_ptr<Backend> encoders_;
+  std::unique_ptr<Backend> graphs_;
 };
 
 }  // namespace

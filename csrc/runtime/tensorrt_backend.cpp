@@ -160,7 +160,7 @@ EngineRecord engine_for(int gpu, const Folder& folder, const Settings& settings)
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, gpu));
   const int version = getInferLibVersion();
-  const int usual = std::max(std::min(4 * settings.size, 2048), folder.size);
+  const int usual = std::max(std::min(4 * settings.size, 2048), folder.longest_side());
   const int side =
       ((settings.max_size ? settings.max_size : usual) + folder.stride - 1) / folder.stride * folder.stride;
   return {"TensorRT", join(version / 10000, '.', version / 100 % 100, '.', version % 100), properties.name,

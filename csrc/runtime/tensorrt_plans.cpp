@@ -75,7 +75,7 @@ std::string build_plan(const std::string& onnx, const Folder& folder, const Engi
       }
       profile->setDimensions(input.getName(), which, shape);
     };
-    set(trt::OptProfileSelector::kMIN, 1, 2 * folder.stride);
+    set(trt::OptProfileSelector::kMIN, 1, folder.finds_subjects() ? folder.stride : 2 * folder.stride);
     set(trt::OptProfileSelector::kOPT, 1, folder.size);
     set(trt::OptProfileSelector::kMAX, engine.max_batch, engine.max_size);
   }

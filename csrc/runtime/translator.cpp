@@ -9,9 +9,12 @@
 
 #include "ops/cpu/framing.h"
 #include "runtime/failure.h"
+#include "subjects/paste.h"
 
 namespace zstgan::runtime {
 namespace {
+
+constexpr char kNoSubject[] = "The model finds no subject in the picture, so nothing is redrawn.";
 
 int usable_cores() {
   cpu_set_t cores;
@@ -27,13 +30,17 @@ int option(const char* name, int value, int least, int most, int fallback) {
 }
 
 Settings with_defaults(const zstgan_options& options, const Folder& folder) {
+  if (folder.finds_subjects() && options.size != 0 && options.size != folder.size) {
+    fail(ZSTGAN_BAD_ARGUMENT, "This model redraws each subject at ", folder.size,
+         " px, whatever the photo's size. Leave the option size at 0.");
+  }
   return {
       .backend = options.backend ? options.backend : "auto",
       .device = options.device ? options.device : "auto",
       .threads = option("threads", options.threads, 1, 1024, usable_cores()),
       .size = option("size", options.size, 32, 2048, folder.size),
       .batch_size = option("batch_size", options.batch_size, 1, 1024, 8),
-      .max_size = option("max_size", options.max_size, folder.size, 4096, 0),
+      .max_size = option("max_size", options.max_size, folder.longest_side(), 4096, 0),
   };
 }
 
@@ -49,19 +56,25 @@ bool all_finite(std::span<const float> values) {
   return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
 }
 
-template <class Picture>
+template <int Channels = 3, class Picture>
 auto view(const Picture& picture) {
   cpu::check_picture_size({picture.width, picture.height});
-  const std::size_t dense = std::size_t{3} * picture.width;
+  const std::size_t dense = std::size_t{Channels} * picture.width;
   if (!picture.pixels) fail(ZSTGAN_BAD_ARGUMENT, "A picture's pixels are null.");
   if (picture.row_bytes != 0 && (dense > picture.row_bytes || picture.row_bytes > INT32_MAX)) {
     fail(ZSTGAN_BAD_ARGUMENT, "A picture ", picture.width, " wide cannot have rows of ", picture.row_bytes,
          " bytes.");
   }
-  return cpu::PixelView<std::remove_pointer_t<decltype(picture.pixels)>, 3>{
+  return cpu::PixelView<std::remove_pointer_t<decltype(picture.pixels)>, Channels>{
       picture.pixels,
       {picture.width, picture.height},
       static_cast<std::int64_t>(std::max(picture.row_bytes, dense))};
+}
+
+void check_result(cpu::PictureSize result, cpu::PictureSize photo, const std::string& name) {
+  if (result != photo) {
+    fail(ZSTGAN_BAD_ARGUMENT, name, " must have its picture's size, ", photo.width, " x ", photo.height, ".");
+  }
 }
 
 // One picture of a batch: writable, unless the batch is constant.
@@ -108,22 +121,34 @@ Translator::Translator(const std::filesystem::path& folder, const zstgan_options
       .description_size = static_cast<std::size_t>(folder_.description_size),
       .size = settings_.size,
       .stride = folder_.stride,
+      .finds_subjects = folder_.finds_subjects(),
+      .keep = folder_.keep,
   };
 }
 
 Style Translator::style_from_pictures(std::span<const zstgan_picture> pictures) {
   if (pictures.empty()) fail(ZSTGAN_BAD_ARGUMENT, "There are no example pictures to take a style from.");
   const std::scoped_lock turn(turn_);
-  Batch square(1, folder_.size, folder_.size);
   std::vector<float> mean(folder_.style_size);
   for (const zstgan_picture& picture : pictures) {
-    cpu::centre_square(view(picture), view(square, 0), settings_.threads);
-    const Style style = make_style(running_.backend->style_of_picture(square));
+    const Style style = make_style(style_of(view(picture), &picture - pictures.data()));
     for (std::size_t index = 0; index < mean.size(); ++index) {
       mean[index] += style.values[index] / static_cast<float>(pictures.size());
     }
   }
   return make_style(std::move(mean));
+}
+
+std::vector<float> Translator::style_of(cpu::Rgb picture, std::size_t index) {
+  if (folder_.finds_subjects()) {
+    const std::vector<subjects::Subject> found = redrawer().find(picture, {});
+    if (found.empty())
+      fail(ZSTGAN_NO_SUBJECT, "The model finds no subject in example ", index, ". Choose another.");
+    return redrawer().style_of(found.front());
+  }
+  Batch square(1, folder_.size, folder_.size);
+  cpu::centre_square(picture, view(square, 0), settings_.threads);
+  return running_.backend->style_of_picture(square);
 }
 
 Style Translator::style_from_class(std::string_view name) const {
@@ -152,29 +177,57 @@ Style Translator::style_from_description(std::span<const float> description) {
 void Translator::translate(const Style& style, std::span<const zstgan_picture> pictures,
                            std::span<const zstgan_canvas> results) {
   check_style(style);
-  std::map<std::pair<int, int>, std::vector<std::size_t>> by_shape;
+  std::vector<cpu::Rgb> photos;
+  std::vector<cpu::WritableRgb> canvases;
   for (std::size_t index = 0; index < pictures.size(); ++index) {
-    const cpu::PictureSize size = view(pictures[index]).size;
-    if (view(results[index]).size != size) {
-      fail(ZSTGAN_BAD_ARGUMENT, "Result ", index, " must have its picture's size, ", size.width, " x ",
-           size.height, ".");
+    photos.push_back(view(pictures[index]));
+    canvases.push_back(view(results[index]));
+    check_result(canvases.back().size, photos.back().size, join("Result ", index));
+  }
+  const std::scoped_lock turn(turn_);
+  if (folder_.finds_subjects()) return redraw_found(style, photos, canvases);
+  redraw_frames(style, photos, canvases);
+}
+
+void Translator::redraw_found(const Style& style, std::span<const cpu::Rgb> photos,
+                              std::span<const cpu::WritableRgb> results) {
+  std::string empty;
+  for (std::size_t start = 0; start < photos.size(); start += settings_.batch_size) {
+    std::vector<std::vector<subjects::Subject>> found(
+        std::min<std::size_t>(settings_.batch_size, photos.size() - start));
+    std::vector<SubjectRedrawer::Job> jobs;
+    for (std::size_t slot = 0, index = start; slot < found.size(); ++slot, ++index) {
+      found[slot] = redrawer().find(photos[index], {});
+      jobs.push_back({photos[index], found[slot], results[index]});
+      if (found[slot].empty()) empty += join(empty.empty() ? "" : ", ", index);
     }
-    const auto [width, height] = cpu::network_size(size, settings_.size, folder_.stride);
+    redrawer().redraw(jobs, style.values, folder_.keep);
+  }
+  if (empty.empty()) return;
+  fail(ZSTGAN_NO_SUBJECT,
+       photos.size() == 1
+           ? kNoSubject
+           : "The model finds no subject in these pictures, so their results are copies: " + empty + ".");
+}
+
+void Translator::redraw_frames(const Style& style, std::span<const cpu::Rgb> photos,
+                               std::span<const cpu::WritableRgb> results) {
+  std::map<std::pair<int, int>, std::vector<std::size_t>> by_shape;
+  for (std::size_t index = 0; index < photos.size(); ++index) {
+    const auto [width, height] = cpu::network_size(photos[index].size, settings_.size, folder_.stride);
     by_shape[{height, width}].push_back(index);
   }
-
-  const std::scoped_lock turn(turn_);
   for (const auto& [shape, indices] : by_shape) {
     for (std::span waiting(indices); !waiting.empty();) {
       const std::size_t count = std::min<std::size_t>(waiting.size(), settings_.batch_size);
       Batch small(static_cast<int>(count), shape.first, shape.second);
       for (std::size_t slot = 0; slot < count; ++slot) {
-        cpu::resize(view(pictures[waiting[slot]]), view(small, slot), settings_.threads);
+        cpu::resize(photos[waiting[slot]], view(small, slot), settings_.threads);
       }
       const Batch redrawn = running_.backend->redraw(small, style.values);
       for (std::size_t slot = 0; slot < count; ++slot) {
-        cpu::restore(view(pictures[waiting[slot]]), view(std::as_const(small), slot), view(redrawn, slot),
-                     view(results[waiting[slot]]), settings_.threads);
+        cpu::restore(photos[waiting[slot]], view(std::as_const(small), slot), view(redrawn, slot),
+                     results[waiting[slot]], settings_.threads);
       }
       waiting = waiting.subspan(count);
     }
@@ -183,6 +236,11 @@ void Translator::translate(const Style& style, std::span<const zstgan_picture> p
 
 void Translator::translate_on_device(const Style& style, const DeviceBatch& batch) {
   check_style(style);
+  if (folder_.finds_subjects()) {
+    fail(ZSTGAN_UNAVAILABLE,
+         "Subjects are cut and pasted in host memory. Give this model host buffers, or use a model with no "
+         "finder.");
+  }
   const int stride = folder_.stride;
   if (batch.count < 1 || std::min(batch.height, batch.width) < 2 * stride || batch.height % stride != 0 ||
       batch.width % stride != 0) {
@@ -192,6 +250,59 @@ void Translator::translate_on_device(const Style& style, const DeviceBatch& batc
   }
   const std::scoped_lock turn(turn_);
   running_.backend->redraw_on_device(batch, style.values);
+}
+
+Subjects Translator::find(const zstgan_picture& picture, const zstgan_where& where) {
+  if (!folder_.finds_subjects()) {
+    fail(ZSTGAN_BAD_ARGUMENT,
+         "This model has no finder: it redraws whole frames. Use one that has, such as flowers.");
+  }
+  const cpu::Rgb photo = view(picture);
+  subjects::Where places{{}, {}, where.whole != 0};
+  if (where.mask) places.mask = view<1>(*where.mask);
+  for (const zstgan_box& box : std::span(where.boxes, where.box_count)) {
+    places.boxes.push_back({1.0 * box.x, 1.0 * box.y, 1.0 * box.width, 1.0 * box.height});
+  }
+  const std::scoped_lock turn(turn_);
+  Subjects result{redrawer().find(photo, places), {}, photo.size, folder_.style_space};
+  for (const subjects::Subject& subject : result.found) {
+    const subjects::Box& box = subject.box;
+    result.listed.push_back({{box.left, box.top, box.width(), box.height()}, subject.confidence});
+  }
+  return result;
+}
+
+Style Translator::style_from_subjects(const Subjects& subjects) {
+  check_subjects(subjects, subjects.photo);
+  if (subjects.found.empty()) fail(ZSTGAN_NO_SUBJECT, "There is no subject to take a style from.");
+  const std::scoped_lock turn(turn_);
+  return make_style(redrawer().style_of(subjects.found.front()));
+}
+
+void Translator::translate_subjects(const Style& style, const zstgan_picture& picture,
+                                    const Subjects& subjects, float keep, const zstgan_canvas& result) {
+  const SubjectRedrawer::Job job{view(picture), subjects.found, view(result)};
+  check_style(style);
+  check_subjects(subjects, job.photo.size);
+  check_result(job.result.size, job.photo.size, "The result");
+  if (!(0 <= keep && keep <= 1)) fail(ZSTGAN_BAD_ARGUMENT, "keep must be from 0 to 1, not ", keep, ".");
+  const std::scoped_lock turn(turn_);
+  redrawer().redraw({&job, 1}, style.values, keep);
+  if (subjects.found.empty()) fail(ZSTGAN_NO_SUBJECT, kNoSubject);
+}
+
+void Translator::draw_mask(const zstgan_picture& picture, const Subjects& subjects,
+                           const zstgan_mask_canvas& mask) const {
+  const cpu::Rgb photo = view(picture);
+  check_subjects(subjects, photo.size);
+  check_result(view<1>(mask).size, photo.size, "The mask");
+  subjects::draw_mask(photo, subjects.found, view<1>(mask), settings_.threads);
+}
+
+void Translator::check_subjects(const Subjects& subjects, cpu::PictureSize photo) const {
+  if (subjects.space != folder_.style_space || subjects.photo != photo) {
+    fail(ZSTGAN_BAD_ARGUMENT, "Those subjects were found by another model, or in another picture.");
+  }
 }
 
 Style Translator::make_style(std::vector<float> values) const {

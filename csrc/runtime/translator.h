@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "runtime/backend.h"
+#include "runtime/subject_redrawer.h"
 
 namespace zstgan::runtime {
 
@@ -15,6 +16,14 @@ struct Style {
 };
 
 Style blend(std::span<const Style* const> styles, std::span<const float> weights);
+
+// What was found in one picture.
+struct Subjects {
+  std::vector<subjects::Subject> found;
+  std::vector<zstgan_subject> listed;
+  cpu::PictureSize photo;
+  std::string space;  // of the model that found them
+};
 
 class Translator {
  public:
@@ -31,7 +40,21 @@ class Translator {
                  std::span<const zstgan_canvas> results);
   void translate_on_device(const Style& style, const DeviceBatch& batch);
 
+  Subjects find(const zstgan_picture& picture, const zstgan_where& where);
+  Style style_from_subjects(const Subjects& subjects);
+  void translate_subjects(const Style& style, const zstgan_picture& picture, const Subjects& subjects,
+                          float keep, const zstgan_canvas& result);
+  void draw_mask(const zstgan_picture& picture, const Subjects& subjects,
+                 const zstgan_mask_canvas& mask) const;
+
  private:
+  std::vector<float> style_of(cpu::Rgb picture, std::size_t index);
+  void redraw_frames(const Style& style, std::span<const cpu::Rgb> photos,
+                     std::span<const cpu::WritableRgb> results);
+  void redraw_found(const Style& style, std::span<const cpu::Rgb> photos,
+                    std::span<const cpu::WritableRgb> results);
+  SubjectRedrawer redrawer() const { return {folder_, settings_, *running_.backend}; }
+  void check_subjects(const Subjects& subjects, cpu::PictureSize photo) const;
   Style make_style(std::vector<float> values) const;
   void check_style(const Style& style) const;
 

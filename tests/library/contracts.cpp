@@ -2,52 +2,10 @@
 #include <algorithm>
 #include <cmath>
 #include <future>
-#include <iostream>
-#include <random>
-#include <zstgan/zstgan.hpp>
+
+#include "promises.h"
 
 namespace {
-
-int broken = 0;
-
-void expect(bool holds, const std::string& promise) {
-  if (holds) return;
-  std::cerr << "Broken: " << promise << "\n";
-  ++broken;
-}
-
-template <class Call>
-void expect_refusal(const std::string& cause, Call call) {
-  try {
-    call();
-    expect(false, "a refusal with '" + cause + "'");
-  } catch (const zstgan::Error& error) {
-    const std::string message = error.what();
-    expect(error.status() == ZSTGAN_BAD_ARGUMENT && message.find(cause) != std::string::npos,
-           "'" + cause + "' in '" + message + "'");
-  }
-}
-
-struct Noise {
-  Noise(int columns, int rows, size_t padding = 0)
-      : width(columns), height(rows), row_bytes(3 * columns + padding), bytes(row_bytes * rows) {
-    static std::minstd_rand chance;
-    for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(chance());
-  }
-
-  zstgan::Picture picture() const { return {bytes.data(), width, height, row_bytes}; }
-  zstgan::Canvas canvas() { return {bytes.data(), width, height, row_bytes}; }
-
-  // Its padding counts too. Restoring the size can magnify a difference of one level in the networks' result.
-  bool near(const Noise& other) const {
-    return std::equal(bytes.begin(), bytes.end(), other.bytes.begin(),
-                      [](int a, int b) { return std::abs(a - b) <= 4; });
-  }
-
-  int width, height;
-  size_t row_bytes;
-  std::vector<uint8_t> bytes;
-};
 
 void batches_equal_single_calls_from_other_threads(zstgan::Model& model, const zstgan::Style& style) {
   const std::vector<Noise> photos{{40, 40}, {61, 37}, {3, 3}, {40, 40, 7}, {50, 50}, {33, 33}};
@@ -98,6 +56,7 @@ void mistakes_are_named(zstgan::Model& model, const zstgan::Style& style) {
   expect_refusal("finite", [&] { zstgan::Style::blend({{style, NAN}}); });
   expect_refusal("8 x 8", [&] { model.translate(style, {square.picture()}, {wide.canvas()}); });
   expect_refusal("32 times", [&] { model.translate(style, {thread.picture()}, {copy.canvas()}); });
+  expect_refusal("no finder", [&] { model.find(square.picture()); });
   expect_refusal("'style' is null", [&] { model.translate(zstgan::Style(nullptr), {}, {}); });
 }
 

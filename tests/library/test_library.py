@@ -38,13 +38,18 @@ def run(request):
 
 
 @pytest.fixture(scope="module")
-def flowers(tmp_path_factory):
+def small(tmp_path_factory):
     return {
         precision: export(
-            "flowers", tmp_path_factory.mktemp(precision), torchscript=True, precision=precision
+            "flowers-small", tmp_path_factory.mktemp(precision), torchscript=True, precision=precision
         ).path
         for precision in ("fp32", "fp16")
     }
+
+
+@pytest.fixture(scope="module")
+def flowers(tmp_path_factory):
+    return export("flowers", tmp_path_factory.mktemp("flowers"), torchscript=True).path
 
 
 @pytest.fixture(scope="module")
@@ -61,39 +66,103 @@ def photos(tmp_path_factory):
     return folder
 
 
+def difference(result, expected):
+    """The largest in levels, and the PSNR."""
+    errors = np.asarray(result, dtype=int) - expected
+    return np.abs(errors).max(), 10 * np.log10(255**2 / max(np.square(errors).mean(), 1e-9))
+
+
 @pytest.mark.parametrize("precision", ["fp32", "fp16"])
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_cxx_and_python_agree_with_pytorch(backend, precision, run, flowers, photos, tmp_path):
-    reference = Translator.load("flowers", "torch", "cpu")
+def test_cxx_and_python_agree_with_pytorch(backend, precision, run, small, photos, tmp_path):
+    reference = Translator.load("flowers-small", "torch", "cpu")
     example, names = photos / "flower.png", reference.classes[:2]
     styles = [reference.style(like=example), *(reference.style(name=name) for name in names)]
     styles[2].save(tmp_path / "style.json")
     blend = Style(np.mean([style.vector for style in styles], axis=0), styles[0].space, "blend")
     targets = ["--like", example, "--class", names[0], "--style", tmp_path / "style.json"]
 
-    printed = run("translate", flowers[precision], photos, tmp_path, *targets, "--backend", backend).stdout
+    printed = run("translate", small[precision], photos, tmp_path, *targets, "--backend", backend).stdout
     assert f"Backend {backend}" in printed
     assert f"precision {'fp32' if backend == 'native' else precision}" in printed
     for name in ("flower.png", "nested/square.png"):
         results = {"C++": Image.open(tmp_path / f"{name}.png")}
         if backend != "tensorrt":  # Python needs engines in the folder; C++ has built its own.
-            [results["Python"]] = Translator.load(flowers[precision], backend).translate(photos / name, blend)
+            [results["Python"]] = Translator.load(small[precision], backend).translate(photos / name, blend)
         [expected] = reference.translate(photos / name, blend)
         for language, result in results.items():
-            errors = np.asarray(result, dtype=int) - expected
-            largest, decibels = (
-                np.abs(errors).max(),
-                10 * np.log10(255**2 / max(np.square(errors).mean(), 1e-9)),
-            )
+            largest, decibels = difference(result, expected)
             print(f"{language} {backend} {precision} {name}: {largest} levels, {decibels:.1f} dB")
             assert decibels >= (70 if precision == "fp32" else 40)
             if precision == "fp32" and name == "nested/square.png":  # Enlarging can magnify a difference.
                 assert largest <= 1
 
 
+@pytest.fixture(scope="module")
+def reference():
+    return Translator.load("flowers", "torch", "cpu")
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_subjects_are_redrawn_as_in_python(backend, run, flowers, reference, photos, tmp_path):
+    photo, example = tmp_path / "photo.png", photos / "flower.png"
+    Image.fromarray(load_sample_image("flower.jpg")[..., [0, 2, 1]]).save(photo)
+    run("translate", flowers, photo, tmp_path, "--like", example, "--backend", backend, "--save-masks")
+
+    [expected] = reference.translate(photo, reference.style(like=example))
+    result, mask = (np.asarray(Image.open(f"{photo}.{suffix}")) for suffix in ("png", "mask.png"))
+    largest, decibels = difference(result, expected)
+    print(f"C++ {backend} fp32 subjects: {largest} levels, {decibels:.1f} dB")
+    assert decibels >= 60
+    assert difference(mask, np.max([found.mask for found in reference.find(photo)], axis=0))[1] >= 60
+    changed = (result != Image.open(photo)).any(axis=2)
+    assert changed.mean() > 0.05
+    assert not changed[mask == 0].any()
+
+
+@pytest.mark.parametrize("where", ["box", "mask", "whole"])
+def test_where_and_keep_mean_what_they_do_in_python(where, run, flowers, reference, photos, tmp_path):
+    photo, name, mask = photos / "flower.png", reference.classes[0], Image.new("L", (409, 301))
+    mask.paste(255, (150, 100, 250, 220))
+    mask.save(tmp_path / "mask.png")
+    words, value = {
+        "box": (["--box", "90,40,130,230"], (90, 40, 130, 230)),
+        "mask": (["--mask", tmp_path / "mask.png"], mask),
+        "whole": (["--whole"], True),
+    }[where]
+    run(
+        "translate",
+        flowers,
+        photo,
+        tmp_path,
+        "--class",
+        name,
+        *words,
+        "--keep",
+        0.1,
+        "--backend",
+        BACKENDS[0],
+    )
+    [expected] = reference.translate(photo, reference.style(name=name), keep=0.1, **{where: value})
+    assert difference(Image.open(tmp_path / "flower.png.png"), expected)[1] >= 60
+
+
+def test_a_finder_needs_an_export(run, reference):
+    assert (
+        "finder needs an export" in run("from_c", reference.model.path, "native", stdin="", status=1).stderr
+    )
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_the_promises_of_the_header_hold(backend, run, paper):
     run("contracts", paper, backend)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_the_promises_about_subjects_hold(backend, run, flowers, photos):
+    pixels = np.asarray(Image.open(photos / "flower.png"))
+    height, width, _ = pixels.shape
+    run("subject_contracts", flowers, backend, width, height, stdin=" ".join(map(str, pixels.ravel())))
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -107,8 +176,8 @@ def test_a_description_gives_pythons_style_from_c(backend, run, paper, paper_mod
 
 
 @pytest.mark.skipif("tensorrt" not in BACKENDS, reason="it needs a GPU")
-def test_device_buffers_equal_host_buffers(run, flowers):
-    run("on_device", flowers["fp32"])
+def test_device_buffers_equal_host_buffers(run, small):
+    run("on_device", small["fp32"])
 
 
 def edit(change):

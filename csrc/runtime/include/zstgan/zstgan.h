@@ -1,7 +1,8 @@
 // libzstgan: redraws pictures with a folder that `zstgan-cli export` wrote.
 //
 // Threads: any thread may call any function. Calls on one model take turns, so open a model for each thread
-// that should work in parallel. Styles never change and may be shared. Free nothing that is still in use.
+// that should work in parallel. Styles and subjects never change and may be shared. Free nothing that is
+// still in use.
 //
 // Errors: a function that can fail returns a status, and zstgan_last_error() then names the cause.
 //
@@ -33,7 +34,8 @@ typedef enum zstgan_status {
   ZSTGAN_BAD_ARGUMENT,
   ZSTGAN_BAD_FILE,     // missing, damaged, of a newer format, or from another model
   ZSTGAN_UNAVAILABLE,  // this build, machine or folder lacks what the backend or device needs
-  ZSTGAN_FAILED        // the backend itself failed, or memory ran out
+  ZSTGAN_FAILED,       // the backend itself failed, or memory ran out
+  ZSTGAN_NO_SUBJECT    // a picture has no subject of the model's kind
 } zstgan_status;
 
 // Why the calling thread's last failed call failed. Valid until its next failure.
@@ -64,7 +66,8 @@ typedef struct zstgan_options {
   const char* backend;  // "auto": the first that runs of "tensorrt", "native", "onnx" and "torchscript"
   const char* device;   // "auto", "cpu", "cuda" or "cuda:N"
   int threads;          // on the CPU; all that the process may use. libtorch keeps its own setting
-  int size;             // the short side at which the networks run; the model's training size
+  int size;             // the short side at which the networks run; the model's training size, and
+                        // for a model that finds subjects no other
   int batch_size;       // the most pictures that go through the networks at once; 8
   int max_size;         // the longest side that TensorRT must take at the networks' scale; what the folder's
                         // engines take, or else 4 times `size`
@@ -85,6 +88,8 @@ typedef struct zstgan_model_info {
   size_t description_size;  // 0 for a model that was trained without descriptions
   int size;                 // the short side at which the networks run
   int stride;               // of which the networks' heights and widths are multiples
+  int finds_subjects;       // 0 for a model that redraws whole frames
+  float keep;               // its default for zstgan_translate_subjects
 } zstgan_model_info;
 
 // Null for a null model.
@@ -94,7 +99,8 @@ ZSTGAN_API const zstgan_model_info* zstgan_model_describe(const zstgan_model* mo
 
 typedef struct zstgan_style zstgan_style;
 
-// The mean style of the pictures.
+// The mean style of the pictures. A model that finds subjects takes the largest of each, and refuses a
+// picture that has none with ZSTGAN_NO_SUBJECT.
 ZSTGAN_API zstgan_status zstgan_style_from_pictures(zstgan_model* model, const zstgan_picture* pictures,
                                                     size_t count, zstgan_style** style);
 ZSTGAN_API zstgan_status zstgan_style_from_class(zstgan_model* model, const char* name, zstgan_style** style);
@@ -113,6 +119,9 @@ ZSTGAN_API void zstgan_style_free(zstgan_style* style);
 // ---- Translating
 
 // Pictures may differ in size. Each result has its picture's size, and overlaps no picture.
+//
+// A model that finds subjects redraws those of its kind, and every other pixel stays as it is. If a picture
+// has none, its result is a copy of it, the other pictures are done, and the status is ZSTGAN_NO_SUBJECT.
 ZSTGAN_API zstgan_status zstgan_translate(zstgan_model* model, const zstgan_style* style,
                                           const zstgan_picture* pictures, const zstgan_canvas* results,
                                           size_t count);
@@ -120,10 +129,71 @@ ZSTGAN_API zstgan_status zstgan_translate(zstgan_model* model, const zstgan_styl
 // On TensorRT only: queues the networks on a cudaStream_t, and returns without waiting for them. Both buffers
 // are dense [count, 3, height, width] RGB from -1 to 1 on the model's GPU, aligned as cudaMalloc aligns them.
 // Nothing is resized: the sides are multiples of the stride, and the short one is best near the model's size.
-// The next call on the model first waits for this one's work.
+// The next call on the model first waits for this one's work. A model that finds subjects refuses it.
 ZSTGAN_API zstgan_status zstgan_translate_on_device(zstgan_model* model, const zstgan_style* style,
                                                     const float* pictures, float* results, int count,
                                                     int height, int width, void* stream);
+
+// ---- Subjects: zstgan_translate in steps, for a model that finds them. Find once, and redraw in any styles.
+
+// In the picture's pixels, from its top left corner.
+typedef struct zstgan_box {
+  int x;
+  int y;
+  int width;
+  int height;
+} zstgan_box;
+
+// One byte a pixel, of its picture's size, and white where to redraw. A row_bytes of 0 means width.
+typedef struct zstgan_mask {
+  const uint8_t* pixels;
+  int width;
+  int height;
+  size_t row_bytes;
+} zstgan_mask;
+
+// The same, for writing.
+typedef struct zstgan_mask_canvas {
+  uint8_t* pixels;
+  int width;
+  int height;
+  size_t row_bytes;
+} zstgan_mask_canvas;
+
+// Give at most one of the three, and the kind of subject is not questioned.
+typedef struct zstgan_where {
+  const zstgan_box* boxes;  // where to look; the mask inside each is still found
+  size_t box_count;
+  const zstgan_mask* mask;  // nothing outside it changes
+  int whole;                // the frame is one square
+} zstgan_where;
+
+typedef struct zstgan_subject {
+  zstgan_box box;
+  float confidence;  // from one half up, it is the model's kind
+} zstgan_subject;
+
+typedef struct zstgan_subjects zstgan_subjects;
+
+// `where` may be null. To find none is no failure: the list is then empty.
+ZSTGAN_API zstgan_status zstgan_find(zstgan_model* model, const zstgan_picture* picture,
+                                     const zstgan_where* where, zstgan_subjects** subjects);
+// Returns how many there are, and points `list` at them. The largest is first.
+ZSTGAN_API size_t zstgan_subjects_list(const zstgan_subjects* subjects, const zstgan_subject** list);
+ZSTGAN_API void zstgan_subjects_free(zstgan_subjects* subjects);
+
+// `picture` is the one that they were found in. `keep`, from 0 to 1, is how much of their own markings and
+// relief stays. With no subjects the result is a copy, and the status ZSTGAN_NO_SUBJECT.
+ZSTGAN_API zstgan_status zstgan_translate_subjects(zstgan_model* model, const zstgan_style* style,
+                                                   const zstgan_picture* picture,
+                                                   const zstgan_subjects* subjects, float keep,
+                                                   const zstgan_canvas* result);
+// Where zstgan_translate_subjects redraws.
+ZSTGAN_API zstgan_status zstgan_draw_mask(zstgan_model* model, const zstgan_picture* picture,
+                                          const zstgan_subjects* subjects, const zstgan_mask_canvas* mask);
+// The style of the largest.
+ZSTGAN_API zstgan_status zstgan_style_from_subjects(zstgan_model* model, const zstgan_subjects* subjects,
+                                                    zstgan_style** style);
 
 #ifdef __cplusplus
 }

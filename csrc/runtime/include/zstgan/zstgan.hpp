@@ -1,5 +1,5 @@
 // libzstgan for C++17: the objects of zstgan.h with owners, and its errors as zstgan::Error. That header has
-// the details. Calls on one Model take turns; a Style never changes, and its copies are cheap.
+// the details. Calls on one Model take turns; a Style or Subjects never changes, and copies are cheap.
 //
 //   zstgan::Model model("exports/flowers");
 //   const zstgan::Style style = model.style_from_class("sunflower");
@@ -10,6 +10,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -17,9 +18,13 @@
 
 namespace zstgan {
 
+using Box = zstgan_box;
 using Canvas = zstgan_canvas;
+using Mask = zstgan_mask;
+using MaskCanvas = zstgan_mask_canvas;
 using Options = zstgan_options;
 using Picture = zstgan_picture;
+using Subject = zstgan_subject;
 
 class Error : public std::runtime_error {
  public:
@@ -74,6 +79,31 @@ class Style {
   std::shared_ptr<zstgan_style> style_;
 };
 
+// Give at most one of the three.
+struct Where {
+  std::vector<Box> boxes;
+  std::optional<Mask> mask;
+  bool whole = false;
+};
+
+// What was found in one picture.
+class Subjects {
+ public:
+  // Takes ownership.
+  explicit Subjects(zstgan_subjects* subjects) : subjects_(subjects, zstgan_subjects_free) {}
+
+  std::vector<Subject> list() const {
+    const Subject* first = nullptr;
+    const size_t count = zstgan_subjects_list(get(), &first);
+    return {first, first + count};
+  }
+
+  const zstgan_subjects* get() const { return subjects_.get(); }
+
+ private:
+  std::shared_ptr<zstgan_subjects> subjects_;
+};
+
 class Model {
  public:
   explicit Model(const std::filesystem::path& folder, const Options& options = {})
@@ -93,7 +123,11 @@ class Model {
   Style style_from_description(const std::vector<float>& description) {
     return make_style(zstgan_style_from_description, description.data(), description.size());
   }
+  Style style_from_subjects(const Subjects& subjects) {
+    return make_style(zstgan_style_from_subjects, subjects.get());
+  }
 
+  // An Error with ZSTGAN_NO_SUBJECT is thrown only when every result has been written.
   void translate(const Style& style, const std::vector<Picture>& pictures,
                  const std::vector<Canvas>& results) {
     if (pictures.size() != results.size()) throw Error(ZSTGAN_BAD_ARGUMENT, "Each picture needs one result.");
@@ -104,6 +138,22 @@ class Model {
                            int width, void* stream) {
     detail::check(
         zstgan_translate_on_device(get(), style.get(), pictures, results, count, height, width, stream));
+  }
+
+  Subjects find(const Picture& picture, const Where& where = {}) {
+    const zstgan_where places{where.boxes.data(), where.boxes.size(), where.mask ? &*where.mask : nullptr,
+                              where.whole};
+    return Subjects(detail::make<zstgan_subjects>(zstgan_find, get(), &picture, &places));
+  }
+
+  void translate_subjects(const Style& style, const Picture& picture, const Subjects& subjects,
+                          const Canvas& result, std::optional<float> keep = {}) {
+    detail::check(zstgan_translate_subjects(get(), style.get(), &picture, subjects.get(),
+                                            keep.value_or(info().keep), &result));
+  }
+
+  void draw_mask(const Picture& picture, const Subjects& subjects, const MaskCanvas& mask) {
+    detail::check(zstgan_draw_mask(get(), &picture, subjects.get(), &mask));
   }
 
   zstgan_model* get() const { return model_.get(); }

@@ -1,0 +1,64 @@
+#include "runtime/subject_redrawer.h"
+
+#include "ops/cpu/sketch.h"
+#include "subjects/paste.h"
+
+namespace zstgan::runtime {
+namespace {
+
+using subjects::Subject;
+
+template <class T>
+void append(std::vector<T>& all, const std::vector<T>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+Squares squares_of(std::span<const Subject* const> found, const Folder& folder) {
+  const int count = static_cast<int>(found.size()), size = folder.size, cells = size / cpu::kPartStride;
+  Squares squares{
+      {count, size, size}, {{count, 1, size, size}, {}}, {{count, folder.parts, cells, cells}, {}}};
+  squares.pictures.pixels.clear();
+  for (const Subject* subject : found) {
+    append(squares.pictures.pixels, subject->picture);
+    append(squares.masks.values, subject->mask.values);
+    append(squares.parts.values, subject->parts);
+  }
+  return squares;
+}
+
+}  // namespace
+
+std::vector<Subject> SubjectRedrawer::find(cpu::Rgb photo, const subjects::Where& where) const {
+  const auto look = [this](std::span<const std::uint8_t> pixels, int count, cpu::PictureSize size) {
+    Batch pictures(count, size.height, size.width);
+    std::ranges::copy(pixels, pictures.pixels.begin());
+    return backend.look(pictures);
+  };
+  return subjects::find_subjects(photo, {look, folder.size, folder.parts, folder.margin}, where,
+                                 settings.threads);
+}
+
+std::vector<float> SubjectRedrawer::style_of(const Subject& subject) const {
+  return backend.style_of_subject(squares_of(std::array{&subject}, folder));
+}
+
+void SubjectRedrawer::redraw(std::span<const Job> jobs, std::span<const float> style, float keep) const {
+  std::vector<const Subject*> all;
+  for (const Job& job : jobs) {
+    for (const Subject& subject : job.found) all.push_back(&subject);
+  }
+  std::vector<std::uint8_t> redrawn;
+  for (std::span waiting(all); !waiting.empty();) {
+    const std::size_t count = std::min<std::size_t>(waiting.size(), settings.batch_size);
+    append(redrawn, backend.redraw_subjects(squares_of(waiting.first(count), folder), style, keep).pixels);
+    waiting = waiting.subspan(count);
+  }
+  std::span<const std::uint8_t> unpasted(redrawn);
+  for (const auto& [photo, found, result] : jobs) {
+    const std::size_t bytes = found.size() * 3 * folder.size * folder.size;
+    subjects::paste(photo, found, unpasted.first(bytes), keep, result, settings.threads);
+    unpasted = unpasted.subspan(bytes);
+  }
+}
+
+}  // namespace zstgan::runtime

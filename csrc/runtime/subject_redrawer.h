@@ -1,0 +1,26 @@
+// csrc/subjects on a backend's networks. One thread uses it at a time.
+#pragma once
+
+#include "runtime/backend.h"
+#include "subjects/find.h"
+
+namespace zstgan::runtime {
+
+struct SubjectRedrawer {
+  struct Job {
+    cpu::Rgb photo;
+    std::span<const subjects::Subject> found;
+    cpu::WritableRgb result;
+  };
+
+  std::vector<subjects::Subject> find(cpu::Rgb photo, const subjects::Where& where) const;
+  std::vector<float> style_of(const subjects::Subject& subject) const;
+  // The subjects of all the photos share batches.
+  void redraw(std::span<const Job> jobs, std::span<const float> style, float keep) const;
+
+  const Folder& folder;
+  const Settings& settings;
+  Backend& backend;
+};
+
+}  // namespace zstgan::runtime

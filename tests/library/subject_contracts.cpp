@@ -1,0 +1,101 @@
+// subject_contracts MODEL BACKEND WIDTH HEIGHT < LEVELS: checks what zstgan.h promises of a model that finds
+// subjects, on a photo that has one, and names each promise that is broken.
+#include "promises.h"
+
+namespace {
+
+Noise blank(int width, int height) {
+  Noise picture(width, height);
+  std::fill(picture.bytes.begin(), picture.bytes.end(), 128);
+  return picture;
+}
+
+Noise read_photo(int width, int height) {
+  Noise photo(width, height, 5);
+  for (int y = 0; y < height; ++y) {
+    for (int at = 0, level = 0; at < 3 * width && std::cin >> level; ++at) {
+      photo.bytes[y * photo.row_bytes + at] = static_cast<uint8_t>(level);
+    }
+  }
+  return photo;
+}
+
+void no_subject_is_an_outcome(zstgan::Model& model, const zstgan::Style& style, const Noise& photo) {
+  const Noise empty = blank(90, 70);
+  Noise copy(90, 70), together = photo, in_steps = photo;
+  expect_refusal(
+      "copies: 0.",
+      [&] { model.translate(style, {empty.picture(), photo.picture()}, {copy.canvas(), together.canvas()}); },
+      ZSTGAN_NO_SUBJECT);
+  expect(copy.bytes == empty.bytes, "a picture with no subject is copied");
+  expect(!together.near(photo), "the other pictures are redrawn");
+
+  const zstgan::Subjects subjects = model.find(photo.picture());
+  expect(!subjects.list().empty() && subjects.list()[0].confidence >= 0.5f, "the subject is listed");
+  model.translate_subjects(style, photo.picture(), subjects, in_steps.canvas());
+  expect(in_steps.near(together), "the steps equal the one call");
+  expect(model.style_from_subjects(subjects).values() != style.values(), "a subject has a style of its own");
+
+  const zstgan::Subjects none = model.find(empty.picture());
+  Noise again(90, 70);
+  expect_refusal(
+      "no subject", [&] { model.translate_subjects(style, empty.picture(), none, again.canvas()); },
+      ZSTGAN_NO_SUBJECT);
+  expect(none.list().empty() && again.bytes == empty.bytes, "no subjects give a copy");
+  expect_refusal("example 0", [&] { model.style_from_pictures({empty.picture()}); }, ZSTGAN_NO_SUBJECT);
+  expect_refusal("no subject", [&] { model.style_from_subjects(none); }, ZSTGAN_NO_SUBJECT);
+}
+
+void a_mask_with_padded_rows_is_followed(zstgan::Model& model, const zstgan::Style& style) {
+  constexpr int kWidth = 50, kHeight = 40, kRowBytes = 64;
+  const Noise photo(kWidth, kHeight);
+  std::vector<uint8_t> mask(kRowBytes * kHeight, 255), drawn = mask;
+  for (int y = 0; y < kHeight; ++y) std::fill_n(&mask[y * kRowBytes], 30, 0);
+  zstgan::Where where;
+  where.mask = {mask.data(), kWidth, kHeight, kRowBytes};
+  const zstgan::Subjects subjects = model.find(photo.picture(), where);
+  const zstgan::Box box = subjects.list().at(0).box;
+  expect(box.x == 30 && box.y == 0 && box.width == 20 && box.height == kHeight, "a mask gives the box");
+
+  Noise result = photo;
+  model.translate_subjects(style, photo.picture(), subjects, result.canvas(), 0);
+  model.draw_mask(photo.picture(), subjects, {drawn.data(), kWidth, kHeight, kRowBytes});
+  expect(drawn == mask && !result.near(photo), "the mask is what is redrawn");
+  for (size_t row = 0; row < photo.bytes.size(); row += photo.row_bytes) {
+    expect(std::equal(&photo.bytes[row], &photo.bytes[row + 3 * 30], &result.bytes[row]),
+           "nothing outside the mask changes");
+  }
+
+  Noise other(8, 8);
+  expect_refusal("another picture",
+                 [&] { model.translate_subjects(style, other.picture(), subjects, other.canvas()); });
+  expect_refusal("50 x 40",
+                 [&] { model.translate_subjects(style, photo.picture(), subjects, other.canvas()); });
+  expect_refusal("from 0 to 1",
+                 [&] { model.translate_subjects(style, photo.picture(), subjects, result.canvas(), 2); });
+  expect_refusal("8 x 8", [&] { model.find(other.picture(), where); });
+  expect_refusal("outside the picture",
+                 [&] { model.find(other.picture(), {{{INT32_MAX, 0, INT32_MAX, 5}}, {}, false}); });
+  expect_refusal("in one way", [&] { model.find(photo.picture(), {{}, where.mask, true}); });
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  if (count != 5) return 2;
+  zstgan::Options options{};
+  options.backend = words[2];
+  zstgan::Model model(words[1], options);
+  expect(model.info().finds_subjects, "the model says that it finds subjects");
+  const zstgan::Style style = model.style_from_class(model.info().classes[0]);
+
+  no_subject_is_an_outcome(model, style, read_photo(std::stoi(words[3]), std::stoi(words[4])));
+  a_mask_with_padded_rows_is_followed(model, style);
+  float unused = 0;
+  expect_refusal(
+      "host", [&] { model.translate_on_device(style, &unused, &unused, 1, 64, 64, nullptr); },
+      ZSTGAN_UNAVAILABLE);
+  options.size = 48;
+  expect_refusal("option size", [&] { zstgan::Model refused(words[1], options); });
+  return broken > 0;
+}
