@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import BadParameter, Option
 
 from zstgan.cli import options, photos
 from zstgan.cli.terminal import Terminal
+from zstgan.errors import ZstganError
 
 if TYPE_CHECKING:
     from zstgan.evaluation.tables import Table
@@ -20,25 +21,59 @@ def evaluate(
         int, Option(min=1, max=10_000, help="How many translations of each kind to judge.")
     ] = 1000,
     only: Annotated[
-        Literal["translation", "classification"] | None, Option(help="Leave the other part out.")
+        list[str] | None,
+        Option(
+            help="Parts to run, with commas between them: cropped, baselines, distances (FID and KID), "
+            "translation (those three), uncropped, classification, others."
+        ),
     ] = None,
+    by: Annotated[
+        Literal["example", "description"] | None, Option(help="Leave the other kind of target out.")
+    ] = None,
+    keep: Annotated[
+        list[float] | None,
+        Option(min=0, max=1, help="A row for each; uncropped takes the first. By default, the model's."),
+    ] = None,
+    held_out: Annotated[
+        bool, Option("--held-out", help="For tuning: score held-out pictures of seen classes instead.")
+    ] = False,
+    others: Annotated[
+        Path | None, Option(help="A folder of photos of other things, to count how many would be redrawn.")
+    ] = None,
+    overwrite: options.Overwrite = False,
     backend: options.Backend = "auto",
     device: options.Device = "auto",
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Score a model on the classes that it never trained on, and write a report."""
     from zstgan import evaluation
+    from zstgan.evaluation.parts import chosen_parts
     from zstgan.evaluation.report import METRICS_FILE, REPORT_FILE
     from zstgan.evaluation.tables import tables_of
     from zstgan.training.hardware import keep_freed_memory
 
+    try:
+        chosen_parts(only, has_others=others is not None)
+    except ZstganError as error:
+        raise BadParameter(str(error)) from error
     keep_freed_memory()
     with Terminal() as terminal:
         translator = photos.load_translator(model, backend, device, terminal)
         folder = out or Path("evaluations", translator.model.path.resolve().name)
-        folder.mkdir(parents=True, exist_ok=True)  # A bad --out should not show only after minutes of work.
-        result = evaluation.evaluate(translator, data, pairs=pairs, only=only, seed=seed, reporter=terminal)
-        result.save(folder)
+        result = evaluation.evaluate(
+            translator,
+            data,
+            pairs=pairs,
+            only=only,
+            by=by,
+            keeps=keep or (),
+            held_out=held_out,
+            others=others,
+            seed=seed,
+            out=folder,
+            overwrite=overwrite,
+            reporter=terminal,
+        )
         for table in tables_of(result.metrics):
             terminal.say(_as_text(table))
         terminal.say(f"\nIntervals and pictures are in {folder / REPORT_FILE}, beside {METRICS_FILE}.")
@@ -48,5 +83,8 @@ def _as_text(table: "Table") -> str:
     lines = [f"\n{table.title}. {table.summary}"]
     if table.rows:
         rows = {"": table.columns} | {name: [x.value for x in cells] for name, cells in table.rows.items()}
-        lines += [f"{name:16}" + "".join(f"{text:>12}" for text in texts) for name, texts in rows.items()]
+        width = max(map(len, rows))
+        lines += [
+            f"{name:{width}}" + "".join(f"{text:>12}" for text in texts) for name, texts in rows.items()
+        ]
     return "\n".join(lines + [f"[{number}] {note}" for number, note in enumerate(table.notes, 1)])

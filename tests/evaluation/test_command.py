@@ -6,20 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import safetensors.torch
-import torch
-import torch.nn.functional as F
-import torchvision
-from torchvision.transforms.functional import normalize
 
 from zstgan import Translator, ZstganError
 from zstgan.config import amend
 from zstgan.data.drawn import UNSEEN
 from zstgan.evaluation import evaluate, translation
-from zstgan.evaluation.features import Inception
 from zstgan.evaluation.figures import Unmeasured
-from zstgan.hub import pretrained_file
-from zstgan.reporting import SILENT
 from zstgan.training import train
 
 
@@ -33,6 +25,14 @@ def test_the_baselines_score_the_extremes_and_the_report_stands_alone(cli, train
     # Not their top-1: the judge tells drawn classes apart by outline, which a translation keeps.
     for row in ("by example", "by description"):
         assert layouts["target copied"] < layouts[row] < layouts["source unchanged"] == 1
+    ceiling = metrics["translation"]["realism_ceiling"]
+    assert rows["by example"]["realism"]["value"] < ceiling["value"]
+    assert rows["source unchanged"]["realism"] == ceiling
+    assert rows["target copied"]["top1"] == metrics["translation"]["judge_accuracy"]
+    # The drawn pictures are squares with no boxes, so a whole-frame model draws nearly the same either way.
+    uncropped = metrics["uncropped"]["rows"]["by example"]
+    assert uncropped["layout_kept"]["value"] == pytest.approx(layouts["by example"], abs=0.05)
+    assert "no boxes" in uncropped["changed_outside"]["reason"]
     assert metrics["classification"]["rows"]["ZstGAN"]["zsl"]["value"] > 0.8
 
     page = Path("scores/report.html").read_text()
@@ -40,7 +40,13 @@ def test_the_baselines_score_the_extremes_and_the_report_stands_alone(cli, train
         assert rows["by example"][figure]["reason"] in done.stdout
         assert rows["by example"][figure]["reason"] in page
     assert {link[:11] for link in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:image/"}
-    for part in ("Interpolations", "Worst classes by example", "From pictures", "From descriptions"):
+    for part in (
+        "Interpolations",
+        "Uncropped by example",
+        "Worst classes by example",
+        "From pictures",
+        "From descriptions",
+    ):
         assert part in page
 
 
@@ -61,7 +67,10 @@ def test_an_export_is_classified_from_attributes(paper_model, drawn, tmp_path):
     translator = Translator.load(export(paper_model, tmp_path / "export").path, "onnx")
     metrics = evaluate(translator, drawn, only="classification").metrics
     assert (metrics.backend, metrics.classes) == ("onnx", UNSEEN)
-    assert (metrics.classification.unseen_pictures, metrics.classification.seen_pictures) == (36, 12)
+    # An export does not name the held-out pictures, and its model's own folder does.
+    assert (metrics.classification.unseen_pictures, metrics.classification.seen_pictures) == (36, 0)
+    own = evaluate(Translator.load(paper_model), drawn, only="classification").metrics.classification
+    assert own.seen_pictures == 12
 
 
 @pytest.mark.parametrize("preset", ["small", "paper"])
@@ -89,13 +98,50 @@ def test_real_pictures_are_nearer_to_reality_than_a_new_models(paper_model, draw
     assert rows["target copied"].kid.value < rows["by example"].kid.value
 
 
-def test_inception_features_are_torchvisions():
-    network = torchvision.models.inception_v3(aux_logits=False, transform_input=True, init_weights=False)
-    stored = safetensors.torch.load_file(pretrained_file(Inception.weights, "model.safetensors"))
-    network.load_state_dict({key: stored[key] for key in network.state_dict()})
-    network.fc = torch.nn.Identity()
-    pixels = np.random.default_rng(0).integers(256, size=(2, 64, 64, 3), dtype=np.uint8)[[1, 0, 1]]
-    pictures = F.interpolate(torch.tensor(pixels).permute(0, 3, 1, 2) / 255, 299, mode="bilinear")
-    with torch.no_grad():
-        expected = network.eval()(normalize(pictures, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]))
-    np.testing.assert_allclose(Inception(SILENT)(pixels, "noise"), expected, atol=1e-3)
+def test_another_evaluation_is_replaced_only_when_asked(cli, paper_model, drawn):
+    def run(*more):
+        words = ("--model", paper_model, "--out", "scores", "--only", "others", "--others", drawn / UNSEEN[0])
+        return cli("evaluate", "--data", drawn, *words, *more)
+
+    def seed():
+        return json.loads(Path("scores/metrics.json").read_text())["seed"]
+
+    assert run().returncode == run().returncode == 0
+    refused = run("--seed", 1)
+    assert (refused.returncode, seed()) == (1, 0)
+    assert "--overwrite" in refused.stderr
+    assert (run("--seed", 1, "--overwrite").returncode, seed()) == (0, 1)
+
+    Path("scores/report.html").write_text("my own page")
+    assert run("--seed", 1).returncode == 1
+    assert Path("scores/report.html").read_text() == "my own page"
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "advice"),
+    [
+        (["--only", "cropped,fid"], 2, "no part 'fid'"),
+        (["--only", "others"], 2, "--others DIR"),
+        (["--others", "nowhere"], 1, "no folder nowhere"),
+        (["--keep", "0"], 1, "whole frames"),
+        (["--keep", "2"], 2, "--keep"),
+    ],
+)
+def test_a_mistake_is_named_before_any_work(cli, paper_model, drawn, words, status, advice):
+    done = cli("evaluate", "--data", drawn, "--model", paper_model, *words)
+    assert done.returncode == status
+    assert advice in done.stderr
+    assert not Path("evaluations").exists()
+
+
+@pytest.mark.parametrize(
+    ("role", "source"),
+    [("guide", "timm/vit_base_patch16_224.orig_in21k_ft_in1k"), ("backbone", "timm/inception_v3.tv_in1k")],
+)
+def test_a_model_is_not_scored_by_a_network_that_trained_it(paper_model, drawn, tmp_path, role, source):
+    file = shutil.copytree(paper_model, tmp_path / "model") / "manifest.json"
+    manifest = json.loads(file.read_text())
+    manifest["architecture"][role] = {"source": source}
+    file.write_text(json.dumps(manifest))
+    with pytest.raises(ZstganError, match=f"{role}, {source}, is the"):
+        evaluate(Translator.load(file.parent), drawn)

@@ -6,7 +6,8 @@ from zstgan.data.drawn import UNSEEN
 from zstgan.data.layouts import read_catalogue
 from zstgan.evaluation.colour_transfer import transfer_colours
 from zstgan.evaluation.layout import layout_kept
-from zstgan.evaluation.pairs import make_trial, scored_classes
+from zstgan.evaluation.pairs import held_out_trial, make_trial, scored_classes
+from zstgan.evaluation.uncropped import changed_outside
 from zstgan.model.folder import ModelFolder
 
 
@@ -29,6 +30,31 @@ def test_a_class_that_shaped_the_weights_is_never_scored(drawn, paper_model):
     assert scored_classes(inheriting(UNSEEN[:1]), catalogue) == UNSEEN[1:]
     with pytest.raises(ZstganError, match="unseen classes"):
         scored_classes(inheriting(UNSEEN[:2]), catalogue)
+
+
+def test_tuning_pairs_held_out_pictures_and_touches_no_unseen_class(drawn, paper_model):
+    manifest, catalogue = ModelFolder.open(paper_model).manifest, read_catalogue(drawn)
+    trial, held_out = held_out_trial(manifest, catalogue, 30, seed=0), set(manifest.split.held_out)
+    assert len(trial.classes) == len(UNSEEN)
+    assert {item.class_name for item in trial.for_judge} == set(trial.classes) <= set(manifest.split.seen)
+    assert {item.name for pair in trial.pairs for item in pair} <= held_out
+    assert not {item.name for item in trial.for_judge} & held_out
+
+    without = manifest.model_copy(update={"split": manifest.split.model_copy(update={"held_out": ()})})
+    with pytest.raises(ZstganError, match="--held-out needs"):
+        held_out_trial(without, catalogue, 30, seed=0)
+
+
+def test_a_change_counts_outside_the_widened_box_and_above_twelve_levels():
+    photo, box = np.full((50, 100, 3), 100, np.uint8), (2, 10, 40, 20)
+    result = photo.copy()
+    result[6:34, :46] = 0
+    result[40] = 112
+    assert changed_outside(photo, result, box) == 0
+    result[5, :10, 2] = 87
+    result[20, 46, 0] = 113
+    assert changed_outside(photo, result, box) == pytest.approx(11 / (5000 - 28 * 46))
+    assert changed_outside(photo, result, (5, 5, 90, 40)) is None
 
 
 def test_layout_follows_edges_and_not_colours():

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image, ImageOps
 
 from zstgan.data.catalogue import Item
 from zstgan.data.descriptions import spread
 from zstgan.evaluation.metrics import ClassScore
 from zstgan.evaluation.pairs import Trial
-from zstgan.evaluation.redrawing import Redrawing
+from zstgan.evaluation.redrawing import Redrawing, Row
+from zstgan.evaluation.uncropped import Outcome
 from zstgan.pictures import Pixels
 
 _TARGETS = 8
@@ -19,6 +21,7 @@ _INTERPOLATIONS = 4
 _FRAMES = 7
 _WORST_CLASSES = 5
 _FAILURES_SHOWN = 2
+_FRAME_SIDE = 380
 
 
 class Tile(NamedTuple):
@@ -32,35 +35,36 @@ class Sheet:
     title: str
     explanation: str
     rows: list[list[Tile]]
+    tile_width: int = 128
 
 
-def translation_sheet(redrawing: Redrawing, trial: Trial, row: str) -> Sheet:
+def translation_sheet(redrawing: Redrawing, trial: Trial, row: Row) -> Sheet:
     targets = spread(list({x.class_name: x for _, x in reversed(trial.pairs)}.values()), _TARGETS)
-    described = row == "by description"
+    described = row.way == "by description"
     top = [_real(redrawing, x, redrawing.caption(x) if described else None) for x in targets]
     rows = [[Tile(), *top]]
     for source, _ in trial.pairs[:_SOURCES]:
-        results = [Tile(redrawing.in_style(source, redrawing.styles[row](x))) for x in targets]
+        results = [Tile(redrawing.draw(row, source, x)) for x in targets]
         rows.append([_real(redrawing, source), *results])
-    seen = "" if row == "by example" else " The model is not shown the pictures on top."
-    return Sheet(f"Translations {row}", f"Sources down the left, targets along the top.{seen}", rows)
+    seen = "" if row.way == "by example" else " The model is not shown the pictures on top."
+    return Sheet(f"Translations {row.name}", f"Sources down the left, targets along the top.{seen}", rows)
 
 
-def interpolation_sheet(redrawing: Redrawing, trial: Trial) -> Sheet:
-    style_of, between = next(iter(redrawing.styles.values())), redrawing.translator.styles.between
+def interpolation_sheet(redrawing: Redrawing, trial: Trial, row: Row) -> Sheet:
+    style_of, between = redrawing.styles[row.way], redrawing.translator.styles.between
     rows = []
     for (source, first), (_, last) in zip(
         trial.pairs[: 2 * _INTERPOLATIONS : 2], trial.pairs[1::2], strict=False
     ):
         styles = [between(style_of(first), style_of(last), share) for share in np.linspace(0, 1, _FRAMES)]
-        frames = [Tile(redrawing.in_style(source, style)) for style in styles]
+        frames = [Tile(redrawing.in_style(source, style, row.keep)) for style in styles]
         rows.append([_real(redrawing, first), *frames, _real(redrawing, last)])
     return Sheet(
         "Interpolations", "One source in each row, from the left target's style to the right one's.", rows
     )
 
 
-def worst_sheet(redrawing: Redrawing, trial: Trial, row: str, scores: dict[str, ClassScore]) -> Sheet:
+def worst_sheet(redrawing: Redrawing, trial: Trial, row: Row, scores: dict[str, ClassScore]) -> Sheet:
     rows = []
     for name in sorted(scores, key=lambda name: scores[name].top1)[:_WORST_CLASSES]:
         score = scores[name]
@@ -68,13 +72,27 @@ def worst_sheet(redrawing: Redrawing, trial: Trial, row: str, scores: dict[str, 
         mistake = f"; most often mistaken for {score.mistaken_for}" if score.mistaken_for else ""
         pairs = [pair for pair in trial.pairs if pair[1].class_name == name][:_FAILURES_SHOWN]
         rows.append([Tile(label=verdict + mistake), *_examples(redrawing, row, pairs)])
-    return Sheet(f"Worst classes {row}", "The first pairs of each: source, target, result.", rows)
+    return Sheet(f"Worst classes {row.name}", "The first pairs of each: source, target, result.", rows)
 
 
-def _examples(redrawing: Redrawing, row: str, pairs: Sequence[tuple[Item, Item]]) -> list[Tile]:
+def uncropped_sheet(row: Row, outcomes: Sequence[Outcome]) -> Sheet:
+    def reduced(picture: Image.Image) -> Pixels:
+        return np.asarray(ImageOps.contain(picture, (_FRAME_SIDE, _FRAME_SIDE)))
+
+    rows = [
+        [
+            *(Tile(reduced(item.frame().picture), item.class_name, is_real=True) for item in pair),
+            Tile(label="No subject was found.") if result is None else Tile(reduced(result)),
+        ]
+        for pair, result in outcomes
+    ]
+    return Sheet(f"Uncropped {row.name}", "The first pairs: source, target, result.", rows, _FRAME_SIDE)
+
+
+def _examples(redrawing: Redrawing, row: Row, pairs: Sequence[tuple[Item, Item]]) -> list[Tile]:
     tiles = []
     for source, target in pairs:
-        result = redrawing.in_style(source, redrawing.styles[row](target))
+        result = redrawing.draw(row, source, target)
         tiles += [_real(redrawing, source, ""), _real(redrawing, target, ""), Tile(result)]
     return tiles
 

@@ -1,9 +1,11 @@
-"""The two pretrained networks that look at results. Neither is part of any training loss."""
+"""The two pretrained networks that look at results. Neither may be part of a model or of its training."""
 
 import hashlib
+import json
+import re
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import safetensors.torch
@@ -11,68 +13,84 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from zstgan.config import Pretrained
+from zstgan.config import Architecture, Pretrained
 from zstgan.data.cache import cached_file
+from zstgan.errors import ZstganError
+from zstgan.evaluation.vit import VisionTransformer
 from zstgan.files import fingerprint
 from zstgan.hub import pretrained_file
 from zstgan.nets.backbone import fold_batch_norms
 from zstgan.pictures import Pixels
 from zstgan.reporting import Reporter
 from zstgan.runtime.backend import Floats
+from zstgan.training.hardware import uses_bf16
+
+JUDGED_SIZE = 128
+"""Every picture is scored at this side, so that models of any size compare."""
 
 _BATCH_SIZE = 8
-_MEAN = torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1)
-_DEVIATION = torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1)
 
 
 class FeatureNetwork(ABC):
     name: str
     weights: Pretrained
+    _copies: str
+    """A pattern for the names under which these weights, or their nearest kin, are published."""
 
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
+        self._known: dict[bytes, Floats] = {}
+
+    @classmethod
+    def check_independent(cls, architecture: Architecture) -> None:
+        for role, network in (("backbone", architecture.backbone), ("guide", architecture.guide)):
+            if network is not None and re.search(cls._copies, _published_name(network), re.IGNORECASE):
+                raise ZstganError(
+                    f"The model's {role}, {network.source}, is the {cls.name} that would score it.\n"
+                    f"Train with another {role}, or use --only classification."
+                )
 
     def __call__(self, pixels: Pixels, subject: str) -> Floats:
         """Cached, since real pictures and baselines are the same for every model. `subject` names them."""
-        name = fingerprint(self.weights, pixels.shape, hashlib.sha256(pixels.tobytes()).hexdigest())
-        path = cached_file("features", f"{name}.npy", lambda file: np.save(file, self._of(pixels, subject)))
-        return np.asarray(np.load(path))
+        hashes = [hashlib.sha256(picture.tobytes()).digest() for picture in pixels]
+        name = f"{fingerprint(self.weights, pixels.shape, hashes)}.npy"
+        path = cached_file("features", name, lambda file: np.save(file, self._of(pixels, hashes, subject)))
+        features: Floats = np.load(path)
+        self._known.update(zip(hashes, features, strict=True))
+        return features
 
     @torch.inference_mode()
-    def _of(self, pixels: Pixels, subject: str) -> Floats:
-        rows: dict[bytes, int] = {}
-        firsts = [rows.setdefault(hashlib.sha256(x.tobytes()).digest(), at) for at, x in enumerate(pixels)]
-        distinct, places = np.unique(firsts, return_inverse=True)
-        features = []
-        for start in range(0, len(distinct), _BATCH_SIZE):
-            batch = torch.tensor(pixels[distinct[start : start + _BATCH_SIZE]])
-            features.append(self._look(batch.permute(0, 3, 1, 2) / 255))
-            self._reporter.progress(f"{self.name}: {subject}", (start + len(batch)) / len(distinct))
-        return np.asarray(torch.cat(features).numpy()[places])
+    def _of(self, pixels: Pixels, hashes: list[bytes], subject: str) -> Floats:
+        new = list({key: at for at, key in enumerate(hashes) if key not in self._known}.values())
+        for start in range(0, len(new), _BATCH_SIZE):
+            batch = new[start : start + _BATCH_SIZE]
+            features = self._look(torch.tensor(pixels[batch]).permute(0, 3, 1, 2) / 255).numpy()
+            self._known.update(zip((hashes[at] for at in batch), features, strict=True))
+            self._reporter.progress(f"{self.name}: {subject}", (start + len(batch)) / len(new))
+        return np.stack([self._known[key] for key in hashes])
 
     @abstractmethod
     def _look(self, pictures: Tensor) -> Tensor:
         """`pictures` run from 0 to 1."""
 
 
-class Dinov2(FeatureNetwork):
-    """The judge's: the pooled output at 126 px, at unit length."""
+class Vit(FeatureNetwork):
+    """The judge's: the class token of `JUDGED_SIZE` squares, at unit length."""
 
-    name = "DINOv2"
-    weights = Pretrained(source="facebook/dinov2-small", revision="ed25f3a31f01632728cabb09d1542f84ab7b0056")
+    name = "ViT"
+    weights = Pretrained(
+        source="google/vit-base-patch16-224", revision="3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3"
+    )
+    _copies = r"vit-base-patch16-(224|384)|vit_base_patch16_(224|384)\.orig_in21k"
 
     @cached_property
-    def _network(self) -> Any:
-        from transformers import AutoModel
-        from transformers.utils.logging import disable_progress_bar
-
-        disable_progress_bar()  # type: ignore[no-untyped-call]
-        pretrained_file(self.weights, "config.json")
-        return AutoModel.from_pretrained(pretrained_file(self.weights, "model.safetensors").parent).eval()
+    def _network(self) -> nn.Module:
+        return VisionTransformer(self.weights, JUDGED_SIZE)
 
     def _look(self, pictures: Tensor) -> Tensor:
-        resized = F.interpolate(pictures, 126, mode="bicubic", antialias=True)
-        return F.normalize(self._network((resized - _MEAN) / _DEVIATION).pooler_output)
+        network = self._network
+        with torch.autocast("cpu", torch.bfloat16, uses_bf16("auto", pictures.device)):
+            return F.normalize(network(2 * pictures - 1).float())
 
 
 class Inception(FeatureNetwork):
@@ -82,6 +100,7 @@ class Inception(FeatureNetwork):
     weights = Pretrained(
         source="timm/inception_v3.tv_in1k", revision="393d84cc85c467d8fbc0dc81a65c04e87a32572c"
     )
+    _copies = r"inception_v3\.tv_in1k"
 
     @cached_property
     def _network(self) -> nn.Module:
@@ -99,3 +118,12 @@ class Inception(FeatureNetwork):
             F.interpolate(2 * pictures - 1, 299, mode="bilinear", antialias=True)
         )
         return features
+
+
+def _published_name(network: Pretrained) -> str:
+    """A folder may be called anything, but timm's configuration says what it holds."""
+    config_file = Path(network.source, "config.json")
+    if not config_file.is_file():
+        return network.source
+    config = json.loads(config_file.read_bytes())
+    return f"{config.get('architecture')}.{config.get('pretrained_cfg', {}).get('tag')}"

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from zstgan.config import Record
 
 _Z = 1.96
+_LEAST_FOR_MEANS = 10
 _JACKKNIFE_PARTS = 10
 _JACKKNIFE_T = 2.262
 """Student's t for nine degrees of freedom."""
@@ -25,6 +26,13 @@ class Unmeasured(Record):
 
 
 Figure = Estimate | Unmeasured
+
+LEFT_OUT = Unmeasured(reason="It was not asked for.")
+
+
+def too_few(groups: Sequence[object], least: int = _LEAST_FOR_MEANS) -> Unmeasured | None:
+    reason = f"Too few pictures: this takes {least} different ones on each side."
+    return Unmeasured(reason=reason) if len(set(groups)) < least else None
 
 
 def estimate(value: float, low: float, high: float) -> Estimate:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zstgan.data.catalogue import Catalogue, Item
+from zstgan.data.descriptions import spread
 from zstgan.errors import ZstganError
 from zstgan.model.manifest import Manifest
 
@@ -14,10 +15,11 @@ _MOST_JUDGE_PICTURES = 2000
 
 @dataclass(frozen=True)
 class Trial:
+    classes: tuple[str, ...]
     pairs: tuple[tuple[Item, Item], ...]
     """A source and a target, from two different classes. Every class is the target equally often."""
     for_judge: tuple[Item, ...]
-    """From the other half of each class, which is in no pair."""
+    """Other pictures of each class, which are in no pair."""
 
 
 def scored_classes(manifest: Manifest, catalogue: Catalogue) -> tuple[str, ...]:
@@ -35,15 +37,41 @@ def scored_classes(manifest: Manifest, catalogue: Catalogue) -> tuple[str, ...]:
 
 def make_trial(catalogue: Catalogue, classes: Sequence[str], count: int, seed: int) -> Trial:
     chance = random.Random(seed)
-    for_judge: list[Item] = []
-    for_pairs = {}
-    for name in classes:
-        items = chance.sample(catalogue.by_class[name], len(catalogue.by_class[name]))
-        for_judge += items[::2][: max(_LEAST_PICTURES, _MOST_JUDGE_PICTURES // len(classes))]
-        for_pairs[name] = items[1::2]
+    shuffled = {name: _shuffled(catalogue.by_class[name], chance) for name in classes}
+    return _trial({name: (items[::2], items[1::2]) for name, items in shuffled.items()}, count, chance)
+
+
+def held_out_trial(manifest: Manifest, catalogue: Catalogue, count: int, seed: int) -> Trial:
+    """For tuning: pairs from the held-out pictures of seen classes, and a judge from their other pictures.
+
+    It takes as many classes as the model has unseen ones, so that its figures are on the same scale.
+    """
+    chance, held_out, halves = random.Random(seed), set(manifest.split.held_out), {}
+    for name in manifest.split.seen:
+        items = _shuffled(catalogue.by_class.get(name, []), chance)
+        trained, kept = [x for x in items if x.name not in held_out], [x for x in items if x.name in held_out]
+        if trained and kept:
+            halves[name] = trained, kept
+    if len(halves) < 2:
+        raise ZstganError(
+            f"--held-out needs two seen classes with pictures that training left out, and {catalogue.name} "
+            f"has {len(halves)}. Give the model's own data, and its run folder: an export lists none."
+        )
+    wanted = len(manifest.split.unseen)
+    chosen = spread(list(halves), wanted) if wanted >= 2 else list(halves)
+    return _trial({name: halves[name] for name in chosen}, count, chance)
+
+
+def _shuffled(items: list[Item], chance: random.Random) -> list[Item]:
+    return chance.sample(items, len(items))
+
+
+def _trial(halves: dict[str, tuple[list[Item], list[Item]]], count: int, chance: random.Random) -> Trial:
+    """`halves` has each class's pictures for the judge, and those for the pairs."""
+    classes, most = tuple(halves), max(_LEAST_PICTURES, _MOST_JUDGE_PICTURES // len(halves))
     pairs = []
     for index in range(count):
         target = classes[index % len(classes)]
         source = chance.choice([name for name in classes if name != target])
-        pairs.append((chance.choice(for_pairs[source]), chance.choice(for_pairs[target])))
-    return Trial(tuple(pairs), tuple(for_judge))
+        pairs.append((chance.choice(halves[source][1]), chance.choice(halves[target][1])))
+    return Trial(classes, tuple(pairs), tuple(item for items, _ in halves.values() for item in items[:most]))

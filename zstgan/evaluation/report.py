@@ -8,6 +8,7 @@ from pathlib import Path
 import jinja2
 from PIL import Image
 
+from zstgan.errors import ZstganError
 from zstgan.evaluation.exhibits import Sheet
 from zstgan.evaluation.metrics import Metrics
 from zstgan.evaluation.style_map import StyleMap
@@ -41,6 +42,16 @@ class Evaluation:
         return templates.get_template("report.html.jinja").render(
             tables=tables_of(self.metrics), **vars(self)
         )
+
+
+def check_nothing_is_lost(folder: Path, stamp: str) -> None:
+    """Only the files of an evaluation with the same stamp may be replaced unasked."""
+    for path in (folder / METRICS_FILE, folder / REPORT_FILE):
+        if path.exists() and stamp.encode() not in path.read_bytes():
+            raise ZstganError(
+                f"{path} exists, and comes from another model, data set or setting.\n"
+                "Choose another --out, or add --overwrite."
+            )
 
 
 def _inline(pixels: Pixels) -> str:

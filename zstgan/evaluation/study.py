@@ -15,8 +15,9 @@ from zstgan.data.squares import read_square
 from zstgan.evaluation.figures import Unmeasured
 from zstgan.model.manifest import Descriptions, Manifest
 from zstgan.names import some_of
+from zstgan.pictures import Pixels
 from zstgan.reporting import Reporter
-from zstgan.runtime.backend import Floats, StyleEncoders
+from zstgan.runtime.backend import Floats
 from zstgan.text import SentenceEncoder
 
 _MOST_PICTURES_PER_CLASS = 100
@@ -66,7 +67,7 @@ class Study:
 
 def make_study(
     manifest: Manifest,
-    encoders: StyleEncoders,
+    styles_of: Callable[[Pixels], Floats],
     catalogue: Catalogue,
     unseen: Sequence[str],
     reporter: Reporter,
@@ -89,7 +90,7 @@ def make_study(
         styles = np.empty((len(items), manifest.architecture.style_size), np.float32)
         for start in range(0, len(items), _BATCH_SIZE):
             batch = [read_square(x, manifest.architecture.size) for x in items[start : start + _BATCH_SIZE]]
-            styles[start : start + len(batch)] = encoders.from_pictures(np.stack(batch))
+            styles[start : start + len(batch)] = styles_of(np.stack(batch))
             reporter.progress(f"Styles of {task} pictures", (start + len(batch)) / len(items))
         return Labelled(styles, np.array([label_of[item.class_name] for item in items], np.int64))
 

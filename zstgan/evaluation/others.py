@@ -1,0 +1,36 @@
+"""How often a model would redraw a photo that does not show its kind of subject."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from zstgan.errors import ZstganError
+from zstgan.evaluation.figures import share_of, too_few
+from zstgan.evaluation.metrics import OtherPhotos
+from zstgan.pictures import read_picture
+from zstgan.reporting import Reporter
+from zstgan.runtime.translator import Translator
+
+
+def score_others(
+    translator: Translator, folder: Path, paths: Sequence[Path], reporter: Reporter
+) -> OtherPhotos:
+    """`paths` lie in `folder`. A model with no finder redraws them all."""
+    if translator.finder is not None:
+        translator.finder.load()  # Its own failure is no fault of a photo.
+    redrawn = {}
+    for done, path in enumerate(paths, 1):
+        try:
+            photo = read_picture(path)
+            redrawn[path] = translator.finder is None or bool(translator.find(photo))
+        except ZstganError as error:
+            reporter.say(f"Skipped {path.name}. {error}")
+        reporter.progress("Looking at other photos", done / len(paths))
+    # A name may hold bytes that are no text, which JSON cannot.
+    names = [str(path.relative_to(folder)).encode(errors="replace").decode() for path in redrawn]
+    return OtherPhotos(
+        photos=len(redrawn),
+        redrawn=too_few(names) or share_of(list(redrawn.values()), names),
+        redrawn_photos=tuple(
+            name for name, is_redrawn in zip(names, redrawn.values(), strict=True) if is_redrawn
+        ),
+    )
