@@ -67,10 +67,7 @@ def test_an_export_is_classified_from_attributes(paper_model, drawn, tmp_path):
     translator = Translator.load(export(paper_model, tmp_path / "export").path, "onnx")
     metrics = evaluate(translator, drawn, only="classification").metrics
     assert (metrics.backend, metrics.classes) == ("onnx", UNSEEN)
-    # An export does not name the held-out pictures, and its model's own folder does.
-    assert (metrics.classification.unseen_pictures, metrics.classification.seen_pictures) == (36, 0)
-    own = evaluate(Translator.load(paper_model), drawn, only="classification").metrics.classification
-    assert own.seen_pictures == 12
+    assert (metrics.classification.unseen_pictures, metrics.classification.seen_pictures) == (36, 12)
 
 
 @pytest.mark.parametrize("preset", ["small", "paper"])

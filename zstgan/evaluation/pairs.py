@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from zstgan.data.catalogue import Catalogue, Item
 from zstgan.data.descriptions import spread
 from zstgan.errors import ZstganError
+from zstgan.model.folder import anonymous
 from zstgan.model.manifest import Manifest
 
 _LEAST_PICTURES = 4
@@ -35,6 +36,12 @@ def scored_classes(manifest: Manifest, catalogue: Catalogue) -> tuple[str, ...]:
     return usable
 
 
+def held_out_names(manifest: Manifest, catalogue: Catalogue) -> set[str]:
+    """Of the pictures that training left out of its own classes. An export lists only their hashes."""
+    listed = set(map(anonymous, manifest.split.held_out))
+    return {item.name for item in catalogue.items if anonymous(item.name) in listed}
+
+
 def make_trial(catalogue: Catalogue, classes: Sequence[str], count: int, seed: int) -> Trial:
     chance = random.Random(seed)
     shuffled = {name: _shuffled(catalogue.by_class[name], chance) for name in classes}
@@ -46,7 +53,7 @@ def held_out_trial(manifest: Manifest, catalogue: Catalogue, count: int, seed: i
 
     It takes as many classes as the model has unseen ones, so that its figures are on the same scale.
     """
-    chance, held_out, halves = random.Random(seed), set(manifest.split.held_out), {}
+    chance, held_out, halves = random.Random(seed), held_out_names(manifest, catalogue), {}
     for name in manifest.split.seen:
         items = _shuffled(catalogue.by_class.get(name, []), chance)
         trained, kept = [x for x in items if x.name not in held_out], [x for x in items if x.name in held_out]
@@ -55,7 +62,7 @@ def held_out_trial(manifest: Manifest, catalogue: Catalogue, count: int, seed: i
     if len(halves) < 2:
         raise ZstganError(
             f"--held-out needs two seen classes with pictures that training left out, and {catalogue.name} "
-            f"has {len(halves)}. Give the model's own data, and its run folder: an export lists none."
+            f"has {len(halves)}. Give the data that the model trained on."
         )
     wanted = len(manifest.split.unseen)
     chosen = spread(list(halves), wanted) if wanted >= 2 else list(halves)

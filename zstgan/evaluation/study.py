@@ -13,6 +13,7 @@ from zstgan.data.descriptions import all_captions, spread
 from zstgan.data.selection import is_described
 from zstgan.data.squares import read_square
 from zstgan.evaluation.figures import Unmeasured
+from zstgan.evaluation.pairs import held_out_names
 from zstgan.model.manifest import Descriptions, Manifest
 from zstgan.names import some_of
 from zstgan.pictures import Pixels
@@ -74,7 +75,7 @@ def make_study(
 ) -> Study | Unmeasured:
     if manifest.descriptions is None:
         return Unmeasured(reason="The model was trained without descriptions.")
-    held_out, kind = set(manifest.split.held_out), manifest.descriptions.kind
+    held_out, kind = held_out_names(manifest, catalogue), manifest.descriptions.kind
     seen = [name for name in manifest.split.seen if name in catalogue.by_class]
     training = {name: [x for x in catalogue.by_class[name] if x.name not in held_out] for name in seen}
     tested = {name: catalogue.by_class[name] for name in unseen}
