@@ -17,8 +17,11 @@ constexpr float kUnlike = 28;
 // Relief is a ratio of brightnesses that start from here, as in the sketch. Even so, a black subject that
 // turns white would show its noise, so the gain is limited, and so is the depth.
 constexpr float kNearBlack = 30, kLeastGain = 0.4f, kMostGain = 1.8f, kDeepestRelief = 0.8f;
+// At a strong edge, which the new colours have already, more would draw an outline.
+constexpr float kMostGainAtEdge = 0.6f;
 constexpr float kReliefAtKeepZero = 0.8f;
-constexpr float kFeather = 0.3f;  // in sides of the square
+constexpr float kTrace = 0.5f / 255;  // of cover, which changes no pixel
+constexpr float kFeather = 0.3f;      // in sides of the square
 
 float likeness(Colour a, Colour b, float sharpness) {
   const float spread = 1 + sharpness * cpu::dot(a - b, a - b) * (1 / (kUnlike * kUnlike));
@@ -27,26 +30,47 @@ float likeness(Colour a, Colour b, float sharpness) {
 
 float brightness(Colour colour) { return (colour[0] + colour[1] + colour[2]) * (1.f / 3); }
 
-// The coverage reaches past the subject, and enlarged that would be a halo. So the cells near a cell of that
-// rim vote, by their likeness to it, on whether it is subject or background. With no clear vote it stays.
-float share_of_subject(const Subject& subject, const Plane<float>& cover, int x, int y) {
+// The coverage reaches past the subject, and enlarged that would be a halo. So a cell of that rim loses its
+// cover if it is much more like some background nearby than like any part of the subject.
+struct Rim {
+  float share_kept;
+  Colour background;  // the likest
+};
+
+Rim read_rim(const Subject& subject, const Plane<float>& cover, int x, int y) {
   constexpr int kReach = 3;
   constexpr float kSurelyInside = 0.65f, kDoubt = 0.02f;
-  if (subject.mask.at(x, y) >= kSurelyInside) return 1;
   const auto colour_at = [&](int i, int j) {
     return cpu::load(&subject.picture[3 * (j * subject.size() + i)]);
   };
-  const Box window = Box{x, y, x + 1, y + 1}.grown(kReach) & Box::of(cover.size);
   const Colour own = colour_at(x, y);
+  if (subject.mask.at(x, y) >= kSurelyInside) return {1, own};
+  const Box window = Box{x, y, x + 1, y + 1}.grown(kReach) & Box::of(cover.size);
+  Colour background = own;
   float inside = kDoubt, outside = 0;
   for (int j = window.top; j < window.bottom; ++j) {
     for (int i = window.left; i < window.right; ++i) {
-      if (cover.at(i, j) == 0) outside = std::max(outside, likeness(own, colour_at(i, j), 1));
-      if (subject.mask.at(i, j) >= kSurelyInside)
-        inside = std::max(inside, likeness(own, colour_at(i, j), 1));
+      const float like = likeness(own, colour_at(i, j), 1);
+      if (subject.mask.at(i, j) >= kSurelyInside) inside = std::max(inside, like);
+      if (cover.at(i, j) > 0 || like <= outside) continue;
+      outside = like;
+      background = colour_at(i, j);
     }
   }
-  return ramp(inside / (inside + outside), 0.1f, 0.4f);
+  return {ramp(inside / (inside + outside), 0.1f, 0.4f), background};
+}
+
+// A pixel on the outline mixes the subject's old colour with the background's. Paint laid over it would leave
+// a rim of the old one, so that share is taken out first.
+Coat::Paint matted(Coat::Paint paint, Colour photo, Colour old, Colour background, float strength) {
+  const Colour axis = old - background;
+  const float mixed =
+      strength *
+      std::clamp(cpu::dot(photo - background, axis) / (cpu::dot(axis, axis) + kUnlike * kUnlike), 0.f, 1.f);
+  const float share = std::max(paint.cover, mixed), cover = std::min(share + 2 * mixed, 1.f);
+  if (cover < kTrace) return {};
+  const Colour result = share * paint.colour + (1 - share) * (photo - mixed * axis);
+  return {photo + (result - photo) / cover, cover};
 }
 
 std::vector<std::uint8_t> reduced(const std::uint8_t* square, int size, int side, int threads) {
@@ -114,13 +138,17 @@ void Coat::read_cells(const std::uint8_t* before, const std::uint8_t* after, con
     for (int column = 0; column < cells_.size.width; ++column) {
       const int x = std::clamp(covered.left - 1 + column, 0, last), at = 3 * (y * cover.size.width + x);
       Cell& cell = cells_.at(column, static_cast<int>(row));
-      cell.before = cpu::load(before + at);
+      cell.behind = cell.before = cpu::load(before + at);
       const float share = cover.at(x, y);
       if (share == 0) continue;
-      cell.paint = cpu::load(after + at) - (1 - share) * cell.before;
+      cell.behind *= 1 - share;
+      cell.paint = cpu::load(after + at) - cell.behind;
       cell.paint[3] = share;
       cell.before[3] = 1;
-      if (tightening > 0) cell.paint *= 1 - tightening * (1 - share_of_subject(*subject_, cover, x, y));
+      if (tightening == 0) continue;
+      const Rim rim = read_rim(*subject_, cover, x, y);
+      cell.paint *= std::lerp(1.f, rim.share_kept, tightening);
+      cell.behind = (1 - cell.paint[3]) * rim.background;
     }
   });
 }
@@ -151,33 +179,45 @@ Coat::Paint Coat::at(int x, int y, Colour photo) const {
   const Taps &across = across_[x - box_.left], &down = down_[y - box_.top];
   if (cells_.at(across.middle, down.middle).before[3] == 0) return {};
 
-  Colour paint{}, before{};
-  float total = 0, inside = 0;
+  Colour paint{}, under{}, behind{};
+  float total = 0, inside = 0, nearby = 0;
   for (int j = 0; j < 3; ++j) {
     const Cell* cells = &cells_.at(across.middle - 1, down.middle - 1 + j);
     for (int i = 0; i < 3; ++i) {
       const float share = across.shares[i] * down.shares[j];
       const float weight = share * likeness(photo, cells[i].before, enlarged_);
       paint += weight * cells[i].paint;
-      before += weight * cells[i].paint[3] * cells[i].before;
+      under += weight * cells[i].paint[3] * cells[i].before;
+      behind += weight * cells[i].behind;
       total += weight;
       inside += share * cells[i].before[3];
+      nearby += share * cells[i].paint[3];
     }
   }
-  // It falls to nothing along a smooth line before the covered cells end, or their steps would show.
-  float cover =
-      std::min(ramp(paint[3] / total, 0.15f * enlarged_, 1 - 0.25f * enlarged_), ramp(inside, 0.5f, 1));
-  if (const auto& [box, levels] = subject_->stencil; !box.empty()) {
-    cover = std::min(cover, levels.at(x - box.left, y - box.top) / 255.f);
-  }
-  if (cover < 0.5f / 255) return {};
+  if (paint[3] < kTrace * total && nearby < kTrace) return {};
 
-  const Colour colour = paint / paint[3];
-  const float was = brightness(before) / paint[3] + kNearBlack,
-              is = std::max(brightness(colour), 0.f) + kNearBlack;
-  const float gain = std::clamp(is / was, kLeastGain, kMostGain);
+  const Colour old = under / paint[3];
+  Paint laid{shaded(paint / paint[3], old, photo, total),
+             ramp(paint[3] / total, 0.15f * enlarged_, 1 - 0.2f * enlarged_)};
+  if (laid.cover < 1 - kTrace) {
+    const Colour background = behind / (total - paint[3]);
+    laid = matted(laid, photo, old, background, enlarged_ * ramp(nearby, 0, 0.15f));
+  }
+  // It falls to nothing along a smooth line before the covered cells end, or their steps would show.
+  laid.cover *= ramp(inside, 0.5f, 1);
+  if (const auto& [box, levels] = subject_->stencil; !box.empty()) {
+    laid.cover = std::min(laid.cover, levels.at(x - box.left, y - box.top) / 255.f);
+  }
+  return laid.cover < kTrace ? Paint{} : laid;
+}
+
+// `explained` is near 1 where the cells around have the photo's colour, and near 0 at a strong edge.
+Colour Coat::shaded(Colour colour, Colour old, Colour photo, float explained) const {
+  const float was = brightness(old) + kNearBlack, is = std::max(brightness(colour), 0.f) + kNearBlack;
+  const float gain =
+      std::clamp(is / was, kLeastGain, kMostGainAtEdge + explained * (kMostGain - kMostGainAtEdge));
   const float relief = relief_ * gain * (brightness(photo) + kNearBlack - was) / is;
-  return {colour + (colour + kNearBlack) * (relief / (1 + std::abs(relief) / kDeepestRelief)), cover};
+  return colour + (colour + kNearBlack) * (relief / (1 + std::abs(relief) / kDeepestRelief));
 }
 
 }  // namespace zstgan::subjects

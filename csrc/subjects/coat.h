@@ -30,7 +30,8 @@ class Coat {
   // A pixel of the square. The spare lanes hold whether it is covered at all, and how much.
   struct Cell {
     cpu::Colour before;
-    cpu::Colour paint;  // times the cover
+    cpu::Colour paint;   // times the cover
+    cpu::Colour behind;  // the background, times what the cover leaves
   };
 
   // The three cells around a column or a row of the photo.
@@ -42,6 +43,7 @@ class Coat {
 
   void read_cells(const std::uint8_t* before, const std::uint8_t* after, const Plane<float>& cover,
                   Box covered, int threads);
+  cpu::Colour shaded(cpu::Colour colour, cpu::Colour old, cpu::Colour photo, float explained) const;
   std::vector<Taps> taps_along(int first, int last, double start, double step, int origin, int cells) const;
 
   const Subject* subject_;

@@ -2,7 +2,7 @@
 // the mask, the parts and the confidence, and one more if that square turns out not to fit.
 #include "subjects/find.h"
 
-#include <numeric>
+#include <functional>
 #include <sstream>
 #include <stdexcept>
 
@@ -19,6 +19,8 @@ constexpr double kSpeck = 3e-4, kSpeckBesideLargest = 0.01;
 constexpr float kLeastConfidence = 0.5f;
 // A square is cut again if its subject needs less of its side than this.
 constexpr double kLoosestFit = 0.7;
+// One that still needs less than this has faded under a closer look, and its confidence is a neighbour's.
+constexpr double kLeastFit = 0.4;
 // How far a subject that is cut off is taken to go on, in sides of its square.
 constexpr double kUnseenLength = 0.2;
 constexpr double kAlreadyCovered = 0.9;
@@ -147,6 +149,24 @@ double area_of(const Subject& subject) {
   return inside * std::pow(subject.grid().step_x, 2);
 }
 
+// The indices of those that are not empty.
+std::vector<std::size_t> by_falling_area(const std::vector<Subject>& subjects) {
+  std::vector<double> areas;
+  std::vector<std::size_t> order;
+  for (const Subject& subject : subjects) {
+    if (!subject.box.empty()) order.push_back(areas.size());
+    areas.push_back(area_of(subject));
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t n) { return areas[n]; });
+  return order;
+}
+
+std::vector<Subject> largest_first(std::vector<Subject> subjects) {
+  std::vector<Subject> sorted;
+  for (const std::size_t n : by_falling_area(subjects)) sorted.push_back(std::move(subjects[n]));
+  return sorted;
+}
+
 // The tiles of a region stand or fall together, or a bed would be redrawn in patches.
 float shared_confidence(int tiled, const std::vector<Lead>& leads, const std::vector<Subject>& subjects) {
   double sum = 0, area = 1e-9;
@@ -163,11 +183,12 @@ std::vector<Subject> subjects_of_the_kind(cpu::Rgb photo, const Finder& finder, 
   const std::vector<Lead> leads = leads_of_scan(photo, finder, threads);
   const std::vector<Subject> seen = follow(leads, photo, finder, threads);
   std::vector<Subject> kept;
-  for (std::size_t n = 0; n < seen.size(); ++n) {
+  for (const std::size_t n : by_falling_area(seen)) {
     const bool is_tile = leads[n].tiled >= 0;
     const float confidence = is_tile ? shared_confidence(leads[n].tiled, leads, seen) : seen[n].confidence;
-    if (seen[n].box.empty() || !(confidence >= kLeastConfidence)) continue;
-    if (!is_tile && covered_share(seen[n], kept) >= kAlreadyCovered) continue;
+    if (!(confidence >= kLeastConfidence)) continue;
+    const bool has_faded = seen[n].box.length() * finder.margin < kLeastFit * seen[n].square.side;
+    if (!is_tile && (has_faded || covered_share(seen[n], kept) >= kAlreadyCovered)) continue;
     kept.emplace_back(seen[n]).confidence = confidence;
   }
   return kept;
@@ -192,17 +213,6 @@ std::vector<Subject> whole_subject(cpu::Rgb photo, const Finder& finder, int thr
   return subjects;
 }
 
-std::vector<Subject> largest_first(std::vector<Subject> subjects) {
-  std::vector<std::pair<double, std::size_t>> order;
-  for (std::size_t n = 0; n < subjects.size(); ++n) {
-    if (!subjects[n].box.empty()) order.emplace_back(-area_of(subjects[n]), n);
-  }
-  std::ranges::sort(order);
-  std::vector<Subject> sorted;
-  for (const auto& [area, n] : order) sorted.push_back(std::move(subjects[n]));
-  return sorted;
-}
-
 }  // namespace
 
 std::vector<Subject> find_subjects(cpu::Rgb photo, const Finder& finder, const Where& where, int threads) {
@@ -223,7 +233,7 @@ std::vector<Subject> find_subjects(cpu::Rgb photo, const Finder& finder, const W
   if (where.whole) return whole_subject(photo, finder, threads);
   if (where.mask) return largest_first(subjects_under(*where.mask, photo, finder, kMostSubjects, threads));
   if (!where.boxes.empty()) return largest_first(subjects_in_boxes(photo, finder, where, threads));
-  return largest_first(subjects_of_the_kind(photo, finder, threads));
+  return subjects_of_the_kind(photo, finder, threads);
 }
 
 }  // namespace zstgan::subjects

@@ -6,11 +6,12 @@ namespace zstgan::subjects {
 namespace {
 
 constexpr int kSmallestSide = 16;
-// A region's area in circles as thick as it is. A bird on the wing has about five.
-constexpr double kMostCircles = 8;
+// A region's area in circles as thick as it is. A bird on the wing has up to seven, but lies in one row.
+// A bed has several rows, and is worth cutting up sooner if one square would reduce it a lot.
+constexpr double kMostCircles = 8, kMostCirclesInBed = 4.5, kBedRows = 1.45, kMostReduction = 3;
 // A region that is this many short sides long would leave most of one square empty.
 constexpr double kMostOverhang = 2;
-constexpr double kTileThicknesses = 3, kMostTilesAlong = 3, kOverlap = 0.3;
+constexpr double kTileThicknesses = 2, kMostTilesAlong = 3, kOverlap = 0.3;
 
 int start_of(double middle, int side, int extent) {
   if (side > extent) return (extent - side) / 2;
@@ -47,7 +48,10 @@ std::vector<Square> squares_over(const Region& region, const Grid& grid, Picture
   const double wanted = std::max({kTileThicknesses * thick * grid.step_x, 1.0 * size,
                                   box.length() / (1 + (kMostTilesAlong - 1) * (1 - kOverlap))});
   const int side = std::min(static_cast<int>(std::ceil(wanted)), shorter);
-  const bool sprawls = circles > kMostCircles && box.length() > margin * side;
+  const bool is_large_bed =
+      circles > kBedRows * region.box.length() / thick && box.length() > kMostReduction * size;
+  const bool sprawls =
+      circles > (is_large_bed ? kMostCirclesInBed : kMostCircles) && box.length() > margin * side;
   if (!sprawls && box.length() <= kMostOverhang * shorter) return {square_around(box, photo, margin)};
 
   const Box covered = box.grown(static_cast<int>((margin - 1) / 2 * side)) & Box::of(photo);

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
 from zstgan import _core
 from zstgan.nets.sketch import coverage
@@ -250,6 +250,13 @@ def test_a_large_subject_has_the_photos_edge_and_relief():
     assert np.abs(result - photo)[~inside].max() <= 12, "there is a halo"
     assert np.abs(result - BLUE)[inside].max() <= 30, "the edge is blurred"
     assert result[inside & ~stripes].mean() - result[stripes].mean() > 12
+
+
+def test_a_soft_outline_keeps_no_rim_of_the_old_colour():
+    photo = np.asarray(
+        Image.fromarray(scene((100, 100, 700, 600), size=(1000, 900))).filter(ImageFilter.GaussianBlur(1.5))
+    )
+    assert redraw(photo, find(photo))[..., 0].max() <= BLUE[0] + 20
 
 
 def test_black_turned_white_does_not_become_noise():
