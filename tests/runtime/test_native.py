@@ -52,7 +52,7 @@ def translate():
 expected = translate()
 assert "torch" not in sys.modules
 if os.fork() == 0:
-    signal.alarm(60)
+    signal.alarm(20)
     sys.exit(translate() != expected)
 sys.exit(os.wait()[1] != 0)
 """

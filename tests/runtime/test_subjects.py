@@ -101,8 +101,18 @@ def test_boxes_say_where_to_look_and_the_kind_is_not_questioned(translator, blue
     one = changed(translator.translate(pair, blue, box=right)[0], pair)
     assert one[220, 770] and not one[:, :640].any()
     assert changed(translator.translate(pair, blue, box=[left, right])[0], pair)[220, [310, 770]].all()
-    birds = Translator.load("birds", device="cpu")
-    assert changed(birds.translate(FLOWER, birds.style(name=birds.classes[0]), box=left)[0], FLOWER).any()
+
+    look, doubter = translator.backend.open_finder(), Translator.load("flowers", device="cpu")
+
+    def look_in_doubt(pixels):
+        packed = look(pixels)
+        packed[:, -1] = 0
+        return packed
+
+    doubter.backend.open_finder = lambda: look_in_doubt
+    doubter = Translator(doubter.model, doubter.backend)
+    assert doubter.find(FLOWER) == []
+    assert doubter.translate(FLOWER, blue, box=left) == translator.translate(FLOWER, blue, box=left)
 
 
 def test_a_mask_is_redrawn_in_any_of_its_forms(translator, blue, tmp_path):
@@ -115,7 +125,7 @@ def test_a_mask_is_redrawn_in_any_of_its_forms(translator, blue, tmp_path):
     first, *others = (translator.translate(TEMPLE, blue, mask=mask)[0] for mask in forms)
     assert changed(first, TEMPLE)[inside].mean() > 0.9 and not changed(first, TEMPLE)[~inside].any()
     assert others == [first] * 4
-    with pytest.warns(NoSubjectWarning, match="mask holds nothing"):
+    with pytest.warns(NoSubjectWarning, match="is black"):
         translator.translate(TEMPLE, blue, mask=np.zeros_like(inside))
 
 

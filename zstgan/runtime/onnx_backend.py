@@ -11,6 +11,7 @@ from zstgan.native import dismiss_threads, usable_cores
 from zstgan.pictures import Pixels, to_signal
 from zstgan.runtime.backend import Floats, Squares, Unavailable
 from zstgan.runtime.expected import Graph
+from zstgan.runtime.forking import never_freed_in_children
 from zstgan.runtime.graphs import GraphBackend, best_for, exports_in, load_graph
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
@@ -40,6 +41,7 @@ class OnnxGraph:
             )
         except Exception as error:  # Its errors share no other base.
             raise Unavailable(f"ONNX Runtime cannot load the graph: {error}") from error
+        never_freed_in_children(self._session)
         if device != "cpu" and _CUDA not in self._session.get_providers():  # It falls back by itself.
             raise Unavailable(f"ONNX Runtime cannot start on {device}. Check its CUDA and cuDNN libraries.")
 

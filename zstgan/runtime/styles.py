@@ -20,6 +20,7 @@ from zstgan.native import core, usable_cores
 from zstgan.pictures import PictureSource, Pixels, read_picture, unread_pictures_note
 from zstgan.runtime.backend import Floats, Squares, StyleEncoders, open_style_encoders
 from zstgan.runtime.finder import Finder, squares_of
+from zstgan.runtime.forking import never_freed_in_children
 from zstgan.runtime.framing import name_of
 from zstgan.runtime.sources import find_photos
 from zstgan.tables import attribute_order, read_attribute_table
@@ -184,8 +185,10 @@ class StyleMaker:
         from zstgan.text import SentenceEncoder
 
         if self._model.has("text/graph"):
-            return SentenceEncoder(self._model.file("text/graph"), self._model.file("text/tokenizer"))
-        return SentenceEncoder.load(self._architecture.sentence_encoder)
+            encoder = SentenceEncoder(self._model.file("text/graph"), self._model.file("text/tokenizer"))
+        else:
+            encoder = SentenceEncoder.load(self._architecture.sentence_encoder)
+        return never_freed_in_children(encoder)
 
 
 def _label_of(example: PictureSource) -> str:

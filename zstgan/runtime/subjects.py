@@ -64,15 +64,12 @@ class Subjects:
         )
         if subjects:
             return Scene(photo, subjects, self._keep(settings))
-        if mask is not None or settings.boxes:
-            place = "box" if mask is None else "mask"
-            raise NoSubject(f"Not redrawn, since its {place} holds nothing: {photo.name}")
-        advice = (
-            self._finder.other_model(photo.pixels, threads) or "To redraw it, give --box, --mask or --whole."
-        )
-        raise NoSubject(
-            f"Not redrawn: the model {self._model.name} finds no subject in {photo.name}. {advice}"
-        )
+        if mask is not None:
+            raise NoSubject(f"Not redrawn: the mask of {photo.name} is black. Make it white where to redraw.")
+        place = f"the box of {photo.name}" if settings.boxes else photo.name
+        others = "--mask or --whole" if settings.boxes else "--box, --mask or --whole"
+        advice = self._finder.other_model(photo.pixels, threads) or f"To redraw it, give {others}."
+        raise NoSubject(f"Not redrawn: the model {self._model.name} finds no subject in {place}. {advice}")
 
     def redraw(self, framed: Sequence[Scene], targets: Floats, settings: Settings) -> list[Pixels]:
         """[styles, subjects, S, S, 3] for each."""
