@@ -72,13 +72,11 @@ class Finder(nn.Module):
 class Kind(nn.Module):
     """How near a subject's features lie to those of training's subjects (Sun et al., 2022)."""
 
-    centre: Tensor
     prototypes: Tensor
     threshold: Tensor
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.register_buffer("centre", torch.zeros(channels))
         self.register_buffer("prototypes", torch.zeros(PROTOTYPES, channels))
         self.register_buffer("threshold", torch.zeros(1))
 
@@ -87,7 +85,7 @@ class Kind(nn.Module):
         return (weights / weights.sum(dim=2, keepdim=True) @ features.flatten(2).transpose(1, 2))[:, 0]
 
     def nearness(self, embedding: Tensor) -> Tensor:
-        return (F.normalize(embedding - self.centre) @ self.prototypes.T).amax(dim=1)
+        return (F.normalize(embedding) @ self.prototypes.T).amax(dim=1)
 
     def forward(self, embedding: Tensor) -> Tensor:
         return torch.sigmoid(20 * (self.nearness(embedding) - self.threshold))

@@ -27,7 +27,7 @@ def _without_weights(model: Pretrained) -> tuple[Any, dict[str, Any]]:
 
     config = json.loads(pretrained_file(model, "config.json").read_bytes())
     with torch.device("meta"):
-        network = timm.create_model(config["architecture"])
+        network = timm.create_model(config["architecture"], num_classes=config["num_classes"])
     if not isinstance(network, VisionTransformer):
         raise ZstganError(f"{model.source} cannot guide or teach: it is no timm vision transformer.")
     return network, config

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TypedDict
@@ -10,13 +9,11 @@ from typing import TypedDict
 from zstgan.errors import ZstganError
 from zstgan.formats import why_unread
 from zstgan.model.manifest import Manifest
-from zstgan.model.style import Style
 from zstgan.names import Names
 from zstgan.pictures import SUFFIXES, unread_pictures_note
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.sources import find_photos
 from zstgan.runtime.styles import Attributes, example_pictures
-from zstgan.runtime.translator import Translator
 from zstgan.tables import (
     CLASS_COLUMNS,
     HEADER_WITHIN_ROWS,
@@ -140,26 +137,6 @@ def _json_targets(path: Path, manifest: Manifest) -> Iterator[tuple[str, Target]
 
 def _worded_target(name: str, text: str) -> tuple[str, Target]:
     return name or text, Target(text=text) if text else Target(name=name)
-
-
-def sample_styles(translator: Translator, target: Target, seeds: Sequence[int]) -> list[Style]:
-    """A different look of `target` for each seed.
-
-    A description gets new noise. Examples take turns, and are varied once each has had its turn. A class or
-    a saved style counts as one example.
-    """
-    if "text" in target or "attributes" in target:
-        return [translator.style(**target, seed=seed) for seed in seeds]
-    pictures = example_pictures(target["like"]) if "like" in target else []
-    turns = max(1, len(pictures))
-
-    @cache
-    def look(turn: int) -> Style:
-        return translator.style(like=pictures[turn]) if pictures else translator.style(**target)
-
-    return [
-        look(seed) if seed < turns else translator.styles.varied(look(seed % turns), seed) for seed in seeds
-    ]
 
 
 def target_files(target: Target) -> list[Path]:

@@ -8,11 +8,11 @@ from typing import Any
 import filelock
 
 from zstgan.errors import ZstganError
+from zstgan.files import SCRATCH_FILES
 from zstgan.model.folder import MANIFEST_FILE, ModelFolder
 from zstgan.training.checkpoint import Checkpoint, load_checkpoint
 
 _HEX = "[0-9a-f]"
-_SCRATCH = f".{_HEX * 16}.partial"
 
 
 @contextmanager
@@ -28,7 +28,7 @@ def claim(folder: Path, identity: dict[str, Any]) -> Iterator[Checkpoint | None]
         checkpoint = load_checkpoint(folder, identity)
         if checkpoint is None and (folder / MANIFEST_FILE).exists():
             raise ZstganError(f"{folder} holds a model but no run to resume. Train into another --out.")
-        for path in [*folder.glob(_SCRATCH), *folder.glob(f"samples/{_SCRATCH}")]:
+        for path in [*folder.glob(SCRATCH_FILES), *folder.glob(f"samples/{SCRATCH_FILES}")]:
             path.unlink(missing_ok=True)
         if checkpoint is not None:
             _delete_unpublished(folder)

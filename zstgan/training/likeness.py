@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 _BACKGROUND_HANDICAP = 0.5
+_MOST_PARTS_ACROSS = 16
 
 
 def parts_loss(
@@ -16,19 +17,24 @@ def parts_loss(
     """
     likenesses = []
     for ours, theirs in zip(maps, target_maps, strict=True):
-        our_weights, their_weights = _weights_at(ours, subject), _weights_at(theirs, target_subject)
-        our_parts, their_parts = (F.normalize(x.flatten(2).transpose(1, 2), dim=2) for x in (ours, theirs))
-        cosines = our_parts @ their_parts.transpose(1, 2)
-        likenesses.append(_best_matches(cosines, our_weights, their_weights))
-        likenesses.append(_best_matches(cosines.transpose(1, 2), their_weights, our_weights))
+        our_parts, their_parts = _parts_of(ours, subject), _parts_of(theirs, target_subject)
+        likenesses += [_best_matches(*our_parts, *their_parts), _best_matches(*their_parts, *our_parts)]
     return 1 - torch.stack(likenesses).mean()
 
 
-def _best_matches(cosines: Tensor, row_weights: Tensor, column_weights: Tensor) -> Tensor:
-    best = (
-        (cosines.detach() + _BACKGROUND_HANDICAP * column_weights[:, None]).max(dim=2, keepdim=True).indices
-    )
-    return (cosines.gather(2, best).squeeze(2) * row_weights).sum(dim=1) / row_weights.sum(dim=1)
+def _parts_of(features: Tensor, subject: Tensor) -> tuple[Tensor, Tensor]:
+    """Unit vectors and their weights. Matching costs the square of their number, so a large map is thinned."""
+    stride = -(-features.shape[2] // _MOST_PARTS_ACROSS)
+    features = features[:, :, ::stride, ::stride]
+    return F.normalize(features.flatten(2).transpose(1, 2), dim=2), _weights_at(features, subject)
+
+
+def _best_matches(parts: Tensor, weights: Tensor, others: Tensor, other_weights: Tensor) -> Tensor:
+    with torch.no_grad():
+        handicap = _BACKGROUND_HANDICAP * other_weights[:, None]
+        best = torch.baddbmm(handicap, parts, others.transpose(1, 2)).max(dim=2, keepdim=True).indices
+    cosines = (parts * others.take_along_dim(best, dim=1)).sum(dim=2)
+    return (cosines * weights).sum(dim=1) / weights.sum(dim=1)
 
 
 def cosine_loss(ours: Tensor, theirs: Tensor) -> Tensor:

@@ -101,7 +101,8 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
             painting = self._paint(sources, batch.keep, style)
             return self._rebuilding(painting.picture, sources, real) | self._regularisers(*painting[:2])
 
-        # A target or two are rebuilt in the same pass: their features and styles are at hand.
+        # A target or two are rebuilt in the same pass: their features and styles are at hand. They keep
+        # at least half of their relief, since with less the best rebuilding is a blur.
         own = max(1, round(self.recipe.self_share * count))
         targets = _viewed(crossing.targets, crossing.views)
         theirs = self._see(targets)
@@ -110,7 +111,7 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
         rebuilt = Subjects(*(x[:own] for x in targets))
         both = Subjects(*map(torch.cat, zip(sources, rebuilt, strict=True)))
         painting = self._paint(
-            both, torch.cat([batch.keep, batch.keep[:own]]), torch.cat([style, shown[:own]])
+            both, torch.cat([batch.keep, (1 + batch.keep[:own]) / 2]), torch.cat([style, shown[:own]])
         )
         ours = self._see(_viewed(sources._replace(pictures=painting.picture[:count]), crossing.views))
 

@@ -8,7 +8,7 @@ from zstgan.training.clustering import spherical_kmeans
 from zstgan.training.examples import Examples
 
 _FOLDS = 4
-_MISSED_SHARE = 0.01
+_MISSED_SHARE = 0.005
 
 
 @torch.no_grad()
@@ -22,7 +22,7 @@ def fit_kind(finder: Finder, examples: Examples, chosen: Tensor, rng: torch.Gene
     nearness = []
     for fold in folds.unique():
         others = embeddings[folds != fold] if (folds != fold).any() else embeddings
-        kind.prototypes.copy_(spherical_kmeans(others - kind.centre, PROTOTYPES, rng))
+        kind.prototypes.copy_(spherical_kmeans(others, PROTOTYPES, rng))
         nearness.append(kind.nearness(embeddings[folds == fold]))
-    kind.prototypes.copy_(spherical_kmeans(embeddings - kind.centre, PROTOTYPES, rng))
+    kind.prototypes.copy_(spherical_kmeans(embeddings, PROTOTYPES, rng))
     kind.threshold.copy_(torch.cat(nearness).quantile(_MISSED_SHARE))
