@@ -199,14 +199,15 @@ Coat::Paint Coat::at(int x, int y, Colour photo) const {
   const Colour old = under / paint[3];
   Paint laid{shaded(paint / paint[3], old, photo, total),
              ramp(paint[3] / total, 0.15f * enlarged_, 1 - 0.2f * enlarged_)};
-  if (laid.cover < 1 - kTrace) {
-    const Colour background = behind / (total - paint[3]);
-    laid = matted(laid, photo, old, background, enlarged_ * ramp(nearby, 0, 0.15f));
-  }
-  // It falls to nothing along a smooth line before the covered cells end, or their steps would show.
-  laid.cover *= ramp(inside, 0.5f, 1);
   if (const auto& [box, levels] = subject_->stencil; !box.empty()) {
-    laid.cover = std::min(laid.cover, levels.at(x - box.left, y - box.top) / 255.f);
+    // The user's outline is exact, so the square's only says whether there is paint.
+    laid.cover = std::min(ramp(laid.cover, 0, 0.3f), levels.at(x - box.left, y - box.top) / 255.f);
+  } else {
+    if (laid.cover < 1 - kTrace) {
+      laid = matted(laid, photo, old, behind / (total - paint[3]), enlarged_ * ramp(nearby, 0, 0.15f));
+    }
+    // It falls to nothing along a smooth line before the covered cells end, or their steps would show.
+    laid.cover *= ramp(inside, 0.5f, 1);
   }
   return laid.cover < kTrace ? Paint{} : laid;
 }

@@ -168,8 +168,9 @@ def test_a_mask_is_followed_to_the_pixel():
     photo, mask = scene((100, 100, 200, 200)), np.zeros((400, 600), np.uint8)
     assert find(photo, mask=mask) == []
     mask[50:350, 200:500] = mask[5:8, 5:8] = 255
-    result = redraw(photo, find(photo, mask=mask))
-    np.testing.assert_array_equal((result != photo).any(axis=2), mask > 0)
+    subjects = find(photo, mask=mask)
+    np.testing.assert_array_equal((redraw(photo, subjects) != photo).any(axis=2), mask > 0)
+    np.testing.assert_array_equal(_core.subject_mask(photo, subjects, threads=1), mask)
 
 
 def test_the_whole_frame_is_redrawn_if_the_finder_sees_nothing():
