@@ -120,6 +120,8 @@ def _cause(error: Exception) -> str:
             return f"It is damaged, or not a {READ_KINDS} file of a known kind."
         case Image.DecompressionBombError():
             return f"A picture may have at most {core.MOST_PIXELS // 10**6} million pixels."
+        case MemoryError():
+            return "There is too little memory for it."
         case OSError(strerror=str(cause)):
             return f"{cause}."
     return str(error).strip() or type(error).__name__

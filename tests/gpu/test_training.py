@@ -13,10 +13,10 @@ from zstgan.training import train
 
 
 @pytest.mark.parametrize("kind", ["align", "translate"])
-@pytest.mark.parametrize("preset", ["small", "paper"])
+@pytest.mark.parametrize("preset", ["edge", "small", "paper"])
 def test_a_step_never_waits_for_the_gpu(gpu, preset, kind, tiny, drawn):
     stage = make_stage(kind, amend(tiny[preset], {"precision": "bf16"}), drawn, gpu)
-    if preset == "small":
+    if preset != "paper":
         stage.replay_with(Recorder(gpu))
     for step in range(20):
         stage.step(step, 0.5)
@@ -50,7 +50,7 @@ def test_a_replayed_step_moves_the_weights_as_an_eager_one_does(gpu, kind, tiny,
         assert (change(replayed, step) - expected).norm() < 0.05 * expected.norm()
 
 
-@pytest.mark.parametrize("preset", ["small", "paper"])
+@pytest.mark.parametrize("preset", ["edge", "small", "paper"])
 def test_a_run_moves_between_the_gpu_and_the_cpu(gpu, preset, tiny, drawn, tmp_path):
     for device, steps, used in [("auto", 20, "cuda"), ("cpu", 22, "cpu"), ("cuda", 42, "cuda")]:
         model = train(

@@ -43,12 +43,22 @@ def test_each_stage_1_term_reaches_its_networks_and_no_others(preset, tiny, draw
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
-def test_each_edge_stage_2_term_reaches_its_networks_and_no_others(precision, tiny, drawn):
+def test_each_small_stage_2_term_reaches_its_networks_and_no_others(precision, tiny, drawn):
     stage = make_stage(
         "translate", amend(tiny["small"], {"precision": precision, "translate": {"layout_kept": 1}}), drawn
     )
     stage.nets.generator.layers[-1].conv.bias.data.uniform_(2, 3)  # Saturated, and with a chequer.
     assert networks_reached(stage, 0) == GENERATOR | EDGE_ONLY | {"critic": {"picture_critic"}}
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_each_subject_stage_2_term_reaches_its_networks_and_no_others(precision, tiny, drawn):
+    stage = make_stage("translate", amend(tiny["edge"], {"precision": precision}), drawn)
+    stage.nets.generator.layers[-1].conv.bias.data.uniform_(2, 3)
+    paired = dict.fromkeys(["self_reconstruction", "perceptual", "saturation", "grid"], PAINTERS)
+    crossed = dict.fromkeys(["adversarial", "style", "parts", "guide", "traits"], PAINTERS)
+    assert networks_reached(stage, 0, fraction=0) == paired
+    assert networks_reached(stage, 0) == paired | crossed | {"critic": {"picture_critic"}}
 
 
 def test_each_paper_stage_2_term_reaches_its_networks_and_no_others(tiny, drawn):

@@ -23,6 +23,7 @@ from zstgan.training import train
 from zstgan.training.stage import Stage, seeded
 
 STAGES = [(preset, kind) for preset in ("small", "paper") for kind in ("align", "translate")]
+STAGES += [("edge", "translate")]
 
 
 def train_until(stop, *arguments, **options):
@@ -123,7 +124,7 @@ def test_both_ranks_hold_the_same_weights(ranks, run):
 @pytest.mark.parametrize(("preset", "kind"), STAGES)
 def test_gradients_are_those_of_the_joined_batch(ranks, preset, kind):
     steps = ranks[1][preset, kind]
-    assert any("penalty" in terms for terms, _, _ in steps) == ((preset, kind) != ("small", "translate"))
+    assert any("penalty" in terms for terms, _, _ in steps) == (preset == "paper" or kind == "align")
     for _, together, alone in steps:
         assert [name for name, gradient in together.items() if gradient is not None] == [
             name for name, gradient in alone.items() if gradient is not None

@@ -65,12 +65,14 @@ class Taping(Eager):
         return replay
 
 
-@pytest.mark.parametrize("kind", ["align", "translate"])
-def test_replayed_steps_learn_what_eager_ones_do(kind, tiny, drawn, monkeypatch):
+@pytest.mark.parametrize(
+    ("preset", "kind"), [("small", "align"), ("small", "translate"), ("edge", "translate")]
+)
+def test_replayed_steps_learn_what_eager_ones_do(preset, kind, tiny, drawn, monkeypatch):
     monkeypatch.setattr(
         dispatch, "runs_in_fp32_on_cpu", lambda _: False
     )  # A GPU takes those ops' references.
-    eager = make_stage(kind, tiny["small"], drawn)
+    eager = make_stage(kind, tiny[preset], drawn)
     replayed, taping, steps = copy.deepcopy(eager), Taping(), 20
     eager.replay_with(Eager())
     replayed.replay_with(taping)

@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -34,7 +35,7 @@ def unbroken(drawn, tiny, tmp_path_factory):
     return {name: train(drawn, tmp_path_factory.mktemp(name), recipe=recipe) for name, recipe in tiny.items()}
 
 
-@pytest.mark.parametrize("preset", ["small", "paper"])
+@pytest.mark.parametrize("preset", ["edge", "small", "paper"])
 def test_unseen_and_held_out_data_do_not_reach_the_weights(preset, unbroken, drawn, tiny, tmp_path):
     changed = shutil.copytree(drawn, tmp_path / "drawn")
     hidden = [path for name in UNSEEN for path in (changed / name).glob("*.png")]
@@ -49,7 +50,7 @@ def test_unseen_and_held_out_data_do_not_reach_the_weights(preset, unbroken, dra
     assert not np.array_equal(model.class_styles[UNSEEN[0]], unbroken[preset].class_styles[UNSEEN[0]])
 
 
-@pytest.mark.parametrize("preset", ["small", "paper"])
+@pytest.mark.parametrize("preset", ["edge", "small", "paper"])
 def test_a_run_stopped_in_each_stage_ends_with_the_same_weights(preset, unbroken, drawn, tiny, tmp_path):
     for stop in (Interrupter("Stage 1", 11), Interrupter("Stage 2", 6)):
         with pytest.raises(ZstganError, match="Stopped and saved"):
@@ -71,6 +72,22 @@ def test_a_finished_run_stays_until_the_budget_grows(unbroken, drawn, tiny, tmp_
 def test_another_run_is_not_resumed(unbroken, drawn, tiny):
     with pytest.raises(ZstganError, match="other settings"):
         train(drawn, unbroken["small"].path, recipe=tiny["paper"])
+
+
+def test_a_checkpoint_from_before_a_setting_existed_resumes(unbroken, drawn, tiny, tmp_path):
+    run = shutil.copytree(unbroken["small"].path, tmp_path / "run")
+    checkpoint = torch.load(run / "checkpoint.pt")
+    settings = checkpoint["identity"]["settings"]
+    del settings["teacher_pictures"], settings["architecture"]["margin"], settings["translate"]["muon"]
+    torch.save(checkpoint | {"version": 1}, run / "checkpoint.pt")
+    assert train(drawn, run, recipe=tiny.__getitem__, steps=12).manifest.provenance.steps == 12
+
+
+def test_fine_tuning_takes_the_preset_of_its_parent(unbroken, drawn, tiny, tmp_path):
+    for preset in ("edge", "small"):
+        train(drawn, tmp_path / preset, recipe=tiny.__getitem__, steps=1, init=unbroken[preset].path)
+        settings = torch.load(tmp_path / preset / "checkpoint.pt")["identity"]["settings"]
+        assert settings == tiny[preset].model_dump(mode="json")
 
 
 def test_minutes_count_from_the_start_of_the_command(drawn, tiny, tmp_path):

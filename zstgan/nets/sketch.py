@@ -1,6 +1,6 @@
-"""All that the subject family's networks see of a source. Its colours are left out, so the style must give them.
+"""All that the subject family's networks see of a source: not its colours, which the style must give.
 
-csrc has a twin of this file for the native engine.
+The native engine has a twin of this file.
 """
 
 import torch

@@ -45,7 +45,7 @@ class StatisticsEncoder(nn.Module):
         return self.standardised(self.raw_maps(picture))
 
     def statistics(self, maps: list[Tensor], subject: Tensor) -> Tensor:
-        """Each map's mean and deviation over a subject at stride 4; the last is too coarse for a deviation."""
+        """Each map's mean and deviation over a subject at stride 4. The coarsest gives only its mean."""
         found = []
         for x, stride in zip(maps, _MAP_STRIDES, strict=True):
             weights = F.avg_pool2d(subject, stride // 4).flatten(2) + 1e-3

@@ -1,12 +1,14 @@
 """The training pictures, with what is known of each. Nothing else of a data set reaches the networks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import torch
+from PIL import Image
 from torch import Tensor
 
+from zstgan.data.cache import scratch_array
 from zstgan.nets.devices import signal_of, upload
 from zstgan.pictures import Pixels
 
@@ -20,13 +22,15 @@ def to_tensor(pixels: Pixels, device: torch.device) -> Tensor:
     return signal_of(upload(torch.tensor(pixels), device))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Examples:
     pixels: Pixels
     labels: Tensor
     descriptions: Tensor | None
     """[choices, pictures, size]."""
     device: torch.device
+    read_photo: Callable[[int, int], Image.Image]
+    """From an index and a least size, the whole picture that a square was cut from."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -36,6 +40,14 @@ class Examples:
         if self._resident is None:
             return to_tensor(self.pixels[indices.tolist()], self.device)
         return signal_of(self._resident[upload(indices, self.device)])
+
+    def replace(self, index: int, square: Pixels) -> None:
+        if not self.pixels.flags.writeable:  # Other runs share the cache.
+            cached, self.pixels = self.pixels, scratch_array(self.pixels.shape, self.pixels.dtype)
+            self.pixels[:] = cached
+        self.pixels[index] = square
+        if self._resident is not None:
+            self._resident[index] = torch.tensor(square)
 
     def in_chunks(self) -> Iterator[tuple[Tensor, Tensor]]:
         """Every picture once: indices and pictures."""

@@ -23,7 +23,7 @@ def parts_loss(
 
 
 def _parts_of(features: Tensor, subject: Tensor) -> tuple[Tensor, Tensor]:
-    """Unit vectors and their weights. Matching costs the square of their number, so a large map is thinned."""
+    """Unit vectors and their weights. Matching is quadratic, so large maps are thinned."""
     stride = -(-features.shape[2] // _MOST_PARTS_ACROSS)
     features = features[:, :, ::stride, ::stride]
     return F.normalize(features.flatten(2).transpose(1, 2), dim=2), _weights_at(features, subject)

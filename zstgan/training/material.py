@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import torch
+from PIL import Image
 
 from zstgan.config import Recipe
 from zstgan.data.descriptions import (
@@ -45,4 +46,8 @@ def load_material(
     label_of = {name: label for label, name in enumerate(selection.partition.split.seen)}
     labels = torch.tensor([label_of[item.class_name] for item in training])
     vectors = None if described is None else torch.from_numpy(described.vectors).to(device)
-    return Examples(pixels, labels, vectors, device), described
+
+    def read_photo(index: int, size: int) -> Image.Image:
+        return training[index].pictures.read(training[index].name, size)
+
+    return Examples(pixels, labels, vectors, device, read_photo), described

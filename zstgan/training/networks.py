@@ -17,7 +17,7 @@ from zstgan.nets.visual import StatisticsEncoder, build_visual_encoder
 
 
 class Networks(nn.Module):
-    """The paper's seven, any finder, and the EMA of E_i and G. With no descriptions there is no E_a or D_s."""
+    """The paper's seven, any finder, and the EMA of E_i and G. E_a and D_s need descriptions."""
 
     def __init__(
         self, architecture: Architecture, classes: int, description_size: int | None, plan: Plan | None = None

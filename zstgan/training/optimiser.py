@@ -14,7 +14,8 @@ _ADAM_LIKE_SIZE = 0.2
 
 def muon_groups(network: nn.Module, rate: float, betas: tuple[float, float]) -> list[dict[str, Any]]:
     """Muon for the hidden convolutions, and Adam for the rest."""
-    hidden, rest = [], []
+    hidden: list[Tensor] = []
+    rest: list[Tensor] = []
     for weight in network.parameters():
         is_hidden = weight.dim() == 4 and min(weight.shape[:2]) >= _FEWEST_CHANNELS
         (hidden if is_hidden else rest).append(weight)
@@ -38,7 +39,7 @@ class MuonAdam(torch.optim.Adam):
                 if weight.grad is not None:
                     self._muon_step(weight, weight.grad, group["lr"])
                     weight.grad = None
-        super().step()  # type: ignore[no-untyped-call]
+        super().step()
 
     def _muon_step(self, weight: Tensor, gradient: Tensor, rate: float | Tensor) -> None:
         state = self.state[weight]
@@ -53,7 +54,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonalised(matrix.T).T.contiguous()
     a, b, c = _NEWTON_SCHULZ
-    x = matrix / (matrix.norm() + 1e-12)
+    x: Tensor = matrix / (matrix.norm() + 1e-12)
     for _ in range(_ITERATIONS):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)

@@ -46,8 +46,8 @@ def train(
 
     `minutes` bounds the whole call, counted from the `time.monotonic()` reading `started` if one is given.
     `steps` is the length of stage 2. With neither, the recipe's own steps are taken.
-    `recipe` may be a function of the name of the preset that suits: `edge`, or `small` when the run to resume or
-    the model to fine-tune takes whole frames.
+    `recipe` may be a function of the name of the preset that suits: `edge`, or `small` when the run to
+    resume or the model to fine-tune takes whole frames.
     `init` is a model to fine-tune, whose architecture takes the place of the recipe's.
     Under `torchrun` every rank makes this call, and only rank 0 reports and writes.
     """
@@ -71,8 +71,9 @@ def train(
             raise ZstganError("Domain codes belong to one set of classes, so StarGAN cannot use --init.")
         recipe = recipe.model_copy(update={"architecture": parent.manifest.architecture})
     manifest = parent.manifest if parent else None
+    asked: Recipe = recipe
     selection = ranks.in_turn(
-        lambda _: select(catalogue, recipe, seed, unseen, descriptions, parent=manifest, reporter=reporter)
+        lambda _: select(catalogue, asked, seed, unseen, descriptions, parent=manifest, reporter=reporter)
     )
     if recipe.architecture.domain_codes:
         recipe = amend(recipe, {"architecture": {"style_size": len(selection.partition.split.seen)}})

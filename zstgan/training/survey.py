@@ -11,6 +11,7 @@ from zstgan.data.cache import scratch_array
 from zstgan.nets.visual import BackboneEncoder, PartsEncoder, StatisticsEncoder
 from zstgan.reporting import Reporter
 from zstgan.training.examples import Examples
+from zstgan.training.finding import cut_small_subjects
 from zstgan.training.networks import Networks
 
 
@@ -29,12 +30,14 @@ class Survey:
 
 @torch.no_grad()
 def take_survey(nets: Networks, examples: Examples, reporter: Reporter) -> Survey | None:
-    """None if E_v has no backbone."""
+    """None if E_v has no backbone. On the way, a finder cuts pictures to subjects that are small."""
     if not isinstance(nets.visual_encoder, StatisticsEncoder):
         return None
     tables: list[Tensor] = []
     for indices, pictures in examples.in_chunks():
         statistics, *shares = _measure(nets, pictures)
+        if nets.finder and cut_small_subjects(nets.finder, nets.architecture, examples, indices, shares[0]):
+            statistics, *shares = _measure(nets, examples.pictures(indices))
         rows = [statistics, *((x * 255).round().byte() for x in shares)]
         tables = tables or [
             _table((len(examples), *x.shape[1:]), x[:0].cpu().numpy().dtype, x.device) for x in rows

@@ -1,4 +1,4 @@
-"""Scenes with subjects of every size and place, or with none, made from the centred pictures of a data set."""
+"""Scenes with subjects of every size and place, or with none, made from centred pictures."""
 
 import random
 from typing import NamedTuple

@@ -1,7 +1,7 @@
 """Masks and parts from a self-supervised transformer's patch tokens.
 
 The kinds of token that lie at the centre more than at the border are the subject. A linear probe learns that,
-and each picture's own colours sharpen its edge. Parts are clusters of the subjects' tokens (Amir et al., 2021).
+and each picture's own colours sharpen its edge. Parts are clusters of tokens (Amir et al., 2021).
 """
 
 import torch
@@ -88,12 +88,12 @@ def _fit_probe(points: Tensor, answers: Tensor, is_sure: Tensor) -> Tensor:
         torch.autograd.backward(total)
         return total
 
-    search.step(loss)  # type: ignore[no-untyped-call]
+    search.step(loss)
     return probe.detach()
 
 
 def _sharpen(logits: Tensor, pictures: Tensor) -> Tensor:
-    """A token that only touches the subject counts as subject. Near the edge, the picture's colours decide."""
+    """A token that only touches the subject counts as subject. Near the edge, colour decides."""
     coarse = F.interpolate(logits, pictures.shape[2:], mode="bilinear").clamp(-5, 5)
     shrunk = F.interpolate(logits, scale_factor=4.0, mode="bilinear").clamp(-5, 5)
     shrunk = F.interpolate(-F.max_pool2d(-shrunk, 5, 1, 2), pictures.shape[2:], mode="bilinear")

@@ -1,0 +1,102 @@
+"""What a short run of the default preset learns from pictures with no boxes and no masks."""
+
+import random
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from tests.training.test_learning import middle_colour
+from zstgan import Translator
+from zstgan.config import amend
+from zstgan.data.drawn import UNSEEN, draw
+from zstgan.model.locate import open_model
+from zstgan.nets.sketch import coverage, sketch_of
+from zstgan.nets.weights import load_finder
+from zstgan.pictures import centre_square
+from zstgan.training import train
+from zstgan.training.examples import Examples
+from zstgan.training.finding import cut_small_subjects
+from zstgan.training.optimiser import MuonAdam, muon_groups
+
+GROUND = (30, 70, 30)
+
+
+@pytest.fixture(scope="module")
+def model(drawn, tiny, tmp_path_factory):
+    changes = {
+        "align": {"steps": 100},
+        "translate": {"steps": 120, "paired_share": 0.8},
+        "subject_steps": 150,
+        "teacher_pictures": 128,
+    }
+    return train(drawn, tmp_path_factory.mktemp("subjects"), recipe=amend(tiny["edge"], changes)).path
+
+
+def scene(name):
+    """Its subject is small and far from the middle."""
+    shape = draw(*name.split(), 64, random.Random(0))
+    photo = Image.new("RGB", (200, 150), shape.getpixel((0, 0)))
+    photo.paste(shape, (120, 16))
+    return photo
+
+
+@pytest.mark.parametrize("kind", ["like", "text"])
+def test_a_subject_anywhere_takes_an_unseen_colour_and_the_rest_stays(kind, model):
+    translator, photo = Translator.load(model), scene("red star")
+    style = translator.style(**{kind: {"like": scene("blue disc"), "text": "a blue disc"}[kind]})
+    [result] = translator.translate(photo, style)
+    assert middle_colour(result.crop((120, 16, 184, 80))) == "blue"
+    result.paste(photo.crop((120, 16, 184, 80)), (120, 16))
+    assert np.array_equal(result, photo)
+
+
+def test_the_mask_is_tight_and_bare_ground_has_no_subject(model):
+    translator = Translator.load(model)
+    pixels = np.stack([draw(*name.split(), 64, random.Random(0)) for name in UNSEEN])
+    masks, shapes = translator.finder.look(pixels).masks > 0.5, pixels.max(axis=3) > 150
+    assert (masks & shapes).sum() / (masks | shapes).sum() > 0.85
+    assert not translator.find(Image.new("RGB", (200, 150), GROUND))
+
+
+def test_training_cuts_a_picture_to_a_small_subject(model):
+    photos, rows = [scene("red star"), draw("red", "disc", 64, random.Random(0))], torch.arange(2)
+    cached = np.stack([centre_square(photo, 64) for photo in photos])
+    cached.flags.writeable = False
+    examples = Examples(cached, rows, None, torch.device("cpu"), lambda index, _: photos[index])
+    folder = open_model(model)
+    finder = load_finder(folder)
+    masks = finder.find(examples.pictures(rows)).mask
+    assert cut_small_subjects(finder, folder.manifest.architecture, examples, rows, masks)
+    assert middle_colour(examples.pixels[0]) == "red"
+    assert cached[0, 32, 32, 0] < 100
+    assert np.array_equal(examples.pixels[1], cached[1])
+
+
+def test_the_sketch_hides_a_subjects_colour_and_keep_scales_its_relief():
+    picture = torch.rand(1, 3, 64, 64, generator=torch.Generator().manual_seed(0)) - 0.5
+    mask = torch.zeros(1, 1, 64, 64)
+    mask[..., 16:48, 16:48] = 1
+    recoloured, cover = torch.lerp(picture, picture.roll(1, 1), mask), coverage(mask)
+    whole, half = (sketch_of(picture, cover, torch.tensor([[keep]])) for keep in (1.0, 0.5))
+    torch.testing.assert_close(sketch_of(recoloured, cover, torch.ones(1, 1)), whole)
+    assert 0 < half[:, :2].abs().sum() < 0.6 * whole[:, :2].abs().sum()
+
+
+def test_muon_steps_as_torchs_does_on_a_matrix():
+    torch.manual_seed(0)
+    layer = torch.nn.Conv2d(16, 32, 3, bias=False)
+    matrix, start = (
+        torch.nn.Parameter(layer.weight.detach().flatten(1).clone()),
+        layer.weight.detach().clone(),
+    )
+    ours = MuonAdam(muon_groups(layer, 1e-3, (0.5, 0.99)))
+    theirs = torch.optim.Muon([matrix], weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+    for _ in range(3):
+        layer.weight.grad = torch.randn_like(start)
+        matrix.grad = layer.weight.grad.flatten(1).clone()
+        ours.step()
+        theirs.step()
+    moved, expected = layer.weight - start, matrix.view_as(start) - start
+    assert (moved - expected).norm() < 0.05 * expected.norm()  # torch's iterates in bf16.
