@@ -7,15 +7,16 @@ from functools import partial
 
 import numpy as np
 import torch
+from PIL import Image
 
 from zstgan import ops
 from zstgan.config import PRESETS
 from zstgan.nets.critics import PatchCritic, StyleCritic
-from zstgan.nets.visual import BackboneEncoder
 from zstgan.reporting import SILENT
 from zstgan.training.examples import Examples
 from zstgan.training.hardware import keep_freed_memory, tune, uses_bf16
 from zstgan.training.networks import Networks
+from zstgan.training.redraw import RedrawStage
 from zstgan.training.survey import take_survey
 from zstgan.training.translate import TranslateStage
 
@@ -61,12 +62,16 @@ def stage_2_cycle(preset: str, *, bf16: bool = False) -> list[Work]:
     recipe = PRESETS[preset]
     nets = Networks(recipe.architecture, 4, None)
     tune(nets, torch.device("cpu"))
-    pixels = np.random.default_rng(0).integers(256, size=(16, 128, 128, 3), dtype=np.uint8)
-    examples, visual = Examples(pixels, torch.arange(16) % 4, None, torch.device("cpu")), nets.visual_encoder
-    survey = take_survey(visual, examples, SILENT) if isinstance(visual, BackboneEncoder) else None
-    stage = TranslateStage(recipe.translate, nets, examples, survey, 0, bf16=bf16)
+    size, finds_subjects = recipe.architecture.size, recipe.architecture.finds_subjects
+    pixels = np.random.default_rng(0).integers(256, size=(16, size, size, 3), dtype=np.uint8)
+    labels, device = torch.arange(16) % 4, torch.device("cpu")
+    examples = Examples(pixels, labels, None, device, lambda index, _: Image.fromarray(pixels[index]))
+    survey = take_survey(nets, examples, SILENT)
+    stage = (RedrawStage if finds_subjects else TranslateStage)(
+        recipe.translate, nets, examples, survey, 0, bf16=bf16
+    )
     steps = recipe.translate.critic_steps * recipe.translate.cross_every
-    return [partial(stage.step, step, 0) for step in range(steps)]
+    return [partial(stage.step, step, 0.3) for step in range(steps)]
 
 
 def compare(clock: Callable[[], float], name: str, parts: list[Work], rounds: int) -> None:
@@ -103,9 +108,10 @@ def main() -> None:
     row("Penalty and its backward, `small` D_s", [style_penalty("small")], 50)
     row("Penalty and its backward, `paper` D_s", [style_penalty("paper")], 10)
     row("Penalty and its backward, `paper` D_d", [patch_penalty()], 3)
-    row("Stage 2, `small`, 4 steps", stage_2_cycle("small"), 3)
-    if uses_bf16("auto", torch.device("cpu")):
-        row("Stage 2, `small`, 4 steps, bf16", stage_2_cycle("small", bf16=True), 3)
+    for preset in ("edge", "small"):
+        row(f"Stage 2, `{preset}`, 4 steps", stage_2_cycle(preset), 3)
+        if uses_bf16("auto", torch.device("cpu")):
+            row(f"Stage 2, `{preset}`, 4 steps, bf16", stage_2_cycle(preset, bf16=True), 3)
     row("Stage 2, `paper`, 5 steps", stage_2_cycle("paper"), 1)
 
 

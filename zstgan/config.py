@@ -169,7 +169,7 @@ class TranslateRecipe(StageRecipe):
     """Of matching the target in what tells classes apart."""
     layout_weight: NonNegativeFloat = 20.0
     layout_kept: float = Field(0.54, ge=0, le=1)
-    """The correlation with the source's edges that is asked for: layout against likeness."""
+    """The correlation with the source's edges that is asked for. For `subject`, at a `keep` of 1."""
     saturation_weight: NonNegativeFloat = 10.0
     """Keeps colours off the flat ends of tanh, where a wrong one has no gradient to bring it back."""
     grid_weight: NonNegativeFloat = 10.0
@@ -239,6 +239,8 @@ PRESETS = {
             parts_weight=25.0,
             guide_weight=60.0,
             traits_weight=15.0,
+            layout_weight=30.0,
+            layout_kept=0.8,
             average_half_life=150,
         ),
         subject_steps=3000,

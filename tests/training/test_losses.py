@@ -56,7 +56,7 @@ def test_each_subject_stage_2_term_reaches_its_networks_and_no_others(precision,
     stage = make_stage("translate", amend(tiny["edge"], {"precision": precision}), drawn)
     stage.nets.generator.layers[-1].conv.bias.data.uniform_(2, 3)
     paired = dict.fromkeys(["self_reconstruction", "perceptual", "saturation", "grid"], PAINTERS)
-    crossed = dict.fromkeys(["adversarial", "style", "parts", "guide", "traits"], PAINTERS)
+    crossed = dict.fromkeys(["adversarial", "style", "parts", "guide", "traits", "layout"], PAINTERS)
     assert networks_reached(stage, 0, fraction=0) == paired
     assert networks_reached(stage, 0) == paired | crossed | {"critic": {"picture_critic"}}
 

@@ -90,7 +90,7 @@ def _leaves(nest: Any) -> list[Any]:
 
 def _cloned(nest: Any) -> Any:
     if isinstance(nest, tuple):
-        return tuple(map(_cloned, nest))
+        return getattr(nest, "_make", tuple)(map(_cloned, nest))  # A named tuple stays one.
     if isinstance(nest, dict):
         return {name: _cloned(part) for name, part in nest.items()}
     if dataclasses.is_dataclass(nest) and not isinstance(nest, type):

@@ -4,6 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from zstgan.nets.sketch import relief_of
+
 _BACKGROUND_HANDICAP = 0.5
 _MOST_PARTS_ACROSS = 16
 
@@ -57,6 +59,18 @@ def layout_loss(translated: Tensor, sources: Tensor, wanted: float) -> Tensor:
     Only their strength counts, so a dark subject can become a light one.
     """
     return F.relu(wanted - F.cosine_similarity(_edges(translated), _edges(sources))).mean()
+
+
+def relief_loss(redrawn: Tensor, sources: Tensor, masks: Tensor, wanted: Tensor) -> Tensor:
+    """A subject's relief should follow its source's, up to each picture's `wanted` correlation.
+
+    Without it G would learn to draw over whatever relief it is given, and `keep` would mean nothing.
+    """
+    inside = F.avg_pool2d(masks, 2)
+    ours, theirs = (
+        torch.cat(relief_of(F.avg_pool2d(x, 2), inside), dim=1).flatten(1) for x in (redrawn, sources)
+    )
+    return F.relu(wanted - F.cosine_similarity(ours, theirs)).mean()
 
 
 def grid_loss(pictures: Tensor) -> Tensor:

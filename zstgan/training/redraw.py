@@ -23,6 +23,7 @@ from zstgan.training.examples import Examples
 from zstgan.training.generating import GeneratingStage
 from zstgan.training.guidance import Guidance, Seen
 from zstgan.training.judging import hinge_terms, random_views
+from zstgan.training.likeness import relief_loss
 from zstgan.training.networks import Networks
 from zstgan.training.stage import Terms
 from zstgan.training.survey import Survey
@@ -113,7 +114,8 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
         painting = self._paint(
             both, torch.cat([batch.keep, (1 + batch.keep[:own]) / 2]), torch.cat([style, shown[:own]])
         )
-        ours = self._see(_viewed(sources._replace(pictures=painting.picture[:count]), crossing.views))
+        redrawn, kept = painting.picture[:count], self.recipe.layout_kept * batch.keep[:, 0]
+        ours = self._see(_viewed(sources._replace(pictures=redrawn), crossing.views))
 
         critic = self.nets.picture_critic
         assert isinstance(critic, ProjectedCritic)
@@ -124,6 +126,7 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
             ),
             **self._guidance.terms(ours, theirs),
             "style": self.recipe.style_weight * F.l1_loss(self._encoder.style_of(ours.statistics), style),
+            "layout": self.recipe.layout_weight * relief_loss(redrawn, *sources[:2], kept),
             **self._rebuilding(painting.picture[count:], rebuilt, [x[:own] for x in theirs.maps]),
             **self._regularisers(*painting[:2]),
         }
