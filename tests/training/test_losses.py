@@ -53,7 +53,11 @@ def test_each_small_stage_2_term_reaches_its_networks_and_no_others(precision, t
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 def test_each_subject_stage_2_term_reaches_its_networks_and_no_others(precision, tiny, drawn):
-    stage = make_stage("translate", amend(tiny["edge"], {"precision": precision}), drawn)
+    stage = make_stage(
+        "translate",
+        amend(tiny["edge"], {"precision": precision, "translate": {"layout_kept": 1, "batch_size": 8}}),
+        drawn,
+    )
     stage.nets.generator.layers[-1].conv.bias.data.uniform_(2, 3)
     paired = dict.fromkeys(["self_reconstruction", "perceptual", "saturation", "grid"], PAINTERS)
     crossed = dict.fromkeys(["adversarial", "style", "parts", "guide", "traits", "layout"], PAINTERS)
