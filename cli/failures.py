@@ -1,0 +1,23 @@
+"""Failures in a user's words, for the terminal and the page."""
+
+import re
+
+from zstgan.errors import ZstganError
+
+# torch, ONNX Runtime, safetensors, the loader and threading each say it in their own way.
+_OUT_OF_MEMORY = re.compile(
+    "bad_alloc|allocate memory|out of memory|failed to map segment"
+    "|can't start new thread|pthread_create failed|PyObject pointer is null",
+    re.IGNORECASE,
+)
+
+
+def explain(error: BaseException) -> str | None:
+    """None for an exit, and for a fault of our own, which deserves its traceback."""
+    if isinstance(error, ZstganError):
+        return str(error)
+    if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error)):
+        return "There is too little memory. Close other programs, or use smaller pictures or batches."
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename and error.strerror else str(error)
+    return None

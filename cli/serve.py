@@ -1,0 +1,37 @@
+"""`zstgan-cli serve`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from zstgan.cli import options, photos
+from zstgan.cli.failures import explain
+from zstgan.cli.terminal import Terminal
+from zstgan.errors import ZstganError
+
+
+def serve(
+    model: options.Model = None,
+    port: Annotated[int, Option(min=0, max=65535, help="On 127.0.0.1. With 0, any free one.")] = 7860,
+    backend: options.Backend = "auto",
+    device: options.Device = "auto",
+) -> None:
+    """Try a model on a page in your browser. Only this machine can reach it."""
+    try:
+        from zstgan.ui import server
+        from zstgan.ui.studio import Studio
+        from zstgan.ui.uploads import Uploads
+    except ModuleNotFoundError as error:
+        raise ZstganError(
+            f'The page needs {error.name}, from the ui extra. In zstgan\'s folder, run: pip install ".[ui]"'
+        ) from error
+
+    with server.listen(port) as listener:
+        with Terminal() as terminal:
+            translator = photos.load_translator(model, backend, device, terminal)
+            if translator.finder:
+                translator.finder.load()
+        typed = {"--backend": backend, "--device": device}
+        repeated = [word for option in typed.items() if option[1] != "auto" for word in option]
+        ready = f"The page is at http://{server.HOST}:{listener.getsockname()[1]}/ until you press Ctrl+C."
+        server.run(Studio(translator, Uploads(), repeated), listener, explain, lambda: terminal.say(ready))

@@ -1,0 +1,1 @@
+"""The local page of `zstgan-cli serve`. It needs the `ui` extra."""
