@@ -12,13 +12,16 @@ from zstgan.data.descriptions import Described
 from zstgan.data.squares import read_square
 from zstgan.model.folder import ModelFolder, publish, store_file
 from zstgan.model.manifest import Manifest, Provenance
+from zstgan.nets.visual import PartsEncoder
 from zstgan.nets.weightless import weightless_graphs
 from zstgan.nets.weights import serialise
 from zstgan.training.examples import to_tensor
 from zstgan.training.material import Selection
 from zstgan.training.networks import Networks
+from zstgan.training.warm_start import thinned
 
 _PICTURES_PER_CLASS = 12
+_MOST_CENTRES = 256
 
 
 class Releaser:
@@ -27,6 +30,11 @@ class Releaser:
     ) -> None:
         self._folder, self._nets, self._selection, self._described = folder, nets, selection, described
         self._styles_by_space: dict[str, bytes] = {}
+        self._measured: tuple[Tensor, Tensor] | None = None
+
+    def know_seen_classes(self, statistics: Tensor, labels: Tensor) -> None:
+        """Their stored styles then come from their training pictures, which say more than descriptions do."""
+        self._measured = statistics, labels
 
     def write(self, provenance: Provenance) -> ModelFolder:
         nets = self._nets
@@ -54,14 +62,19 @@ class Releaser:
 
     @torch.no_grad()
     def class_style(self, name: str) -> Tensor:
-        """Its domain code, or from its descriptions, or else from its pictures."""
+        """Its domain code, or its typical training pictures' style, or from its descriptions, or its pictures."""
         nets = self._nets
         device = nets.classifier.weight.device
+        seen = self._selection.partition.split.seen
         if nets.architecture.domain_codes:
-            seen = self._selection.partition.split.seen
             return torch.eye(len(seen), device=device)[seen.index(name)]
         styles: Tensor
-        if (
+        if self._measured and name in seen and isinstance(nets.visual_encoder, PartsEncoder):
+            statistics, labels = self._measured
+            styles = _most_alike(
+                nets.visual_encoder.style_of(thinned(statistics[labels == seen.index(name)]))
+            )
+        elif (
             self._described is not None
             and nets.attribute_encoder is not None
             and name in self._described.by_class
@@ -75,3 +88,9 @@ class Releaser:
             pixels = np.stack([read_square(item, nets.architecture.size) for item in items])
             styles = nets.styles_of(to_tensor(pixels, device))
         return torch.mean(styles, dim=0)
+
+
+def _most_alike(styles: Tensor) -> Tensor:
+    """The closest quarter. A class that comes in several colours would average to mud."""
+    nearest = torch.cdist(styles[:_MOST_CENTRES], styles).topk(-(-len(styles) // 4), largest=False)
+    return styles[nearest.indices[nearest.values.sum(dim=1).argmin()]]

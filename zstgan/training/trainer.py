@@ -86,6 +86,8 @@ class Trainer:
         survey = self._prepare()
         # GPUs do not add up in a fixed order, so each rank's preparation came out a little different.
         job.ranks.share([*self.nets.state_dict().values(), *(survey.tables() if survey else ())])
+        if survey is not None:
+            self.releaser.know_seen_classes(survey.statistics, self.examples.labels)
         if not self.positions[AlignStage.name].finished:
             align = AlignStage(recipe.align, self.nets, self.examples, survey, job.seed)
             if not self._run_stage(align, self.budget.align_fraction, should_stop):
