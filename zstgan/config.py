@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -69,6 +69,8 @@ class Architecture(Record):
     """The timm model under E_v. With none, E_v is the paper's convolutions, trained from scratch."""
     guide: Pretrained = DEIT
     """A timm vision transformer. Over a backbone, it teaches the subject finder and checks likeness."""
+    guide_depths: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field((1 / 2, 5 / 6), min_length=1)
+    """Where it is read, as shares of its blocks. A classifier's last blocks keep little of what lies where."""
     critic: Literal["projected", "patch"] = "projected"
     """D_d: heads on the backbone under hinge loss, or the paper's PatchGAN under WGAN-GP."""
     critic_width: PositiveInt = 64
@@ -165,6 +167,8 @@ class TranslateRecipe(StageRecipe):
     """Of matching the target's parts on the backbone's features. Only the projected critic has this term."""
     guide_weight: NonNegativeFloat = 40.0
     """Of the same on the guide's features. This term, too, needs the projected critic, as does the next."""
+    guide_mean_share: NonNegativeFloat = 0.5
+    """Of matching the guide's mean over the subject, beside its parts."""
     traits_weight: NonNegativeFloat = 20.0
     """Of matching the target in what tells classes apart."""
     layout_weight: NonNegativeFloat = 20.0

@@ -14,8 +14,6 @@ from zstgan.errors import ZstganError
 from zstgan.hub import pretrained_file
 from zstgan.ops import FrozenTransformerBlock
 
-GUIDE_DEPTHS = (1 / 2, 5 / 6)
-
 
 def transformer_width(model: Pretrained) -> int:
     return int(_without_weights(model)[0].embed_dim)
@@ -39,17 +37,14 @@ class Transformer(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, model: Pretrained, side: int, depths: Sequence[float] = GUIDE_DEPTHS) -> None:
-        """`side` is the size at which it looks, and `depths` say where it is read.
-
-        A classifier's last blocks keep little of what lies where.
-        """
+    def __init__(self, model: Pretrained, side: int, depths: Sequence[float]) -> None:
+        """`side` is the size at which it looks, and `depths` are the shares of its blocks where it is read."""
         super().__init__()
         network, config = _without_weights(model)
         weights = safetensors.torch.load_file(pretrained_file(model, "model.safetensors"))
         network.to_empty(device="cpu").load_state_dict(weights)
         network.set_input_size((side, side))
-        self._read_blocks = [round(depth * len(network.blocks)) - 1 for depth in depths]
+        self._read_blocks = sorted(max(1, round(depth * len(network.blocks))) - 1 for depth in depths)
         network.blocks = nn.Sequential(*map(_fused, network.eval().blocks[: self._read_blocks[-1] + 1]))
         network.patch_embed.proj = _PatchProjection(network.patch_embed.proj)
         self.network: Any = network.requires_grad_(False)

@@ -22,7 +22,6 @@ from zstgan.training.warm_start import thinned, within_class_damping
 _FIRST_PART_MAP = 2
 _GUIDE_SIDE = 128
 _MEASURED_PICTURES = 128
-_WHOLE_AGAINST_PARTS = 0.5
 
 
 class Seen(NamedTuple):
@@ -70,7 +69,7 @@ class Guidance:
         if recipe.guide_weight:
             whole = cosine_loss(*(total_over(seen.subject, seen.guide_maps) for seen in (ours, theirs)))
             parts = parts_loss(ours.guide_maps, ours.subject, theirs.guide_maps, theirs.subject)
-            terms["guide"] = recipe.guide_weight * (parts + _WHOLE_AGAINST_PARTS * whole)
+            terms["guide"] = recipe.guide_weight * (parts + recipe.guide_mean_share * whole)
         return terms
 
 
@@ -79,7 +78,9 @@ class _Guide:
 
     def __init__(self, architecture: Architecture, examples: Examples, *, bf16: bool) -> None:
         size = architecture.size
-        network = Transformer(architecture.guide, max(min(size, _GUIDE_SIDE), size * 39 // 64))
+        network = Transformer(
+            architecture.guide, max(min(size, _GUIDE_SIDE), size * 39 // 64), architecture.guide_depths
+        )
         self._network = network.to(examples.device, torch.bfloat16 if bf16 else torch.float32)
         sample = torch.linspace(0, len(examples) - 1, min(len(examples), _MEASURED_PICTURES)).long()
         self._standardise = nn.ModuleList()

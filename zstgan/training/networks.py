@@ -12,7 +12,7 @@ from zstgan.nets.critics import PatchCritic, ProjectedCritic, StyleCritic
 from zstgan.nets.finder import Finder
 from zstgan.nets.generator import build_content_encoder, build_generator
 from zstgan.nets.plans import make_plan
-from zstgan.nets.transformer import GUIDE_DEPTHS, transformer_width
+from zstgan.nets.transformer import transformer_width
 from zstgan.nets.visual import StatisticsEncoder, build_visual_encoder
 
 
@@ -42,7 +42,9 @@ class Networks(nn.Module):
         if architecture.critic == "patch" or not isinstance(visual, StatisticsEncoder):
             return PatchCritic(architecture)
         guide = (
-            [transformer_width(architecture.guide)] * len(GUIDE_DEPTHS) if architecture.finds_subjects else []
+            [transformer_width(architecture.guide)] * len(architecture.guide_depths)
+            if architecture.finds_subjects
+            else []
         )
         return ProjectedCritic(architecture, visual.backbone.channels + guide)
 

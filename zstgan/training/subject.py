@@ -35,7 +35,9 @@ def teach_subject_finder(
     """For a new encoder, also measures the statistics that standardise the backbone's maps."""
     size = examples.pixels.shape[1]
     chosen = torch.randperm(len(examples), generator=rng)[: _PIXELS // max(size, 128) ** 2]
-    guide = Transformer(encoder.architecture.guide, min(2 * size, _GUIDE_SIDE)).to(examples.device)
+    guide = Transformer(
+        encoder.architecture.guide, min(2 * size, _GUIDE_SIDE), encoder.architecture.guide_depths
+    ).to(examples.device)
     with torch.no_grad():
         chunks = [[*encoder.raw_maps(x), guide(x)[-1]] for x in map(examples.pictures, chosen.split(16))]
         *maps, patches = (torch.cat(level) for level in zip(*chunks, strict=True))
