@@ -70,7 +70,7 @@ class Architecture(Record):
     guide: Pretrained = DEIT
     """A timm vision transformer. Over a backbone, it teaches the subject finder and checks likeness."""
     guide_depths: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field((1 / 2, 5 / 6), min_length=1)
-    """Where it is read, as shares of its blocks. A classifier's last blocks keep little of what lies where."""
+    """Where it is read, as shares of its blocks. A classifier's last blocks lose what lies where."""
     critic: Literal["projected", "patch"] = "projected"
     """D_d: heads on the backbone under hinge loss, or the paper's PatchGAN under WGAN-GP."""
     critic_width: PositiveInt = 64

@@ -58,7 +58,7 @@ def test_narrow_heads_take_the_reference(kernel_calls):
 def test_the_guide_is_timms_network_on_native_blocks(tmp_path, kernel_calls, dtype, tolerance):
     theirs = timm.create_model("deit_tiny_patch16_224").eval()
     timm.models._hub.save_for_hf(theirs, tmp_path, safe_serialization=True)
-    ours = Transformer(Pretrained(source=str(tmp_path)), 40).to(dtype)
+    ours = Transformer(Pretrained(source=str(tmp_path)), 40, (1 / 2, 5 / 6)).to(dtype)
     theirs.set_input_size((40, 40))
     pictures = torch.rand(2, 3, 40, 40) * 2 - 1
     mean, deviation = (torch.tensor(theirs.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))

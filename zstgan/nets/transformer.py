@@ -38,7 +38,7 @@ class Transformer(nn.Module):
     deviation: Tensor
 
     def __init__(self, model: Pretrained, side: int, depths: Sequence[float]) -> None:
-        """`side` is the size at which it looks, and `depths` are the shares of its blocks where it is read."""
+        """`side` is the size at which it looks, and `depths` say where it is read,."""
         super().__init__()
         network, config = _without_weights(model)
         weights = safetensors.torch.load_file(pretrained_file(model, "model.safetensors"))

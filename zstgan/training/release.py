@@ -62,7 +62,7 @@ class Releaser:
 
     @torch.no_grad()
     def class_style(self, name: str) -> Tensor:
-        """Its domain code, or its typical training pictures' style, or from its descriptions, or its pictures."""
+        """The first that it has of: a domain code, measured training pictures, descriptions, pictures."""
         nets = self._nets
         device = nets.classifier.weight.device
         seen = self._selection.partition.split.seen
