@@ -4,6 +4,7 @@ import argparse
 import time
 from collections.abc import Callable
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -12,15 +13,21 @@ from PIL import Image
 from zstgan import ops
 from zstgan.config import PRESETS
 from zstgan.nets.critics import PatchCritic, StyleCritic
+from zstgan.ops.warping import warp_reference
 from zstgan.reporting import SILENT
-from zstgan.training.examples import Examples
+from zstgan.training.families import family_of
 from zstgan.training.hardware import keep_freed_memory, tune, uses_bf16
+from zstgan.training.inputs.examples import Examples
 from zstgan.training.networks import Networks
-from zstgan.training.redraw import RedrawStage
-from zstgan.training.survey import take_survey
-from zstgan.training.translate import TranslateStage
 
 Work = Callable[[], object]
+
+# Kernels that only speed up frozen work: where each is found, and what takes its place when it is off.
+FROZEN_KERNELS = {
+    "Backbone's blocks": (ops.FrozenBottleneck, "forward", ops.FrozenBottleneck.reference),
+    "Guide's blocks": (ops.FrozenTransformerBlock, "forward", ops.FrozenTransformerBlock.reference),
+    "Warp": (ops, "warp", warp_reference),
+}
 
 
 def norm() -> Work:
@@ -62,19 +69,48 @@ def stage_2_cycle(preset: str, *, bf16: bool = False) -> list[Work]:
     recipe = PRESETS[preset]
     nets = Networks(recipe.architecture, 4, None)
     tune(nets, torch.device("cpu"))
-    size, finds_subjects = recipe.architecture.size, recipe.architecture.finds_subjects
+    size = recipe.architecture.size
     pixels = np.random.default_rng(0).integers(256, size=(16, size, size, 3), dtype=np.uint8)
     labels, device = torch.arange(16) % 4, torch.device("cpu")
     examples = Examples(pixels, labels, None, device, lambda index, _: Image.fromarray(pixels[index]))
-    survey = take_survey(nets, examples, SILENT)
-    stage = (RedrawStage if finds_subjects else TranslateStage)(
-        recipe.translate, nets, examples, survey, 0, bf16=bf16
-    )
+    family = family_of(recipe.architecture)
+    cache = family.cache_features(nets, examples, SILENT)
+    stage = family.stage_2(recipe.translate, nets, examples, cache, 0, bf16=bf16)
     steps = recipe.translate.critic_steps * recipe.translate.cross_every
     return [partial(stage.step, step, 0.3) for step in range(steps)]
 
 
-def compare(clock: Callable[[], float], name: str, parts: list[Work], rounds: int) -> None:
+def calls_within(step: Work, owner: object, name: str) -> Work:
+    """The calls that `step` makes to one op, by themselves: on its inputs, and backwards where it goes back."""
+    calls, op = [], getattr(owner, name)
+
+    def record(*given: object) -> object:
+        inputs = [x.detach().requires_grad_(x.requires_grad) if torch.is_tensor(x) else x for x in given]
+        calls.append((inputs, torch.is_autocast_enabled("cpu")))
+        return op(*given)
+
+    with patch.object(owner, name, record):
+        step()
+
+    def repeat() -> None:
+        for inputs, rounds in calls:
+            with torch.autocast("cpu", torch.bfloat16, rounds):
+                y = getattr(owner, name)(*inputs)
+            if y.requires_grad:
+                torch.autograd.grad(
+                    y, [x for x in inputs if torch.is_tensor(x) and x.requires_grad], y.detach()
+                )
+
+    return repeat
+
+
+def compare(
+    clock: Callable[[], float],
+    name: str,
+    parts: list[Work],
+    rounds: int,
+    plainly: Callable[[Work], Work] | None = None,
+) -> None:
     """The two take turns at each part, so that a machine whose speed drifts treats them alike."""
 
     def seconds(work: Work) -> float:
@@ -83,7 +119,7 @@ def compare(clock: Callable[[], float], name: str, parts: list[Work], rounds: in
         return clock() - start
 
     def both(work: Work) -> tuple[float, float]:
-        return seconds(work), seconds(ops.reference_ops()(work))
+        return seconds(work), seconds((plainly or ops.reference_ops())(work))
 
     both(parts[-1])  # The last part uses every network, which warms them all.
     totals = [np.sum([both(work) for work in parts], axis=0) for _ in range(rounds)]
@@ -91,10 +127,19 @@ def compare(clock: Callable[[], float], name: str, parts: list[Work], rounds: in
     print(f"| {name} | {ours:.1f} | {theirs:.1f} | {theirs / ours:.2f} |", flush=True)
 
 
+def frozen_kernels(row: Callable[..., None], *, bf16: bool) -> None:
+    step, precision = stage_2_cycle("edge", bf16=bf16)[0], ", bf16" if bf16 else ""
+    for title, (owner, name, reference) in FROZEN_KERNELS.items():
+        switched_off = patch.object(owner, name, reference)
+        row(f"{title} in an `edge` step{precision}", [calls_within(step, owner, name)], 5, switched_off)
+        row("The whole step, with only that switched off", [step], 5, switched_off)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
+    parser.add_argument("--frozen-only", action="store_true", help="only the frozen networks' kernels")
     options = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(options.threads)
@@ -103,6 +148,11 @@ def main() -> None:
 
     print(f"Median ms, fp32 unless marked. Threads {options.threads}, {ops.native_instruction_set()}.")
     print("\n| Work | Fused | Plain torch | Ratio |\n|---|---|---|---|")
+    frozen_kernels(row, bf16=False)
+    if uses_bf16("auto", torch.device("cpu")):
+        frozen_kernels(row, bf16=True)
+    if options.frozen_only:
+        return
     row("Norm and its backward, 8 x 256 x 32 x 32", [norm()], 20)
     row("Residual block and its backward, the same", [block()], 3)
     row("Penalty and its backward, `small` D_s", [style_penalty("small")], 50)

@@ -11,7 +11,7 @@ from zstgan.files import fingerprint
 from zstgan.model.folder import MANIFEST_FILE, ModelFolder, anonymous, publish, store_file
 from zstgan.model.manifest import FORMAT_VERSION, Export
 from zstgan.reporting import Reporter
-from zstgan.training.checkpoint import CHECKPOINT_FILE
+from zstgan.training.outputs.checkpoint import CHECKPOINT_FILE
 
 _SUFFIXES = {"onnx": "onnx", "torchscript": "pt", "tensorrt": "engine"}
 

@@ -2,7 +2,7 @@ import torch
 
 from zstgan.config import Architecture
 from zstgan.nets.attribute import AttributeEncoder
-from zstgan.training.warm_start import fit_description_scale
+from zstgan.training.init.closed_form import fit_description_scale
 
 
 def scale(table):

@@ -81,7 +81,7 @@ def test_stargan_trains_on_every_class_and_its_scores_say_so(preset, drawn, tiny
     assert not result.metrics.zero_shot
     assert list(result.metrics.translation.by_class) == ["by domain code"]
     assert "TRAINED ON" in result.page()
-    with pytest.raises(ZstganError, match="cannot use --init"):
+    with pytest.raises(ZstganError, match="cannot be fine-tuned"):
         train(drawn, tmp_path / "child", recipe=tiny[preset], init=model.path)
 
 

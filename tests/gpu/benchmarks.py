@@ -20,7 +20,7 @@ from zstgan.config import PRESETS, amend
 from zstgan.data.drawn import drawn_set
 from zstgan.model.locate import open_model
 from zstgan.ops import instance_norm, reference_ops, residual_block
-from zstgan.ops.replay import Recorder
+from zstgan.ops.cuda_graphs import GraphCapture
 from zstgan.ops.residual import residual_block_reference
 from zstgan.runtime.torch_backend import TorchBackend
 from zstgan.training.hardware import tune, uses_bf16
@@ -89,7 +89,7 @@ def training(precision):
     ours = make_stage("translate", amend(PRESETS["edge"], {"precision": precision}), drawn_set(), DEVICE)
     tune(ours.nets, DEVICE)
     plain = copy.deepcopy(ours)
-    ours.replay_with(Recorder(DEVICE))
+    ours.replay_with(GraphCapture(DEVICE))
 
     def steps(stage):
         """One of every kind that follows the paired steps."""

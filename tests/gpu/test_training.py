@@ -8,7 +8,7 @@ import torch
 from tests.training.stages import make_stage
 from zstgan.config import amend
 from zstgan.model.folder import ModelFolder
-from zstgan.ops.replay import Recorder
+from zstgan.ops.cuda_graphs import GraphCapture
 from zstgan.training import train
 
 
@@ -17,7 +17,7 @@ from zstgan.training import train
 def test_a_step_never_waits_for_the_gpu(gpu, preset, kind, tiny, drawn):
     stage = make_stage(kind, amend(tiny[preset], {"precision": "bf16"}), drawn, gpu)
     if preset != "paper":
-        stage.replay_with(Recorder(gpu))
+        stage.replay_with(GraphCapture(gpu))
     for step in range(20):
         stage.step(step, 0.5)
     torch.cuda.set_sync_debug_mode("error")
@@ -33,7 +33,7 @@ def test_a_step_never_waits_for_the_gpu(gpu, preset, kind, tiny, drawn):
 def test_a_replayed_step_moves_the_weights_as_an_eager_one_does(gpu, kind, tiny, drawn):
     replayed = make_stage(kind, tiny["small"], drawn, gpu)
     eager = copy.deepcopy(replayed)
-    replayed.replay_with(Recorder(gpu))
+    replayed.replay_with(GraphCapture(gpu))
     for step in range(20):
         replayed.step(step, 0.5)
 

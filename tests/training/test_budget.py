@@ -3,7 +3,7 @@ import time
 import pytest
 
 from zstgan.config import PRESETS
-from zstgan.training.budget import Budget, Position
+from zstgan.training.control.budget import Budget, Position
 
 EDGE = PRESETS["small"]
 

@@ -45,7 +45,7 @@ def test_a_seed_moves_a_description_but_keeps_its_class(trained):
         assert 0.05 * min(distances[1:]) < distances[0] < min(distances[1:])
 
 
-def test_the_subject_finder_tells_a_shape_from_its_ground(trained):
+def test_the_foreground_head_tells_a_shape_from_its_ground(trained):
     encoder, chance = load_visual_encoder(open_model(trained)), random.Random(0)
     pixels = np.stack([draw(*name.split(), 64, chance) for name in UNSEEN])
     subjects = encoder.subject(encoder.maps(torch.from_numpy(to_signal(pixels))))[:, 0] > 0.5

@@ -3,9 +3,10 @@ import torch
 
 from tests.training.stages import make_stage
 from zstgan.config import amend
-from zstgan.training.likeness import grid_loss, layout_loss
-from zstgan.training.masking import mask_loss, zones_of
-from zstgan.training.stage import seeded
+from zstgan.training.losses.artefacts import grid_loss
+from zstgan.training.losses.mask import mask_loss, zones_of
+from zstgan.training.losses.structure import layout_loss
+from zstgan.training.stages.stage import seeded
 
 PAINTERS = {"content_encoder", "generator"}
 ALIGN_CRITIC = {"critic": {"style_critic"}, "penalty": {"style_critic"}}
@@ -90,7 +91,7 @@ def test_the_mask_is_drawn_onto_the_subject_and_off_the_background():
     assert logits.grad[0, 0, 32, 32] < 0 < logits.grad[0, 0, 14, 32] < logits.grad[0, 0, 2, 2]
 
 
-def test_likeness_shapes_the_mask_only_in_the_margin(tiny, drawn):
+def test_other_losses_shape_the_mask_only_in_the_margin(tiny, drawn):
     nets, source = make_stage("translate", tiny["small"], drawn).nets, torch.rand(1, 3, 32, 32)
     margin = torch.zeros(1, 1, 32, 32)
     margin[..., :8, :] = 1

@@ -20,7 +20,7 @@ from zstgan.model.folder import ModelFolder
 from zstgan.ops import convolution
 from zstgan.reporting import Reporter
 from zstgan.training import train
-from zstgan.training.stage import Stage, seeded
+from zstgan.training.stages.stage import Stage, seeded
 
 STAGES = [(preset, kind) for preset in ("small", "paper") for kind in ("align", "translate")]
 STAGES += [("edge", "translate")]

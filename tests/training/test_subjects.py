@@ -16,8 +16,8 @@ from zstgan.nets.sketch import coverage, sketch_of
 from zstgan.nets.weights import load_finder
 from zstgan.pictures import centre_square
 from zstgan.training import train
-from zstgan.training.examples import Examples
-from zstgan.training.finding import cut_small_subjects
+from zstgan.training.inputs.cutting import cut_small_subjects
+from zstgan.training.inputs.examples import Examples
 from zstgan.training.optimiser import MuonAdam, muon_groups
 
 GROUND = (30, 70, 30)

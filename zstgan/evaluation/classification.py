@@ -16,7 +16,7 @@ from zstgan.evaluation.study import Labelled, Study
 from zstgan.nets.layers import unit_power
 from zstgan.reporting import Reporter
 from zstgan.runtime.backend import Floats, StyleEncoders
-from zstgan.training.warm_start import within_class_damping
+from zstgan.training.statistics import within_class_damping
 
 _LEAST_PICTURES = 10
 _CONCEDED_SHARE = 0.2

@@ -16,8 +16,8 @@ from zstgan.evaluation.study import Study
 from zstgan.nets.attribute import AttributeEncoder
 from zstgan.nets.critics import StyleCritic
 from zstgan.reporting import Reporter
-from zstgan.training.stage import frozen
-from zstgan.training.warm_start import fit_noise, fit_ridge
+from zstgan.training.init.closed_form import fit_noise, fit_ridge
+from zstgan.training.losses.terms import frozen
 
 _EPOCHS = 40
 _MOST_STEPS = 2000

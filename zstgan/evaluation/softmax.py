@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from zstgan.evaluation.study import Labelled
 from zstgan.runtime.backend import Floats
-from zstgan.training.warm_start import class_means
+from zstgan.training.statistics import class_means
 
 Synthesiser = Callable[[int, int], Floats]
 """So many styles for the class with this label."""

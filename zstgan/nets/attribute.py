@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from zstgan.config import Architecture
 from zstgan.nets.layers import unit_power
-from zstgan.nets.subject import Standardise
+from zstgan.nets.standardise import Standardise
 
 
 class AttributeEncoder(nn.Module):

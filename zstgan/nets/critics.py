@@ -25,7 +25,7 @@ class StyleCritic(nn.Module):
 
 
 class PatchCritic(nn.Module):
-    """The paper's D_d: realness for each patch (head g), and the style that a picture shows (head m)."""
+    """The paper's D_d: a PatchGAN (Isola et al., 2017) as head g, and a picture's style as head m."""
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
@@ -44,7 +44,10 @@ class PatchCritic(nn.Module):
 
 
 class ProjectedHead(nn.Module):
-    """Scores each patch of one feature map for looking real, and like the style."""
+    """Scores each patch of one feature map for looking real, and like the style.
+
+    It is a projection discriminator (Miyato and Koyama, 2018) under spectral norm (Miyato et al., 2018).
+    """
 
     def __init__(self, channels: int, width: int, style_size: int, *, halve: bool) -> None:
         super().__init__()
@@ -65,7 +68,10 @@ class ProjectedHead(nn.Module):
 
 
 class ProjectedCritic(nn.Module):
-    """D_d's head g on frozen feature maps: E_v's, then any of the guide's. Its head m is E_v itself."""
+    """D_d's head g on frozen feature maps, as in Projected GAN (Sauer et al., 2021). Head m is E_v itself.
+
+    The maps are E_v's, then any of the guide's.
+    """
 
     def __init__(self, architecture: Architecture, channels: list[int]) -> None:
         super().__init__()

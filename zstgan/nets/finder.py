@@ -1,4 +1,4 @@
-"""The finder: where a picture's subjects lie, which part is where, and whether they are the model's kind."""
+"""The finder: a picture's foreground mask, which part is where, and whether it shows the model's kind."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from zstgan.config import Architecture
 from zstgan.nets.backbone import Backbone
 from zstgan.nets.layers import Conv2d
-from zstgan.nets.subject import Standardise
+from zstgan.nets.standardise import Standardise
 
 _WIDTHS = (16, 64, 128, 192)
 _EDGE_WINDOW = 5

@@ -123,6 +123,6 @@ def build_generator(plan: Plan, architecture: Architecture) -> Generator | Subje
 
 @torch.no_grad()
 def _start_without_a_grid(last: nn.Module, subpixels: int) -> None:
-    """The pixels that a shuffle makes of one position begin alike."""
+    """The pixels that a shuffle makes of one position begin alike: ICNR (Aitken et al., 2017)."""
     for weight in last.parameters():
         weight.copy_(weight[::subpixels].repeat_interleave(subpixels, dim=0))

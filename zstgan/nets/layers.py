@@ -21,7 +21,7 @@ class Conv2d(nn.Conv2d):
 
 
 class Modulation(nn.Module):
-    """A scale and a shift for each channel: a projection of the style, or learned constants."""
+    """Each channel's scale and shift: constants, or from the style as in AdaIN (Huang and Belongie, 2017)."""
 
     def __init__(self, channels: int, code_size: int | None) -> None:
         super().__init__()

@@ -1,7 +1,9 @@
 """A frozen, pretrained timm vision transformer that guides training. No saved model needs it."""
 
+import copy
 import json
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, cast
 
 import safetensors.torch
@@ -19,7 +21,9 @@ def transformer_width(model: Pretrained) -> int:
     return int(_without_weights(model)[0].embed_dim)
 
 
+@cache
 def _without_weights(model: Pretrained) -> tuple[Any, dict[str, Any]]:
+    """Shared: timm takes longer to build it than to fill it."""
     import timm
     from timm.models.vision_transformer import VisionTransformer
 
@@ -38,9 +42,9 @@ class Transformer(nn.Module):
     deviation: Tensor
 
     def __init__(self, model: Pretrained, side: int, depths: Sequence[float]) -> None:
-        """`side` is the size at which it looks, and `depths` say where it is read,."""
+        """`side` is the size at which it looks, and `depths` say where it is read."""
         super().__init__()
-        network, config = _without_weights(model)
+        network, config = copy.deepcopy(_without_weights(model))
         weights = safetensors.torch.load_file(pretrained_file(model, "model.safetensors"))
         network.to_empty(device="cpu").load_state_dict(weights)
         network.set_input_size((side, side))

@@ -6,15 +6,16 @@ from torch import Tensor, nn
 
 from zstgan.config import Architecture, Pretrained
 from zstgan.nets.backbone import STRIDES, Backbone
+from zstgan.nets.foreground import ForegroundHead
 from zstgan.nets.layers import Conv2d, unit_power
-from zstgan.nets.subject import Standardise, SubjectFinder
+from zstgan.nets.standardise import Standardise
 
 _MAP_STRIDES = [4, *STRIDES]
 _UNSEEN_PART = 2e-6
 
 
 def as_style(outputs: Tensor, architecture: Architecture) -> Tensor:
-    """What a head's outputs stand for. With domain codes, the chance of each class."""
+    """What a head's outputs stand for. With domain codes, the probability of each class."""
     if architecture.domain_codes:
         return outputs.softmax(dim=1)
     return unit_power(outputs) if architecture.unit_styles else outputs
@@ -33,6 +34,11 @@ class StatisticsEncoder(nn.Module):
         inputs = sum(self.statistic_sizes) + architecture.part_values
         self.standardise = Standardise(inputs)
         self.head = nn.Linear(inputs, architecture.style_size)
+
+    @property
+    def trainable(self) -> nn.Module:
+        """What stage 1 trains."""
+        return self.head
 
     def raw_maps(self, picture: Tensor) -> list[Tensor]:
         """The colours at stride 4, then the backbone's features."""
@@ -63,11 +69,11 @@ class StatisticsEncoder(nn.Module):
 
 
 class BackboneEncoder(StatisticsEncoder):
-    """Takes a centred square, and finds its subject by itself."""
+    """Takes a centred square, and finds its foreground by itself."""
 
     def __init__(self, architecture: Architecture, backbone: Pretrained) -> None:
         super().__init__(architecture, backbone)
-        self.finder = SubjectFinder(self.channels[:-1])
+        self.finder = ForegroundHead(self.channels[:-1])
 
     def subject(self, maps: list[Tensor]) -> Tensor:
         """From 0 to 1, at stride 4. It has no gradient, so a generator cannot learn to hide from it."""
@@ -137,8 +143,15 @@ class ConvolutionalEncoder(nn.Module):
             if isinstance(layer, nn.Conv2d):  # With no normalisation, torch's default lets the picture fade.
                 nn.init.kaiming_normal_(layer.weight)
 
-    def forward(self, picture: Tensor) -> Tensor:
+    @property
+    def trainable(self) -> nn.Module:
+        return self.layers
+
+    def style_of(self, picture: Tensor) -> Tensor:
         return as_style(self.layers(picture), self.architecture)
+
+    def forward(self, picture: Tensor) -> Tensor:
+        return self.style_of(picture)
 
 
 VisualEncoder = PartsEncoder | BackboneEncoder | ConvolutionalEncoder

@@ -1,4 +1,4 @@
-"""A frozen MobileNet block as one op on a CPU."""
+"""A frozen MobileNetV3 block (Howard et al., 2019) as one op on a CPU."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A convolution that takes Winograd's shortcut on a CPU, forwards and backwards, where that is faster."""
+"""A convolution that takes Winograd's shortcut (Lavin and Gray, 2016) on a CPU, where that is faster."""
 
 import math
 from typing import Any

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
 from zstgan.ops import cuda
+from zstgan.ops.selfcheck import check_kernels
 
 _CPU_DTYPES = (torch.float32, torch.bfloat16)
 
@@ -84,8 +85,6 @@ torch.compiler.assume_constant_result(_gpu_is_ready)
 
 @cache
 def _passes_first_use(device: torch.device, dtype: torch.dtype) -> bool:
-    from zstgan.ops.selfcheck import check_kernels  # It needs the ops, which need this module.
-
     if _why_not_cuda():
         return False
     if torch.cuda.is_current_stream_capturing():

@@ -1,5 +1,6 @@
-"""Instance normalisation with style modulation, activation and skip in one op."""
+"""Instance normalisation (Ulyanov et al., 2016) with style modulation, activation and skip in one op."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -7,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.dlpack import to_dlpack
 
-from zstgan.ops import cuda, dispatch
+from zstgan.ops import cuda, dispatch, selfcheck
 from zstgan.ops.dispatch import channels_last_capsule
 
 EPSILON = 1e-5
@@ -174,6 +175,24 @@ def _gradients(ctx: Any, grad_y: Tensor, _grad_statistics: Tensor) -> tuple[Tens
     else:
         gradients = _backward(grad_y, x, scale, shift, statistics, ctx.slope, ctx.normalised)
     return *gradients, grad_y if ctx.has_skip else None, None, None
+
+
+@selfcheck.register
+def _compare_kernels(
+    device: torch.device, samples: list[Tensor], rng: torch.Generator
+) -> Iterator[selfcheck.Comparison]:
+    (x, skip, grad_y), slope = samples, 0.2
+    scale, shift = torch.randn(2, *x.shape[:2], generator=rng)
+    inputs = [t.double().requires_grad_() for t in (x, scale, shift)]
+    expected = instance_norm_reference(*inputs, slope=slope, skip=skip)
+    gradients = torch.autograd.grad(expected, inputs, grad_y.double())
+
+    x, scale, shift, skip, grad_y = (t.to(device) for t in (x, scale, shift, skip, grad_y))
+    y, statistics = _forward(x, scale, shift, skip, slope, True)
+    yield "instance_norm", y, expected
+    found = _backward(grad_y, x, scale, shift, statistics, slope, True)
+    for actual, gradient in zip(found, gradients, strict=True):
+        yield "instance_norm's gradients", actual, gradient
 
 
 _forward.register_fake(_forward_outputs)

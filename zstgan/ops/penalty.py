@@ -1,13 +1,13 @@
-"""The gradient penalty of WGAN-GP."""
+"""The gradient penalty of WGAN-GP (Gulrajani et al., 2017)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
-from zstgan.ops import cuda, dispatch
+from zstgan.ops import cuda, dispatch, selfcheck
 from zstgan.ops.piecewise import PiecewiseLinear
 
 # Under the root, so that a critic whose gradient is exactly zero has a finite derivative.
@@ -156,6 +156,23 @@ def _save_for_backward(ctx: Any, inputs: tuple[Tensor], output: tuple[Tensor, Te
 def _gradients(ctx: Any, grad_penalty: Tensor, _grad_norms: Tensor) -> Tensor:
     result: Tensor = _backward(*ctx.saved_tensors, grad_penalty)
     return result
+
+
+@selfcheck.register
+def _compare_kernels(
+    device: torch.device, samples: list[Tensor], rng: torch.Generator
+) -> Iterator[selfcheck.Comparison]:
+    real, fake, _ = samples
+    mix = torch.rand(len(real), generator=rng)
+    mixed = _mix(real.to(device), fake.to(device), mix.to(device))
+    yield "mixing samples", mixed, mix_reference(real.double(), fake.double(), mix)
+
+    gradient = real.double().requires_grad_()
+    expected = norm_penalty_reference(gradient)
+    value, norms = _forward(real.to(device))
+    yield "the penalty", value, expected
+    actual = _backward(real.to(device), norms, torch.ones_like(value))
+    yield "the penalty's gradient", actual, torch.autograd.grad(expected, gradient)[0]
 
 
 _mix.register_fake(_dense_like)

@@ -1,4 +1,4 @@
-"""The residual block of the content encoder and the generator."""
+"""The residual block (He et al., 2016) of the content encoder and the generator."""
 
 from collections.abc import Sequence
 

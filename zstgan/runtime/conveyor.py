@@ -8,7 +8,7 @@ from torch import Tensor
 
 from zstgan.errors import ZstganError
 from zstgan.nets.devices import upload
-from zstgan.ops.replay import Recorder, Replayer, uses_graphs
+from zstgan.ops.cuda_graphs import GraphCapture, GraphedFunction, uses_graphs
 from zstgan.pictures import Pixels
 from zstgan.runtime.backend import Floats
 
@@ -71,5 +71,5 @@ class Conveyor:
         """A large picture keeps the GPU busy without a graph, which would hold on to its memory."""
         if picture_pixels > self._part_pixels or not uses_graphs(self._device):
             return self._paint
-        self._replayer = self._replayer or Replayer(self._paint, Recorder(self._device))
+        self._replayer = self._replayer or GraphedFunction(self._paint, GraphCapture(self._device))
         return self._replayer

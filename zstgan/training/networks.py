@@ -1,23 +1,31 @@
 """All the networks of a run."""
 
 import copy
+from typing import Any, Generic, TypeVar, cast
 
-import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from zstgan.config import Architecture
 from zstgan.model.layers import Plan
 from zstgan.nets.attribute import AttributeEncoder
 from zstgan.nets.critics import PatchCritic, ProjectedCritic, StyleCritic
 from zstgan.nets.finder import Finder
-from zstgan.nets.generator import build_content_encoder, build_generator
+from zstgan.nets.generator import SubjectGenerator, build_content_encoder, build_generator
 from zstgan.nets.plans import make_plan
 from zstgan.nets.transformer import transformer_width
-from zstgan.nets.visual import StatisticsEncoder, build_visual_encoder
+from zstgan.nets.visual import PartsEncoder, StatisticsEncoder, VisualEncoder, build_visual_encoder
+
+Encoder = TypeVar("Encoder", bound=VisualEncoder)
+Painter = TypeVar("Painter", bound=nn.Module)
+Critic = TypeVar("Critic", bound=nn.Module)
 
 
-class Networks(nn.Module):
-    """The paper's seven, any finder, and the EMA of E_i and G. E_a and D_s need descriptions."""
+class Networks(nn.Module, Generic[Encoder, Painter, Critic]):
+    """The paper's seven, any finder, and the EMA of E_i and G. E_a and D_s need descriptions.
+
+    The architecture decides the kinds of E_v, G and D_d. A family's parts say in their types which they take.
+    """
 
     def __init__(
         self, architecture: Architecture, classes: int, description_size: int | None, plan: Plan | None = None
@@ -25,22 +33,23 @@ class Networks(nn.Module):
         super().__init__()
         self.architecture, self.plan = architecture, plan or make_plan(architecture)
         self.content_encoder = build_content_encoder(self.plan)
-        self.generator = build_generator(self.plan, architecture)
-        self.visual_encoder = build_visual_encoder(architecture)
+        self.generator = cast(Painter, build_generator(self.plan, architecture))
+        self.visual_encoder = cast(Encoder, build_visual_encoder(architecture))
         self.classifier = nn.Linear(architecture.style_size, classes)
         self.attribute_encoder = (
             AttributeEncoder(architecture, description_size) if description_size else None
         )
         self.style_critic = StyleCritic(architecture, description_size) if description_size else None
-        self.picture_critic = self._picture_critic()
+        self.picture_critic = cast(Critic, self._picture_critic())
         self.finder = Finder(architecture) if architecture.finds_subjects else None
-        self.average_content_encoder = copy.deepcopy(self.content_encoder).requires_grad_(False)
-        self.average_generator = copy.deepcopy(self.generator).requires_grad_(False)
+        self.ema_content_encoder = copy.deepcopy(self.content_encoder).requires_grad_(False)
+        self.ema_generator = copy.deepcopy(self.generator).requires_grad_(False)
 
     def _picture_critic(self) -> ProjectedCritic | PatchCritic:
-        architecture, visual = self.architecture, self.visual_encoder
-        if architecture.critic == "patch" or not isinstance(visual, StatisticsEncoder):
+        architecture = self.architecture
+        if architecture.critic == "patch":
             return PatchCritic(architecture)
+        visual = cast(StatisticsEncoder, self.visual_encoder)
         guide = (
             [transformer_width(architecture.guide)] * len(architecture.guide_depths)
             if architecture.finds_subjects
@@ -59,8 +68,8 @@ class Networks(nn.Module):
         if self.finder:
             given += [*self.finder.find(given[0])[:2], picture.new_full((1, 1), self.architecture.keep)]
         source, *found = (x.expand(len(styles), *x.shape[1:]) for x in given)
-        content = self.average_content_encoder(source, *found[::2])  # E_i takes no parts.
-        results: Tensor = self.average_generator(content, styles, source, *found)
+        content = self.ema_content_encoder(source, *found[::2])  # E_i takes no parts.
+        results: Tensor = self.ema_generator(content, styles, source, *found)
         return results
 
     def style_encoders(self) -> dict[str, nn.Module]:
@@ -70,14 +79,18 @@ class Networks(nn.Module):
 
     def released(self) -> dict[str, nn.Module]:
         """Those that go into the model folder."""
-        averages = {"content_encoder": self.average_content_encoder, "generator": self.average_generator}
-        return averages | self.style_encoders()
+        ema = {"content_encoder": self.ema_content_encoder, "generator": self.ema_generator}
+        return ema | self.style_encoders()
 
-    @torch.no_grad()
-    def update_averages(self, share: float) -> None:
-        averages = [*self.average_content_encoder.parameters(), *self.average_generator.parameters()]
-        current = [*self.content_encoder.parameters(), *self.generator.parameters()]
-        torch._foreach_lerp_(averages, current, share)  # type: ignore[arg-type]
+    def update_ema(self, decay: float) -> None:
+        """The exponential moving average of the weights (Yazici et al., 2019) is what a model folder gets."""
+        ema: list[Tensor] = [*self.ema_content_encoder.parameters(), *self.ema_generator.parameters()]
+        current: list[Tensor] = [*self.content_encoder.parameters(), *self.generator.parameters()]
+        get_ema_multi_avg_fn(decay)(ema, current, None)
 
     def are_finite(self) -> bool:
         return all(bool(tensor.isfinite().all()) for tensor in self.state_dict().values())
+
+
+AnyNetworks = Networks[VisualEncoder, Any, Any]
+SubjectNetworks = Networks[PartsEncoder, SubjectGenerator, ProjectedCritic]

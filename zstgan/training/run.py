@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import torch
@@ -11,16 +11,17 @@ import torch
 from zstgan.config import Recipe, amend, load_recipe
 from zstgan.data.drawn import drawn_set
 from zstgan.data.layouts import read_catalogue
+from zstgan.data.selection import select
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import RUNS_FOLDER, ModelName, open_model
 from zstgan.reporting import SILENT, Reporter
-from zstgan.training.budget import Budget
-from zstgan.training.checkpoint import read_checkpoint
-from zstgan.training.claim import claim
-from zstgan.training.material import select
-from zstgan.training.ranks import join_ranks
-from zstgan.training.signals import stop_requests
+from zstgan.training.control.budget import Budget
+from zstgan.training.control.ranks import join_ranks
+from zstgan.training.control.signals import stop_requests
+from zstgan.training.families import family_of
+from zstgan.training.outputs.checkpoint import read_checkpoint
+from zstgan.training.outputs.claim import claim
 from zstgan.training.trainer import Job, Trainer
 
 DRAWN_STEPS = 400
@@ -68,7 +69,7 @@ def train(
         recipe = recipe(_suitable_preset(folder, parent))
     if parent is not None:
         if recipe.architecture.domain_codes or parent.manifest.architecture.domain_codes:
-            raise ZstganError("Domain codes belong to one set of classes, so StarGAN cannot use --init.")
+            raise ZstganError("Domain codes belong to one set of classes, so StarGAN cannot be fine-tuned.")
         recipe = recipe.model_copy(update={"architecture": parent.manifest.architecture})
     manifest = parent.manifest if parent else None
     asked: Recipe = recipe
@@ -83,11 +84,11 @@ def train(
     )
     reporter.say(selection.summary())
 
-    job = Job(folder, recipe, selection, seed, ranks, parent)
+    job = Job(folder, recipe, family_of(recipe.architecture), selection, seed, ranks, parent)
     try:
         _carry_out(job, Budget(recipe, minutes, steps, started), reporter)
     except torch.OutOfMemoryError as error:
-        raise ZstganError(f"{ranks.device} ran out of memory. Train with a smaller --batch-size.") from error
+        raise ZstganError(f"{ranks.device} ran out of memory. Train with a smaller batch size.") from error
     return ranks.lead(lambda: ModelFolder.open(folder))
 
 
@@ -105,7 +106,7 @@ def _carry_out(job: Job, budget: Budget, reporter: Reporter) -> None:
         if checkpoint is not None:
             budget.earlier_seconds = checkpoint["seconds"]
             reporter.say(f"Resuming after {checkpoint['seconds'] / 60:.1f} minutes.")
-        trainer = Trainer(job, budget, checkpoint, reporter)
+        trainer = held.enter_context(closing(Trainer(job, budget, checkpoint, reporter)))
         with stop_requests() as stop:
             if not trainer.run(stop.is_set):
                 raise ZstganError(f"Stopped and saved to {job.folder}. The same command resumes the run.")

@@ -10,25 +10,27 @@ from typing import Any
 import torch
 
 from zstgan.config import Recipe
+from zstgan.data.selection import Selection
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Provenance
-from zstgan.ops.replay import Recorder, uses_graphs
+from zstgan.ops.cuda_graphs import GraphCapture, uses_graphs
 from zstgan.reporting import Reporter
-from zstgan.training.align import AlignStage
-from zstgan.training.budget import Budget, Position
-from zstgan.training.checkpoint import CHECKPOINT_VERSION, Checkpoint, save_checkpoint
-from zstgan.training.first_weights import give_first_weights
+from zstgan.training.control.budget import Budget, Position
+from zstgan.training.control.ranks import Ranks
+from zstgan.training.families import Family
 from zstgan.training.hardware import tune, uses_bf16
-from zstgan.training.material import Selection, load_material
-from zstgan.training.monitor import Monitor
+from zstgan.training.init.first_weights import fit_attribute_encoder, fit_visual_encoder, inherit_weights
+from zstgan.training.init.preparation import Preparation
+from zstgan.training.inputs.feature_cache import FeatureCache
+from zstgan.training.inputs.loading import load_examples
 from zstgan.training.networks import Networks
-from zstgan.training.ranks import Ranks
-from zstgan.training.redraw import RedrawStage
-from zstgan.training.release import Releaser
-from zstgan.training.stage import Stage
-from zstgan.training.survey import Survey, take_survey
-from zstgan.training.translate import TranslateStage
+from zstgan.training.outputs.checkpoint import CHECKPOINT_VERSION, Checkpoint, save_checkpoint
+from zstgan.training.outputs.model_writer import ModelWriter
+from zstgan.training.outputs.monitor import Monitor
+from zstgan.training.stages.align import AlignStage
+from zstgan.training.stages.generating import GeneratingStage
+from zstgan.training.stages.stage import Stage, seeded
 
 _SAVE_EVERY_SECONDS = 60.0
 _SAVE_EVERY_SHARE = 0.02
@@ -40,6 +42,7 @@ class Job:
 
     folder: Path
     recipe: Recipe
+    family: Family
     selection: Selection
     seed: int
     ranks: Ranks
@@ -60,7 +63,7 @@ class Trainer:
         self.job, self.budget, self.checkpoint, self.reporter = job, budget, checkpoint, reporter
         self.device = job.ranks.device
         self.examples, described = job.ranks.in_turn(
-            lambda out_of_time: load_material(job.selection, job.recipe, self.device, out_of_time, reporter),
+            lambda out_of_time: load_examples(job.selection, job.recipe, self.device, out_of_time, reporter),
             budget.captions_took_too_long,
         )
         self._descriptions = described.record if described else None
@@ -69,13 +72,15 @@ class Trainer:
             classes = len(job.selection.partition.split.seen)
             description_size = described.record.size if described else None
             plan = job.parent.manifest.plan if job.parent else None
-            self.nets = Networks(job.recipe.architecture, classes, description_size, plan)
+            self.nets: Networks[Any, Any, Any] = Networks(
+                job.recipe.architecture, classes, description_size, plan
+            )
         tune(self.nets, self.device)
-        self.positions = {AlignStage.name: Position(), TranslateStage.name: Position()}
+        self.positions = {AlignStage.name: Position(), GeneratingStage.name: Position()}
         if checkpoint is not None:
             self.nets.load_state_dict(checkpoint["networks"])
             self.positions = {name: Position(**fields) for name, fields in checkpoint["positions"].items()}
-        self.releaser = Releaser(job.folder, self.nets, job.selection, described)
+        self.writer = ModelWriter(job.folder, self.nets, job.selection, described)
         self.monitor = None
         if job.ranks.leads:
             self.monitor = Monitor(job.folder, self.nets, job.selection.partition, reporter)
@@ -83,34 +88,39 @@ class Trainer:
     def run(self, should_stop: Callable[[], bool]) -> bool:
         """Whether the run reached its end before it was told to stop."""
         job, recipe = self.job, self.job.recipe
-        survey = self._prepare()
+        cache = self._prepare()
         # GPUs do not add up in a fixed order, so each rank's preparation came out a little different.
-        job.ranks.share([*self.nets.state_dict().values(), *(survey.tables() if survey else ())])
-        if survey is not None:
-            self.releaser.know_seen_classes(survey.statistics, self.examples.labels)
+        job.ranks.share([*self.nets.state_dict().values(), *(cache.tables() if cache else ())])
+        if cache is not None and job.family.measures_seen_classes:
+            self.writer.know_seen_classes(cache.statistics, self.examples.labels)
         if not self.positions[AlignStage.name].finished:
-            align = AlignStage(recipe.align, self.nets, self.examples, survey, job.seed)
+            align = AlignStage(recipe.align, self.nets, self.examples, cache, job.seed)
             if not self._run_stage(align, self.budget.align_fraction, should_stop):
                 return False
         bf16 = uses_bf16(recipe.precision, self.device)
-        kind = RedrawStage if recipe.architecture.finds_subjects else TranslateStage
-        translate = kind(recipe.translate, self.nets, self.examples, survey, job.seed, bf16=bf16)
+        translate = job.family.stage_2(recipe.translate, self.nets, self.examples, cache, job.seed, bf16=bf16)
         return self._run_stage(translate, self.budget.translate_fraction, should_stop)
 
-    def _prepare(self) -> Survey | None:
-        job = self.job
-        if self.checkpoint is None:
-            return give_first_weights(
-                self.nets,
-                self.examples,
-                self._descriptions,
-                job.parent,
-                job.recipe,
-                self.budget,
-                job.seed,
-                self.reporter,
-            )
-        return take_survey(self.nets, self.examples, self.reporter)
+    def close(self) -> None:
+        if self.monitor:
+            self.monitor.close()
+
+    def _prepare(self) -> FeatureCache | None:
+        """Gives a new run its first weights. Any run fills the feature cache."""
+        job, family, nets, examples = self.job, self.job.family, self.nets, self.examples
+        if self.checkpoint is not None:
+            return family.cache_features(nets, examples, self.reporter)
+        if job.parent is not None:
+            inherit_weights(nets, job.parent)
+        rng, is_new = seeded(job.seed, "subject"), job.parent is None
+        family.teach_foreground(
+            nets, Preparation(examples, job.recipe, self.budget, rng, self.reporter, is_new)
+        )
+        cache = family.cache_features(nets, examples, self.reporter)
+        if is_new and cache is not None:
+            fit_visual_encoder(nets, examples, cache)
+        fit_attribute_encoder(nets, examples, cache, self._descriptions, job.parent)
+        return cache
 
     def _run_stage(
         self, stage: Stage[Any], fraction_of: Callable[[Position], float], should_stop: Callable[[], bool]
@@ -120,8 +130,8 @@ class Trainer:
             stage.resume(self.checkpoint["optimiser"])
         if ranks.count > 1:
             stage.join(ranks.rank)
-        elif uses_graphs(self.device) and self.nets.architecture.family != "paper":
-            stage.replay_with(Recorder(self.device))
+        elif uses_graphs(self.device) and self.job.family.uses_cuda_graphs:
+            stage.replay_with(GraphCapture(self.device))
         if position.began is None:
             position.began = self.budget.elapsed
         position.finished = False
@@ -160,7 +170,7 @@ class Trainer:
             ) from error
 
     def _write(self, stage: Stage[Any]) -> None:
-        job, step = self.job, self.positions[TranslateStage.name].step
+        job, step = self.job, self.positions[GeneratingStage.name].step
         checkpoint = Checkpoint(
             version=CHECKPOINT_VERSION,
             identity=job.identity(),
@@ -171,7 +181,7 @@ class Trainer:
             optimiser=stage.optimiser.state_dict(),
         )
         save_checkpoint(job.folder, checkpoint)
-        self.releaser.write(
+        self.writer.write(
             Provenance(
                 data=job.selection.catalogue.name,
                 version=version("zstgan"),
@@ -183,4 +193,4 @@ class Trainer:
             )
         )
         if step and self.monitor:
-            self.monitor.draw_sheet(step, self.releaser.class_style)
+            self.monitor.draw_sheet(step, self.writer.class_style)

@@ -1,0 +1,1 @@
+"""What is inherited or fitted before the first step."""

@@ -1,0 +1,21 @@
+"""What is given to whatever learns before the first step."""
+
+from dataclasses import dataclass
+
+import torch
+
+from zstgan.config import Recipe
+from zstgan.reporting import Reporter
+from zstgan.training.control.budget import Budget
+from zstgan.training.inputs.examples import Examples
+
+
+@dataclass(frozen=True)
+class Preparation:
+    examples: Examples
+    recipe: Recipe
+    budget: Budget
+    rng: torch.Generator
+    reporter: Reporter
+    is_new: bool
+    """False when fine-tuning."""

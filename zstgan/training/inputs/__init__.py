@@ -1,0 +1,1 @@
+"""What a run learns from: pictures, descriptions and the feature cache."""

@@ -1,0 +1,87 @@
+"""The feature cache: what the frozen backbone says of every training picture, computed once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from numpy.typing import DTypeLike
+from torch import Tensor
+
+from zstgan.data.cache import scratch_array
+from zstgan.nets.visual import BackboneEncoder
+from zstgan.reporting import Reporter
+from zstgan.training.inputs.cutting import cut_small_subjects
+from zstgan.training.inputs.examples import Examples
+from zstgan.training.networks import Networks, SubjectNetworks
+
+Measures = tuple[Tensor, ...]
+"""Some rows of each table of the cache, with masks and parts from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class FeatureCache:
+    statistics: Tensor
+    """The input of E_v's head."""
+    subjects: Tensor
+    """Foreground masks from 0 to 255: a finder's at full size, or else at stride 4."""
+    parts: Tensor | None = None
+    """A finder's, from 0 to 255."""
+
+    def tables(self) -> list[Tensor]:
+        return [table for table in vars(self).values() if table is not None]
+
+
+def cache_with_foreground(
+    nets: Networks[BackboneEncoder, Any, Any], examples: Examples, reporter: Reporter
+) -> FeatureCache:
+    encoder = nets.visual_encoder
+
+    def measure(indices: Tensor, pictures: Tensor) -> Measures:
+        maps = encoder.maps(pictures)
+        subject = encoder.subject(maps)
+        return encoder.statistics(maps, subject), subject
+
+    return _fill(measure, examples, reporter)
+
+
+def cache_with_parts(nets: SubjectNetworks, examples: Examples, reporter: Reporter) -> FeatureCache:
+    """On the way, the finder cuts pictures to subjects that are small."""
+    encoder, finder = nets.visual_encoder, nets.finder
+    assert finder is not None
+
+    def look(pictures: Tensor) -> Measures:
+        raw = encoder.raw_maps(pictures)
+        mask, parts, _ = finder.find(pictures, raw[1:])
+        statistics = encoder.statistics_with_parts(encoder.standardised(raw), F.avg_pool2d(mask, 4), parts)
+        return statistics, mask, parts
+
+    def measure(indices: Tensor, pictures: Tensor) -> Measures:
+        measures = look(pictures)
+        were_cut = cut_small_subjects(finder, nets.architecture, examples, indices, measures[1])
+        return look(examples.pictures(indices)) if were_cut else measures
+
+    return _fill(measure, examples, reporter)
+
+
+@torch.no_grad()
+def _fill(
+    measure: Callable[[Tensor, Tensor], Measures], examples: Examples, reporter: Reporter
+) -> FeatureCache:
+    tables: list[Tensor] = []
+    for indices, pictures in examples.in_chunks():
+        statistics, *shares = measure(indices, pictures)
+        rows = [statistics, *((x * 255).round().byte() for x in shares)]
+        tables = tables or [
+            _table((len(examples), *x.shape[1:]), x[:0].cpu().numpy().dtype, x.device) for x in rows
+        ]
+        for table, x in zip(tables, rows, strict=True):
+            table[indices] = x
+        reporter.progress("Measuring pictures", (int(indices[-1]) + 1) / len(examples))
+    return FeatureCache(*tables)
+
+
+def _table(shape: tuple[int, ...], dtype: DTypeLike, device: torch.device) -> Tensor:
+    """On a CPU it stays in a file, so that memory does not grow with the data set."""
+    return torch.from_numpy(scratch_array(shape, dtype)).to(device)

@@ -1,0 +1,51 @@
+"""Turns the chosen part of a data set into what a run learns from."""
+
+from collections.abc import Callable
+
+import torch
+from PIL import Image
+
+from zstgan.config import Recipe
+from zstgan.data.descriptions import (
+    Described,
+    describe_by_attributes,
+    describe_by_captions,
+    describe_by_embeddings,
+)
+from zstgan.data.selection import Selection
+from zstgan.data.squares import cached_squares
+from zstgan.reporting import Reporter
+from zstgan.training.inputs.examples import Examples
+
+
+def load_examples(
+    selection: Selection,
+    recipe: Recipe,
+    device: torch.device,
+    out_of_time: Callable[[], bool],
+    reporter: Reporter,
+) -> tuple[Examples, Described | None]:
+    catalogue, training = selection.catalogue, selection.partition.training
+    pixels = cached_squares(training, recipe.architecture.size, reporter)
+    described = None
+    if selection.kind == "captions":
+        described = describe_by_captions(
+            catalogue,
+            training,
+            recipe.architecture.sentence_encoder,
+            per_picture=recipe.captions_per_picture,
+            out_of_time=out_of_time,
+            reporter=reporter,
+        )
+    elif selection.kind == "attributes" and catalogue.attributes is not None:
+        described = describe_by_attributes(catalogue.attributes, training)
+    elif selection.kind == "embeddings" and catalogue.embeddings is not None:
+        described = describe_by_embeddings(catalogue, catalogue.embeddings, training)
+    label_of = {name: label for label, name in enumerate(selection.partition.split.seen)}
+    labels = torch.tensor([label_of[item.class_name] for item in training])
+    vectors = None if described is None else torch.from_numpy(described.vectors).to(device)
+
+    def read_photo(index: int, size: int) -> Image.Image:
+        return training[index].pictures.read(training[index].name, size)
+
+    return Examples(pixels, labels, vectors, device, read_photo), described

@@ -1,0 +1,1 @@
+"""The loss terms. Each file cites the papers that its losses come from."""

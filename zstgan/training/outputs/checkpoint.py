@@ -1,0 +1,64 @@
+"""The state from which a run resumes."""
+
+import io
+import pickle
+from pathlib import Path
+from typing import Any, TypedDict
+
+import torch
+
+from zstgan.config import Recipe
+from zstgan.errors import ZstganError
+from zstgan.files import replacing
+
+CHECKPOINT_FILE = "checkpoint.pt"
+CHECKPOINT_VERSION = 3
+
+
+class Checkpoint(TypedDict):
+    version: int
+    identity: dict[str, Any]
+    """What must stay the same for a command to count as the same run."""
+    seconds: float
+    stage: str
+    positions: dict[str, dict[str, Any]]
+    networks: dict[str, Any]
+    optimiser: dict[str, Any]
+
+
+def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
+    buffer = io.BytesIO()  # torch's own file writer would report a full disk as an internal error.
+    torch.save(checkpoint, buffer)
+    with replacing(folder / CHECKPOINT_FILE) as scratch:
+        scratch.write_bytes(buffer.getbuffer())
+
+
+def read_checkpoint(folder: Path) -> Checkpoint | None:
+    path = folder / CHECKPOINT_FILE
+    if not path.exists():
+        return None
+    try:
+        checkpoint: Checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+    except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
+        raise ZstganError(f"{path} is damaged. Train into another folder.") from error
+    if checkpoint["version"] > CHECKPOINT_VERSION:
+        raise ZstganError(f"{path} was written by a newer zstgan. Upgrade to resume it.")
+    # Settings that are newer than the checkpoint take their defaults, which change nothing.
+    identity = checkpoint["identity"]
+    identity["settings"] = Recipe.model_validate(identity["settings"]).model_dump(mode="json")
+    if checkpoint["version"] < 3:
+        networks = checkpoint["networks"]
+        for key in [key for key in networks if key.startswith("average_")]:
+            networks[key.replace("average_", "ema_", 1)] = networks.pop(key)
+    return checkpoint
+
+
+def load_checkpoint(folder: Path, identity: dict[str, Any]) -> Checkpoint | None:
+    """Refuses that of another run."""
+    checkpoint = read_checkpoint(folder)
+    saved = checkpoint["identity"] if checkpoint else {}
+    if changed := [key for key, value in saved.items() if identity.get(key) != value]:
+        raise ZstganError(
+            f"{folder} holds a run with other {' and '.join(changed)}. Train into another folder."
+        )
+    return checkpoint

@@ -1,0 +1,58 @@
+"""What stage 2 is for every family: E_i and G against D_d, with an EMA of their weights."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from zstgan.config import TranslateRecipe
+from zstgan.training.inputs.examples import Examples
+from zstgan.training.losses.artefacts import grid_loss, saturation_loss
+from zstgan.training.losses.terms import Terms
+from zstgan.training.networks import Networks
+from zstgan.training.optimiser import muon_groups
+from zstgan.training.stages.stage import Batch, Stage, learner
+
+_EMA_RAMP = 0.05
+
+
+class GeneratingStage(Stage[Batch]):
+    name = "translate"
+
+    def __init__(
+        self,
+        recipe: TranslateRecipe,
+        nets: Networks[Any, Any, Any],
+        examples: Examples,
+        seed: int,
+        *,
+        bf16: bool,
+    ) -> None:
+        self.recipe, self.nets, self.examples, self.bf16 = recipe, nets, examples, bf16
+        nets.visual_encoder.requires_grad_(False)
+        learners: list[dict[str, Any]] = []
+        for network in (nets.content_encoder, nets.generator):
+            settings = (network, recipe.learning_rate, recipe.betas)
+            learners += muon_groups(*settings) if recipe.muon else [learner(*settings)]
+        learners.append(learner(nets.picture_critic, recipe.critic_learning_rate, recipe.critic_betas))
+        super().__init__(recipe, learners, seed)
+
+    def step(self, step: int, fraction: float) -> Terms:
+        terms = super().step(step, fraction)
+        if self.is_generator_step(step):
+            taken = (step + 1) // self.recipe.critic_steps
+            half_life = min(self.recipe.average_half_life, _EMA_RAMP * taken)
+            self.nets.update_ema(0.5 ** (1 / half_life))
+        return terms
+
+    def _regularisers(self, pictures: Tensor, raw_colours: Tensor) -> Terms:
+        recipe, terms = self.recipe, {}
+        if recipe.saturation_weight:
+            terms["saturation"] = recipe.saturation_weight * saturation_loss(raw_colours)
+        if recipe.grid_weight:
+            terms["grid"] = recipe.grid_weight * grid_loss(pictures)
+        return terms
+
+    def _autocast(self) -> torch.autocast:
+        # A cached cast of a weight would carry gradients to a critic that is frozen.
+        return torch.autocast(self.examples.device.type, torch.bfloat16, self.bf16, cache_enabled=False)

@@ -1,0 +1,115 @@
+"""What the two stages share.
+
+A step has one backward pass. Each loss term is built so that its gradient reaches only the networks that
+should learn from it, so a critic and the networks that it judges can share their forward passes.
+"""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from zstgan.config import StageRecipe
+from zstgan.files import fingerprint
+from zstgan.ops.cuda_graphs import GraphCapture, GraphedFunction
+from zstgan.training.losses.terms import Terms
+from zstgan.training.optimiser import MuonAdam
+
+Batch = TypeVar("Batch")
+
+
+def seeded(*parts: object) -> torch.Generator:
+    return torch.Generator().manual_seed(int(fingerprint(*parts)[:15], 16))
+
+
+def learner(network: nn.Module, rate: float, betas: tuple[float, float]) -> dict[str, Any]:
+    return {"params": list(network.parameters()), "peak_lr": rate, "betas": betas}
+
+
+class _Losses(nn.Module):
+    """A stage as DistributedDataParallel takes it: the weights that learn, and one call that uses them."""
+
+    def __init__(self, losses: Callable[[Any], Terms], weights: list[nn.Parameter]) -> None:
+        super().__init__()
+        self.losses, self.weights = losses, nn.ParameterList(weights)
+
+    def forward(self, batch: Any) -> Terms:
+        return self.losses(batch)
+
+
+class Stage(ABC, Generic[Batch]):
+    name: str
+
+    def __init__(self, recipe: StageRecipe, learners: list[dict[str, Any]], seed: int) -> None:
+        self._schedule, self._seed, self._rank = recipe, seed, 0
+        self.optimiser = MuonAdam(learners)
+        self._together: DistributedDataParallel | None = None
+        self._graphed: GraphedFunction[Batch, Terms] | None = None
+
+    @abstractmethod
+    def draw(self, step: int, fraction: float, rng: torch.Generator) -> Batch:
+        """Makes every random choice of a step."""
+
+    @abstractmethod
+    def losses(self, batch: Batch) -> Terms: ...
+
+    def resume(self, saved: dict[str, Any]) -> None:
+        """Takes the optimiser's moments. Its settings stay, since they depend on today's device."""
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": saved["state"]})
+
+    def join(self, rank: int) -> None:
+        """From here on each rank draws its own batches, and the ranks average their gradients."""
+        self._rank = rank
+        weights = [weight for group in self.optimiser.param_groups for weight in group["params"]]
+        if self.rests_networks():  # Without a spare weight, DDP warns at the first step that uses them all.
+            weights.append(nn.Parameter(weights[0].new_zeros(1)))
+        self._together = DistributedDataParallel(
+            _Losses(self.losses, weights), find_unused_parameters=self.rests_networks()
+        )
+
+    def replay_with(self, capture: GraphCapture) -> None:
+        """From here on, all of a step but its draw is one CUDA graph."""
+        for group in self.optimiser.param_groups:  # A graph would keep a plain number for ever.
+            group["lr"] = group["params"][0].new_zeros(())
+            group["capturable"] = True
+        warnings.filterwarnings("ignore", ".*capturable=True")  # It is about the steps before a capture.
+        self._graphed = GraphedFunction(self._learn, capture)
+
+    def step(self, step: int, fraction: float) -> Terms:
+        """One step, `fraction` of the way through the stage. Its random choices depend on no other."""
+        self._set_learning_rates(step, fraction)
+        seed = (self._seed, self._rank) if self._rank else self._seed  # Rank 0 draws as a lone run does.
+        return (self._graphed or self._learn)(self.draw(step, fraction, seeded(seed, self.name, step)))
+
+    def find_gradients(self, batch: Batch) -> Terms:
+        terms: Terms = (self._together or self.losses)(batch)
+        torch.autograd.backward(torch.stack(list(terms.values())).sum())
+        return {name: term.detach() for name, term in terms.items()}
+
+    def _learn(self, batch: Batch) -> Terms:
+        terms = self.find_gradients(batch)
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        return terms
+
+    def rests_networks(self) -> bool:
+        """Whether some steps leave some weights without a gradient."""
+        return self._schedule.critic_steps > 1
+
+    def is_generator_step(self, step: int) -> bool:
+        return (step + 1) % self._schedule.critic_steps == 0
+
+    def _set_learning_rates(self, step: int, fraction: float) -> None:
+        schedule = self._schedule
+        fraction *= (step - step % schedule.decay_every) / max(step, 1)
+        factor = 1.0 if fraction <= schedule.decay_from else (1 - fraction) / (1 - schedule.decay_from)
+        factor *= min(1.0, (step + 1) / schedule.warm_up_steps)
+        for group in self.optimiser.param_groups:
+            if isinstance(group["lr"], Tensor):
+                group["lr"].fill_(group["peak_lr"] * factor)
+            else:
+                group["lr"] = group["peak_lr"] * factor
