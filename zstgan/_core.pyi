@@ -115,6 +115,23 @@ class Subject:
     @property
     def confidence(self) -> float: ...
 
+# csrc/subjects/follow.h says how it is used.
+class Follower:
+    def __init__(
+        self,
+        *,
+        size: int,
+        parts: int,
+        margin: float,
+        boxes: Sequence[Sequence[float]] = (),
+        mask: _Pixels | None = None,
+        whole: bool = False,
+    ) -> None: ...
+    def follow(
+        self, frame: _Pixels, look: Callable[[_Pixels], _Floats], *, threads: int
+    ) -> list[Subject]: ...
+    def steady(self, results: _Pixels, style: _Floats, *, threads: int) -> _Pixels: ...
+
 class Bottleneck:
     def __init__(
         self,

@@ -1,9 +1,11 @@
 #include <pybind11/stl.h>
 
+#include <mutex>
+
 #include "ops/cpu/sketch.h"
 #include "python/arrays.h"
 #include "python/bindings.h"
-#include "subjects/find.h"
+#include "subjects/follow.h"
 #include "subjects/paste.h"
 
 namespace py = pybind11;
@@ -20,24 +22,68 @@ cpu::Grey grey_view(const Pixels& mask) {
   return {mask.data(), {static_cast<int>(mask.shape(1)), static_cast<int>(mask.shape(0))}, mask.shape(1)};
 }
 
-std::vector<Subject> find_subjects(const Pixels& photo, const py::function& look, int size, int parts,
-                                   double margin, const std::vector<std::vector<double>>& boxes,
-                                   const std::optional<Pixels>& mask, bool whole, int threads) {
-  check_threads(threads);
-  const cpu::Rgb source = view(photo);
+subjects::Where where_of(const std::vector<std::vector<double>>& boxes, const std::optional<Pixels>& mask,
+                         bool whole) {
   subjects::Where where{{}, mask ? std::optional(grey_view(*mask)) : std::nullopt, whole};
   for (const std::vector<double>& box : boxes) {
     if (box.size() != 4) throw py::value_error("A box is four numbers: x, y, width and height.");
     where.boxes.push_back({box[0], box[1], box[2], box[3]});
   }
-  const auto run = [&](std::span<const std::uint8_t> pixels, int count, cpu::PictureSize shape) {
+  return where;
+}
+
+// It borrows `look`, and is called without the GIL.
+auto network_of(const py::function& look) {
+  return [&look](std::span<const std::uint8_t> pixels, int count, cpu::PictureSize shape) {
     const py::gil_scoped_acquire locked;
     const Floats packed(look(Pixels({count, shape.height, shape.width, 3}, pixels.data())));
     return std::vector(packed.data(), packed.data() + packed.size());
   };
-  const py::gil_scoped_release unlocked;
-  return subjects::find_subjects(source, {run, size, parts, margin}, where, threads);
 }
+
+std::vector<Subject> find_subjects(const Pixels& photo, const py::function& look, int size, int parts,
+                                   double margin, const std::vector<std::vector<double>>& boxes,
+                                   const std::optional<Pixels>& mask, bool whole, int threads) {
+  check_threads(threads);
+  const cpu::Rgb source = view(photo);
+  const subjects::Where where = where_of(boxes, mask, whole);
+  const py::gil_scoped_release unlocked;
+  return subjects::find_subjects(source, {network_of(look), size, parts, margin}, where, threads);
+}
+
+// One finder's shape for all frames. The lock is for Python threads that share it by mistake.
+class Follower {
+ public:
+  Follower(int size, int parts, double margin, const std::vector<std::vector<double>>& boxes,
+           const std::optional<Pixels>& mask, bool whole)
+      : size_(size), parts_(parts), margin_(margin), follower_(where_of(boxes, mask, whole)) {}
+
+  std::vector<Subject> follow(const Pixels& frame, const py::function& look, int threads) {
+    check_threads(threads);
+    const cpu::Rgb source = view(frame);
+    const py::gil_scoped_release unlocked;
+    const std::scoped_lock turn(turn_);
+    return follower_.follow(source, {network_of(look), size_, parts_, margin_}, threads);
+  }
+
+  Pixels steady(const Pixels& results, const Floats& style, int threads) {
+    check_threads(threads);
+    Pixels steadied(std::vector(results.shape(), results.shape() + results.ndim()), results.data());
+    const std::span pixels(steadied.mutable_data(), steadied.size());
+    {
+      const py::gil_scoped_release unlocked;
+      const std::scoped_lock turn(turn_);
+      follower_.steady(pixels, span_of(style), threads);
+    }
+    return steadied;
+  }
+
+ private:
+  int size_, parts_;
+  double margin_;
+  subjects::Follower follower_;
+  std::mutex turn_;
+};
 
 Pixels paste(const Pixels& photo, const std::vector<Subject>& found, const Pixels& results, float keep,
              int threads) {
@@ -93,6 +139,13 @@ void bind_subjects(py::module_& module) {
       .def_readonly("confidence", &Subject::confidence);
   module.def("find_subjects", &find_subjects, "photo"_a, "look"_a, py::kw_only(), "size"_a, "parts"_a,
              "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(), "whole"_a = false, "threads"_a);
+  py::class_<Follower>(module, "Follower")
+      .def(py::init<int, int, double, const std::vector<std::vector<double>>&, const std::optional<Pixels>&,
+                    bool>(),
+           py::kw_only(), "size"_a, "parts"_a, "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(),
+           "whole"_a = false)
+      .def("follow", &Follower::follow, "frame"_a, "look"_a, py::kw_only(), "threads"_a)
+      .def("steady", &Follower::steady, "results"_a, "style"_a, py::kw_only(), "threads"_a);
   module.def("paste", &paste, "photo"_a, "subjects"_a, "results"_a, py::kw_only(), "keep"_a, "threads"_a);
   module.def("subject_mask", &subject_mask, "photo"_a, "subjects"_a, py::kw_only(), "threads"_a);
 }

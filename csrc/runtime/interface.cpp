@@ -19,6 +19,10 @@ struct zstgan_style : Style {};
 
 struct zstgan_subjects : zstgan::runtime::Subjects {};
 
+struct zstgan_stream : zstgan::runtime::Stream {
+  zstgan_model* model;
+};
+
 namespace {
 
 // Fixed in size, so that reporting a lack of memory needs none.
@@ -54,6 +58,11 @@ T* given(T* pointer, const char* name) {
 template <class T>
 std::span<T> given(T* first, size_t count, const char* name) {
   return {count == 0 ? first : given(first, name), count};
+}
+
+zstgan_where given_or_anywhere(const zstgan_where* where) {
+  if (where) given(where->boxes, where->box_count, "where->boxes");
+  return where ? *where : zstgan_where{};
 }
 
 template <class Make>
@@ -141,9 +150,8 @@ zstgan_status zstgan_find(zstgan_model* model, const zstgan_picture* picture, co
                           zstgan_subjects** subjects) {
   return guarded([&] {
     *given(subjects, "subjects") = nullptr;
-    if (where) given(where->boxes, where->box_count, "where->boxes");
     *subjects = new zstgan_subjects{
-        given(model, "model")->find(*given(picture, "picture"), where ? *where : zstgan_where{})};
+        given(model, "model")->find(*given(picture, "picture"), given_or_anywhere(where))};
   });
 }
 
@@ -177,3 +185,26 @@ zstgan_status zstgan_style_from_subjects(zstgan_model* model, const zstgan_subje
   return new_style(style,
                    [&] { return given(model, "model")->style_from_subjects(*given(subjects, "subjects")); });
 }
+
+zstgan_status zstgan_stream_open(zstgan_model* model, const zstgan_where* where, zstgan_stream** stream) {
+  return guarded([&] {
+    *given(stream, "stream") = nullptr;
+    *stream = new zstgan_stream{given(model, "model")->open_stream(given_or_anywhere(where)), model};
+  });
+}
+
+zstgan_status zstgan_stream_translate(zstgan_stream* stream, const zstgan_style* style,
+                                      const zstgan_picture* frame, float keep, const zstgan_canvas* result) {
+  return guarded([&] {
+    given(stream, "stream")
+        ->model->translate_next(*stream, *given(style, "style"), *given(frame, "frame"), keep,
+                                *given(result, "result"));
+  });
+}
+
+size_t zstgan_stream_subjects(const zstgan_stream* stream, const zstgan_subject** list) {
+  if (list) *list = stream ? stream->listed.data() : nullptr;
+  return stream ? stream->listed.size() : 0;
+}
+
+void zstgan_stream_free(zstgan_stream* stream) { delete stream; }

@@ -28,21 +28,25 @@ Squares squares_of(std::span<const Subject* const> found, const Folder& folder) 
 
 }  // namespace
 
-std::vector<Subject> SubjectRedrawer::find(cpu::Rgb photo, const subjects::Where& where) const {
+subjects::Finder SubjectRedrawer::finder() const {
   const auto look = [this](std::span<const std::uint8_t> pixels, int count, cpu::PictureSize size) {
     Batch pictures(count, size.height, size.width);
     std::ranges::copy(pixels, pictures.pixels.begin());
     return backend.look(pictures);
   };
-  return subjects::find_subjects(photo, {look, folder.size, folder.parts, folder.margin}, where,
-                                 settings.threads);
+  return {look, folder.size, folder.parts, folder.margin};
+}
+
+std::vector<Subject> SubjectRedrawer::find(cpu::Rgb photo, const subjects::Where& where) const {
+  return subjects::find_subjects(photo, finder(), where, settings.threads);
 }
 
 std::vector<float> SubjectRedrawer::style_of(const Subject& subject) const {
   return backend.style_of_subject(squares_of(std::array{&subject}, folder));
 }
 
-void SubjectRedrawer::redraw(std::span<const Job> jobs, std::span<const float> style, float keep) const {
+std::vector<std::uint8_t> SubjectRedrawer::draw(std::span<const Job> jobs, std::span<const float> style,
+                                                float keep) const {
   std::vector<const Subject*> all;
   for (const Job& job : jobs) {
     for (const Subject& subject : job.found) all.push_back(&subject);
@@ -53,12 +57,27 @@ void SubjectRedrawer::redraw(std::span<const Job> jobs, std::span<const float> s
     append(redrawn, backend.redraw_subjects(squares_of(waiting.first(count), folder), style, keep).pixels);
     waiting = waiting.subspan(count);
   }
+  return redrawn;
+}
+
+void SubjectRedrawer::redraw(std::span<const Job> jobs, std::span<const float> style, float keep) const {
+  const std::vector<std::uint8_t> redrawn = draw(jobs, style, keep);
   std::span<const std::uint8_t> unpasted(redrawn);
   for (const auto& [photo, found, result] : jobs) {
     const std::size_t bytes = found.size() * 3 * folder.size * folder.size;
     subjects::paste(photo, found, unpasted.first(bytes), keep, result, settings.threads);
     unpasted = unpasted.subspan(bytes);
   }
+}
+
+std::vector<Subject> SubjectRedrawer::redraw_next(subjects::Follower& follower, cpu::Rgb frame,
+                                                  std::span<const float> style, float keep,
+                                                  cpu::WritableRgb result) const {
+  std::vector<Subject> found = follower.follow(frame, finder(), settings.threads);
+  std::vector<std::uint8_t> redrawn = draw(std::array{Job{frame, found, result}}, style, keep);
+  follower.steady(redrawn, style, settings.threads);
+  subjects::paste(frame, found, redrawn, keep, result, settings.threads);
+  return found;
 }
 
 }  // namespace zstgan::runtime

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/backend.h"
-#include "subjects/find.h"
+#include "subjects/follow.h"
 
 namespace zstgan::runtime {
 
@@ -13,10 +13,17 @@ struct SubjectRedrawer {
     cpu::WritableRgb result;
   };
 
+  subjects::Finder finder() const;
   std::vector<subjects::Subject> find(cpu::Rgb photo, const subjects::Where& where) const;
   std::vector<float> style_of(const subjects::Subject& subject) const;
   // The subjects of all the photos share batches.
   void redraw(std::span<const Job> jobs, std::span<const float> style, float keep) const;
+  // The generator's squares, one after another.
+  std::vector<std::uint8_t> draw(std::span<const Job> jobs, std::span<const float> style, float keep) const;
+  // Gives the subjects that it redrew.
+  std::vector<subjects::Subject> redraw_next(subjects::Follower& follower, cpu::Rgb frame,
+                                             std::span<const float> style, float keep,
+                                             cpu::WritableRgb result) const;
 
   const Folder& folder;
   const Settings& settings;

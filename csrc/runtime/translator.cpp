@@ -85,6 +85,28 @@ auto view(AnyBatch& batch, std::size_t index) {
       pixels, {batch.width, batch.height}, 3 * batch.width};
 }
 
+void check_keep(float keep) {
+  if (!(0 <= keep && keep <= 1)) fail(ZSTGAN_BAD_ARGUMENT, "keep must be from 0 to 1, not ", keep, ".");
+}
+
+subjects::Where places_of(const zstgan_where& where) {
+  subjects::Where places{{}, {}, where.whole != 0};
+  if (where.mask) places.mask = view<1>(*where.mask);
+  for (const zstgan_box& box : std::span(where.boxes, where.box_count)) {
+    places.boxes.push_back({1.0 * box.x, 1.0 * box.y, 1.0 * box.width, 1.0 * box.height});
+  }
+  return places;
+}
+
+std::vector<zstgan_subject> list_of(std::span<const subjects::Subject> found) {
+  std::vector<zstgan_subject> listed;
+  for (const subjects::Subject& subject : found) {
+    const subjects::Box& box = subject.box;
+    listed.push_back({{box.left, box.top, box.width(), box.height()}, subject.confidence});
+  }
+  return listed;
+}
+
 }  // namespace
 
 Style blend(std::span<const Style* const> styles, std::span<const float> weights) {
@@ -253,22 +275,11 @@ void Translator::translate_on_device(const Style& style, const DeviceBatch& batc
 }
 
 Subjects Translator::find(const zstgan_picture& picture, const zstgan_where& where) {
-  if (!folder_.finds_subjects()) {
-    fail(ZSTGAN_BAD_ARGUMENT,
-         "This model has no finder: it redraws whole frames. Use one that has, such as flowers.");
-  }
+  check_has_finder();
   const cpu::Rgb photo = view(picture);
-  subjects::Where places{{}, {}, where.whole != 0};
-  if (where.mask) places.mask = view<1>(*where.mask);
-  for (const zstgan_box& box : std::span(where.boxes, where.box_count)) {
-    places.boxes.push_back({1.0 * box.x, 1.0 * box.y, 1.0 * box.width, 1.0 * box.height});
-  }
   const std::scoped_lock turn(turn_);
-  Subjects result{redrawer().find(photo, places), {}, photo.size, folder_.style_space};
-  for (const subjects::Subject& subject : result.found) {
-    const subjects::Box& box = subject.box;
-    result.listed.push_back({{box.left, box.top, box.width(), box.height()}, subject.confidence});
-  }
+  Subjects result{redrawer().find(photo, places_of(where)), {}, photo.size, folder_.style_space};
+  result.listed = list_of(result.found);
   return result;
 }
 
@@ -285,7 +296,7 @@ void Translator::translate_subjects(const Style& style, const zstgan_picture& pi
   check_style(style);
   check_subjects(subjects, job.photo.size);
   check_result(job.result.size, job.photo.size, "The result");
-  if (!(0 <= keep && keep <= 1)) fail(ZSTGAN_BAD_ARGUMENT, "keep must be from 0 to 1, not ", keep, ".");
+  check_keep(keep);
   const std::scoped_lock turn(turn_);
   redrawer().redraw({&job, 1}, style.values, keep);
   if (subjects.found.empty()) fail(ZSTGAN_NO_SUBJECT, kNoSubject);
@@ -297,6 +308,30 @@ void Translator::draw_mask(const zstgan_picture& picture, const Subjects& subjec
   check_subjects(subjects, photo.size);
   check_result(view<1>(mask).size, photo.size, "The mask");
   subjects::draw_mask(photo, subjects.found, view<1>(mask), settings_.threads);
+}
+
+Stream Translator::open_stream(const zstgan_where& where) const {
+  if (where.mask || where.box_count > 0) check_has_finder();
+  return {subjects::Follower(places_of(where)), {}};
+}
+
+void Translator::translate_next(Stream& stream, const Style& style, const zstgan_picture& frame, float keep,
+                                const zstgan_canvas& result) {
+  const cpu::Rgb photo = view(frame);
+  const cpu::WritableRgb canvas = view(result);
+  check_style(style);
+  check_result(canvas.size, photo.size, "The result");
+  check_keep(keep);
+  const std::scoped_lock turn(turn_);
+  if (!folder_.finds_subjects()) return redraw_frames(style, {&photo, 1}, {&canvas, 1});
+  stream.listed = list_of(redrawer().redraw_next(stream.follower, photo, style.values, keep, canvas));
+}
+
+void Translator::check_has_finder() const {
+  if (!folder_.finds_subjects()) {
+    fail(ZSTGAN_BAD_ARGUMENT,
+         "This model has no finder: it redraws whole frames. Use one that has, such as flowers.");
+  }
 }
 
 void Translator::check_subjects(const Subjects& subjects, cpu::PictureSize photo) const {

@@ -25,6 +25,12 @@ struct Subjects {
   std::string space;  // of the model that found them
 };
 
+// What is kept between the frames of one clip or camera.
+struct Stream {
+  subjects::Follower follower;
+  std::vector<zstgan_subject> listed;  // in the last frame
+};
+
 class Translator {
  public:
   Translator(const std::filesystem::path& folder, const zstgan_options& options);
@@ -47,6 +53,10 @@ class Translator {
   void draw_mask(const zstgan_picture& picture, const Subjects& subjects,
                  const zstgan_mask_canvas& mask) const;
 
+  Stream open_stream(const zstgan_where& where) const;
+  void translate_next(Stream& stream, const Style& style, const zstgan_picture& frame, float keep,
+                      const zstgan_canvas& result);
+
  private:
   std::vector<float> style_of(cpu::Rgb picture, std::size_t index);
   void redraw_frames(const Style& style, std::span<const cpu::Rgb> photos,
@@ -54,6 +64,7 @@ class Translator {
   void redraw_found(const Style& style, std::span<const cpu::Rgb> photos,
                     std::span<const cpu::WritableRgb> results);
   SubjectRedrawer redrawer() const { return {folder_, settings_, *running_.backend}; }
+  void check_has_finder() const;
   void check_subjects(const Subjects& subjects, cpu::PictureSize photo) const;
   Style make_style(std::vector<float> values) const;
   void check_style(const Style& style) const;

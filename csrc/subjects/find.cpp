@@ -16,7 +16,6 @@ namespace {
 constexpr std::size_t kMostSubjects = 24;
 // A speck's area, over the scan's and over the largest region's.
 constexpr double kSpeck = 3e-4, kSpeckBesideLargest = 0.01;
-constexpr float kLeastConfidence = 0.5f;
 // A square is cut again if its subject needs less of its side than this.
 constexpr double kLoosestFit = 0.7;
 // One that still needs less than this has faded under a closer look, and its confidence is a neighbour's.
@@ -120,29 +119,6 @@ std::vector<Subject> follow(const std::vector<Lead>& leads, cpu::Rgb photo, cons
   return subjects;
 }
 
-// The share of a subject's pixels that are inside one of the others.
-double covered_share(const Subject& subject, std::span<const Subject> others) {
-  constexpr int kStep = 2;
-  const Grid grid = subject.grid();
-  int inside = 0, covered = 0;
-  for (int y = 0; y < subject.size() && !others.empty(); y += kStep) {
-    for (int x = 0; x < subject.size(); x += kStep) {
-      if (subject.mask.at(x, y) <= kInside) continue;
-      const double photo_x = grid.left + (x + 0.5) * grid.step_x,
-                   photo_y = grid.top + (y + 0.5) * grid.step_y;
-      ++inside;
-      covered += std::ranges::any_of(others, [&](const Subject& other) {
-        const double u = (photo_x - other.square.x) / other.square.side,
-                     v = (photo_y - other.square.y) / other.square.side;
-        return std::min(u, v) >= 0 && std::max(u, v) < 1 &&
-               other.mask.at(static_cast<int>(u * other.size()), static_cast<int>(v * other.size())) >
-                   kInside;
-      });
-    }
-  }
-  return inside == 0 ? 0 : 1.0 * covered / inside;
-}
-
 // In the photo's pixels.
 double area_of(const Subject& subject) {
   const auto inside = std::ranges::count_if(subject.mask.values, [](float value) { return value > kInside; });
@@ -179,14 +155,15 @@ float shared_confidence(int tiled, const std::vector<Lead>& leads, const std::ve
   return static_cast<float>(sum / area);
 }
 
-std::vector<Subject> subjects_of_the_kind(cpu::Rgb photo, const Finder& finder, int threads) {
+std::vector<Subject> subjects_of_the_kind(cpu::Rgb photo, const Finder& finder, float least_confidence,
+                                          int threads) {
   const std::vector<Lead> leads = leads_of_scan(photo, finder, threads);
   const std::vector<Subject> seen = follow(leads, photo, finder, threads);
   std::vector<Subject> kept;
   for (const std::size_t n : by_falling_area(seen)) {
     const bool is_tile = leads[n].tiled >= 0;
     const float confidence = is_tile ? shared_confidence(leads[n].tiled, leads, seen) : seen[n].confidence;
-    if (!(confidence >= kLeastConfidence)) continue;
+    if (!(confidence >= least_confidence)) continue;
     const bool has_faded = seen[n].box.length() * finder.margin < kLeastFit * seen[n].square.side;
     if (!is_tile && (has_faded || covered_share(seen[n], kept) >= kAlreadyCovered)) continue;
     kept.emplace_back(seen[n]).confidence = confidence;
@@ -215,6 +192,28 @@ std::vector<Subject> whole_subject(cpu::Rgb photo, const Finder& finder, int thr
 
 }  // namespace
 
+double covered_share(const Subject& subject, std::span<const Subject> others) {
+  constexpr int kStep = 2;
+  const Grid grid = subject.grid();
+  int inside = 0, covered = 0;
+  for (int y = 0; y < subject.size() && !others.empty(); y += kStep) {
+    for (int x = 0; x < subject.size(); x += kStep) {
+      if (subject.mask.at(x, y) <= kInside) continue;
+      const double photo_x = grid.left + (x + 0.5) * grid.step_x,
+                   photo_y = grid.top + (y + 0.5) * grid.step_y;
+      ++inside;
+      covered += std::ranges::any_of(others, [&](const Subject& other) {
+        const double u = (photo_x - other.square.x) / other.square.side,
+                     v = (photo_y - other.square.y) / other.square.side;
+        return std::min(u, v) >= 0 && std::max(u, v) < 1 &&
+               other.mask.at(static_cast<int>(u * other.size()), static_cast<int>(v * other.size())) >
+                   kInside;
+      });
+    }
+  }
+  return inside == 0 ? 0 : 1.0 * covered / inside;
+}
+
 std::vector<Subject> find_subjects(cpu::Rgb photo, const Finder& finder, const Where& where, int threads) {
   cpu::check_picture_size(photo.size);
   const std::int64_t size = finder.size;
@@ -233,7 +232,7 @@ std::vector<Subject> find_subjects(cpu::Rgb photo, const Finder& finder, const W
   if (where.whole) return whole_subject(photo, finder, threads);
   if (where.mask) return largest_first(subjects_under(*where.mask, photo, finder, kMostSubjects, threads));
   if (!where.boxes.empty()) return largest_first(subjects_in_boxes(photo, finder, where, threads));
-  return subjects_of_the_kind(photo, finder, threads);
+  return subjects_of_the_kind(photo, finder, where.least_confidence, threads);
 }
 
 }  // namespace zstgan::subjects

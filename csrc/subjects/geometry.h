@@ -27,6 +27,7 @@ struct Box {
   PictureSize size() const { return {width(), height()}; }
   bool empty() const { return width() <= 0 || height() <= 0; }
   Box grown(int by) const { return {left - by, top - by, right + by, bottom + by}; }
+  Box moved(int x, int y) const { return {left + x, top + y, right + x, bottom + y}; }
   bool operator==(const Box&) const = default;
 
   // What both hold.

@@ -32,6 +32,17 @@ void batches_equal_single_calls_from_other_threads(zstgan::Model& model, const z
          "the padding of rows is left alone");
 }
 
+void a_stream_redraws_each_frame_alone(zstgan::Model& model, const zstgan::Style& style) {
+  zstgan::Stream stream(model);
+  for (const Noise& frame : {Noise(40, 36), Noise(40, 36)}) {
+    Noise streamed = frame, alone = frame;
+    stream.translate(style, frame.picture(), streamed.canvas());
+    model.translate(style, {frame.picture()}, {alone.canvas()});
+    expect(streamed.bytes == alone.bytes, "a stream redraws each frame alone");
+  }
+  expect_refusal("no finder", [&] { zstgan::Stream refused(model, {{{0, 0, 5, 5}}, {}, false}); });
+}
+
 void a_blend_is_the_weighted_mean(const zstgan::Style& first, const zstgan::Style& second) {
   const auto a = first.values(), b = second.values(),
              mean = zstgan::Style::blend({{first, 3}, {second, 1}}).values();
@@ -73,6 +84,7 @@ int main(int count, char** words) {
 
   batches_equal_single_calls_from_other_threads(model, style);
   a_blend_is_the_weighted_mean(style, model.style_from_class(model.info().classes[1]));
+  a_stream_redraws_each_frame_alone(model, style);
   mistakes_are_named(model, style);
   options.batch_size = -1;
   expect_refusal("batch_size", [&] { zstgan::Model refused(words[1], options); });

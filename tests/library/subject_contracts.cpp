@@ -79,6 +79,31 @@ void a_mask_with_padded_rows_is_followed(zstgan::Model& model, const zstgan::Sty
   expect_refusal("in one way", [&] { model.find(photo.picture(), {{}, where.mask, true}); });
 }
 
+void a_stream_follows_its_subject(zstgan::Model& model, const zstgan::Style& style, const Noise& photo) {
+  constexpr int kStep = 3, kFrames = 3;
+  const int width = photo.width - kStep * kFrames;
+  const auto frame = [&](int index) {
+    return zstgan::Picture{&photo.bytes[3 * kStep * index], width, photo.height, photo.row_bytes};
+  };
+  zstgan::Stream stream(model);
+  Noise result(width, photo.height), alone = result;
+  model.translate(style, {frame(0)}, {alone.canvas()});
+  stream.translate(style, frame(0), result.canvas());
+  expect(result.near(alone), "a stream's first frame is redrawn as a photo is");
+  const zstgan::Box first = stream.subjects().at(0).box;
+  for (int index = 1; index < kFrames; ++index) {
+    stream.translate(style, frame(index), result.canvas());
+    const zstgan::Box box = stream.subjects().at(0).box;
+    expect(box.x == first.x - kStep * index && box.width == first.width, "a box moves with its subject");
+  }
+
+  const Noise empty = blank(width, photo.height);
+  stream.translate(style, empty.picture(), result.canvas());
+  expect(result.bytes == empty.bytes && stream.subjects().empty(), "a frame with no subject is copied");
+  expect_refusal("from 0 to 1", [&] { stream.translate(style, frame(0), result.canvas(), 2); });
+  expect_refusal("picture's size", [&] { stream.translate(style, photo.picture(), result.canvas()); });
+}
+
 }  // namespace
 
 int main(int count, char** words) {
@@ -89,7 +114,9 @@ int main(int count, char** words) {
   expect(model.info().finds_subjects, "the model says that it finds subjects");
   const zstgan::Style style = model.style_from_class(model.info().classes[0]);
 
-  no_subject_is_an_outcome(model, style, read_photo(std::stoi(words[3]), std::stoi(words[4])));
+  const Noise photo = read_photo(std::stoi(words[3]), std::stoi(words[4]));
+  no_subject_is_an_outcome(model, style, photo);
+  a_stream_follows_its_subject(model, style, photo);
   a_mask_with_padded_rows_is_followed(model, style);
   float unused = 0;
   expect_refusal(

@@ -195,6 +195,23 @@ ZSTGAN_API zstgan_status zstgan_draw_mask(zstgan_model* model, const zstgan_pict
 ZSTGAN_API zstgan_status zstgan_style_from_subjects(zstgan_model* model, const zstgan_subjects* subjects,
                                                     zstgan_style** style);
 
+// ---- Streams: the frames of one clip or camera, in order. One thread uses a stream at a time.
+
+typedef struct zstgan_stream zstgan_stream;
+
+// The model must outlive the stream. `where` may be null. It is copied, and stays where it is in the frame.
+ZSTGAN_API zstgan_status zstgan_stream_open(zstgan_model* model, const zstgan_where* where,
+                                            zstgan_stream** stream);
+// Subjects are followed from the frame before, so that their looks do not flicker. A cut starts afresh, and
+// the style may change at any frame. A frame with no subject is copied, and is no failure. A model with no
+// finder redraws each frame on its own, and does not use `keep`.
+ZSTGAN_API zstgan_status zstgan_stream_translate(zstgan_stream* stream, const zstgan_style* style,
+                                                 const zstgan_picture* frame, float keep,
+                                                 const zstgan_canvas* result);
+// As zstgan_subjects_list, for the last frame. The list is valid until the next.
+ZSTGAN_API size_t zstgan_stream_subjects(const zstgan_stream* stream, const zstgan_subject** list);
+ZSTGAN_API void zstgan_stream_free(zstgan_stream* stream);
+
 #ifdef __cplusplus
 }
 #endif

@@ -84,6 +84,9 @@ struct Where {
   std::vector<Box> boxes;
   std::optional<Mask> mask;
   bool whole = false;
+
+  // It points into this.
+  zstgan_where get() const { return {boxes.data(), boxes.size(), mask ? &*mask : nullptr, whole}; }
 };
 
 // What was found in one picture.
@@ -141,8 +144,7 @@ class Model {
   }
 
   Subjects find(const Picture& picture, const Where& where = {}) {
-    const zstgan_where places{where.boxes.data(), where.boxes.size(), where.mask ? &*where.mask : nullptr,
-                              where.whole};
+    const zstgan_where places = where.get();
     return Subjects(detail::make<zstgan_subjects>(zstgan_find, get(), &picture, &places));
   }
 
@@ -165,6 +167,35 @@ class Model {
   }
 
   std::unique_ptr<zstgan_model, void (*)(zstgan_model*)> model_;
+};
+
+// The frames of one clip or camera, in order. The model must outlive it.
+class Stream {
+ public:
+  explicit Stream(Model& model, const Where& where = {})
+      : stream_(open(model, where.get()), zstgan_stream_free), keep_(model.info().keep) {}
+
+  void translate(const Style& style, const Picture& frame, const Canvas& result,
+                 std::optional<float> keep = {}) {
+    detail::check(zstgan_stream_translate(get(), style.get(), &frame, keep.value_or(keep_), &result));
+  }
+
+  // In the last frame.
+  std::vector<Subject> subjects() const {
+    const Subject* first = nullptr;
+    const size_t count = zstgan_stream_subjects(get(), &first);
+    return {first, first + count};
+  }
+
+  zstgan_stream* get() const { return stream_.get(); }
+
+ private:
+  static zstgan_stream* open(Model& model, const zstgan_where& where) {
+    return detail::make<zstgan_stream>(zstgan_stream_open, model.get(), &where);
+  }
+
+  std::unique_ptr<zstgan_stream, void (*)(zstgan_stream*)> stream_;
+  float keep_;
 };
 
 }  // namespace zstgan
