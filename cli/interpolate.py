@@ -13,7 +13,7 @@ from zstgan.runtime.pipeline.drawings import FRAME_SIZE
 from zstgan.runtime.settings import BATCH_SIZE, Settings
 from zstgan.runtime.targets import target_files
 
-Format = Literal["png", "gif", "webp"]
+Format = Literal["png", "gif", "webp", options.ClipFormat]
 
 _ORDER = "zstgan.order"
 
@@ -29,14 +29,16 @@ class OrderedCommand(TyperCommand):
 
 def interpolate(
     context: Context,
-    picture: Annotated[Path | None, Argument(help="The picture to redraw.")] = None,
+    picture: Annotated[Path | None, Argument(help="The picture or clip to redraw.")] = None,
     batch: options.Batch = None,
     like: options.Like = None,
     text: options.Text = None,
     attributes: options.Attributes = None,
     class_name: options.Class = None,
     style: options.StyleFile = None,
-    frames: Annotated[int | None, Option(min=2, max=240, help="In all, the targets included.")] = None,
+    frames: Annotated[
+        int | None, Option(min=2, max=240, help="Of a photo: in all, the targets included.")
+    ] = None,
     frame_size: Annotated[
         int, Option(min=32, max=1024, help="A longer photo is shrunk to this side.")
     ] = FRAME_SIZE,
@@ -47,10 +49,14 @@ def interpolate(
     save_masks: options.SaveMasks = False,
     strength: options.Strength = 1.0,
     model: options.Model = None,
-    out: Annotated[Path, Option(help="A .png, .gif or .webp file, or a folder.")] = Path("interpolated"),
+    out: Annotated[Path, Option(help="A .png, .gif, .webp or video file, or a folder.")] = Path(
+        "interpolated"
+    ),
     file_format: Annotated[
         Format | None,
-        Option("--format", case_sensitive=False, help="In a folder: png, a strip, unless told otherwise."),
+        Option(
+            "--format", case_sensitive=False, help="In a folder. By default png, a strip, or a clip's own."
+        ),
     ] = None,
     overwrite: options.Overwrite = False,
     backend: options.Backend = "auto",
@@ -59,7 +65,7 @@ def interpolate(
     batch_size: options.BatchSize = BATCH_SIZE,
     seed: options.Seed = None,
 ) -> None:
-    """Move through two or more targets, in the order given, as a strip or an animation."""
+    """Move through two or more targets, in the order given, as a strip, an animation or over a clip."""
     typed = photos.typed_targets(like, text, attributes, class_name, style)
     targets = [typed[name].pop(0) for name in context.meta[_ORDER] if name in typed]
     if len(targets) < 2:
@@ -68,7 +74,7 @@ def interpolate(
         raise BadParameter(f"--frames must be at least the number of targets, {len(targets)}.")
     pictures = [picture] if picture else []
     photos.check_sources(pictures, batch)
-    place = photos.destination(out, file_format, get_args(Format), single=batch is None)
+    place = photos.destination(out, file_format, get_args(Format), pictures, single=batch is None)
     suffix = place.suffix or ".png"
     boxes = photos.typed_boxes(box, mask, whole)
     settings = Settings(

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -12,6 +12,8 @@ def _as_typed(words: list[str] | None) -> list[str]:
     """In an ASCII locale, other letters arrive as the bytes of their UTF-8."""
     return [word.encode(errors="surrogateescape").decode(errors="replace") for word in words or []]
 
+
+ClipFormat = Literal["mp4", "mov", "mkv", "webm"]
 
 Model = Annotated[
     str | None,
@@ -29,7 +31,7 @@ Class = Annotated[
 ]
 StyleFile = Annotated[list[Path] | None, Option("--style", help="Target: a file from `zstgan-cli style`.")]
 
-Batch = Annotated[Path | None, Option(help="A folder of pictures, with its subfolders.")]
+Batch = Annotated[Path | None, Option(help="A folder of pictures and clips, with its subfolders.")]
 Size = Annotated[
     int | None,
     Option(min=32, max=2048, help="The short side at which a model with no finder runs."),

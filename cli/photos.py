@@ -17,6 +17,7 @@ from zstgan.runtime.settings import Box, as_boxes
 from zstgan.runtime.sources import Sources, folder_sources, listed_sources
 from zstgan.runtime.targets import Target
 from zstgan.runtime.translator import Translator
+from zstgan.video import CONTAINERS, is_clip
 
 TARGET_OPTIONS = "--like, --text, --attributes, --class and --style"
 
@@ -76,18 +77,37 @@ class Destination(NamedTuple):
     """Of the one result, if --out names a file."""
 
     def sources(
-        self, pictures: list[Path], batch: Path | None, mask: Path | None, terminal: Terminal
+        self,
+        pictures: list[Path],
+        batch: Path | None,
+        mask: Path | None,
+        terminal: Terminal,
+        *,
+        clips: bool = True,
     ) -> Sources:
+        """`clips` says whether those in `batch` count."""
         if batch is not None:
-            return folder_sources(batch, self.folder, terminal, masks=mask)
+            return folder_sources(batch, self.folder, terminal, masks=mask, clips=clips)
         sources = listed_sources(pictures)
         return dict.fromkeys(sources, self.name) if self.name else sources
 
 
-def destination(out: Path, file_format: str | None, formats: Sequence[str], *, single: bool) -> Destination:
-    """--out is a folder, unless it is named like a picture and the run makes a `single` result."""
+def destination(
+    out: Path, file_format: str | None, formats: Sequence[str], pictures: Sequence[Path], *, single: bool
+) -> Destination:
+    """--out is a folder, unless it is named like a picture or a clip and the run makes a `single` result.
+
+    `formats` are those that a photo's result can have.
+    """
+    if pictures:
+        of_clips = [suffix[1:] for suffix in CONTAINERS]
+        formats = list(
+            dict.fromkeys(name for path in pictures for name in (of_clips if is_clip(path) else formats))
+        )
+        if file_format and file_format not in formats:
+            raise BadParameter(f"for {pictures[0]}, --format is {' or '.join(formats)}.")
     ending = out.suffix.lower()
-    if out.is_dir() or ending not in (*SUFFIXES, ".gif", ".mp4"):
+    if out.is_dir() or ending not in (*SUFFIXES, ".gif", *CONTAINERS):
         return Destination(out, file_format and f".{file_format}")
     if not single:
         raise BadParameter("for several results --out is a folder, and --format chooses the kind of file.")

@@ -16,7 +16,7 @@ Format = Literal["jpg", "jpeg", "png", "webp", "avif", "tif", "tiff"]
 
 
 def translate(
-    pictures: Annotated[list[Path] | None, Argument(help="Pictures to translate.")] = None,
+    pictures: Annotated[list[Path] | None, Argument(help="Pictures or clips to translate.")] = None,
     batch: options.Batch = None,
     like: options.Like = None,
     text: options.Text = None,
@@ -36,8 +36,8 @@ def translate(
     model: options.Model = None,
     out: Annotated[Path, Option(help="A folder, or a file for a single result.")] = Path("translated"),
     file_format: Annotated[
-        Format | None,
-        Option("--format", case_sensitive=False, help="By default, each photo's own."),
+        Literal[Format, options.ClipFormat] | None,
+        Option("--format", case_sensitive=False, help="By default, each photo's or clip's own."),
     ] = None,
     overwrite: options.Overwrite = False,
     backend: options.Backend = "auto",
@@ -46,7 +46,7 @@ def translate(
     batch_size: options.BatchSize = BATCH_SIZE,
     seed: options.Seed = None,
 ) -> None:
-    """Redraw pictures as a target. With no target, write a sheet of each in the model's classes."""
+    """Redraw pictures or clips as a target. With no target, a picture gets a sheet of the model's classes."""
     target = photos.single_target(photos.typed_targets(like, text, attributes, class_name, style))
     if target and targets:
         raise BadParameter(f"give --targets or one of {photos.TARGET_OPTIONS}, not both.")
@@ -55,7 +55,7 @@ def translate(
     pictures = pictures or []
     photos.check_sources(pictures, batch)
     single = len(pictures) == samples == 1 and not targets
-    place = photos.destination(out, file_format, get_args(Format), single=single)
+    place = photos.destination(out, file_format, get_args(Format), pictures, single=single)
     boxes = photos.typed_boxes(box, mask, whole)
     settings = Settings(
         size=size, strength=strength, batch_size=batch_size, boxes=boxes, mask=mask, whole=whole, keep=keep
@@ -65,7 +65,7 @@ def translate(
         saved = style or (sorted(targets.glob("[!.]*.json")) if targets else None)
         translator = photos.load_translator(model, backend, device, terminal, saved)
         translator.framing.check(settings, saves_masks=save_masks)
-        sources = place.sources(pictures, batch, mask, terminal)
+        sources = place.sources(pictures, batch, mask, terminal, clips=bool(target or targets))
         if targets:
             named = read_targets(targets, translator.model.manifest, terminal)
             # A mistyped class would otherwise pass for a sentence unnoticed.

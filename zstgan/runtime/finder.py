@@ -47,7 +47,7 @@ class Finder:
         try:
             return core.find_subjects(
                 photo,
-                self._packed,
+                self.packed,
                 size=architecture.size,
                 parts=architecture.parts,
                 margin=architecture.margin,
@@ -59,9 +59,27 @@ class Finder:
         except (ValueError, ZstganError) as error:
             raise ZstganError(f"Cannot use {name}: {error}") from error
 
+    def follower(
+        self, *, boxes: Sequence[Box], mask: NDArray[np.uint8] | None, whole: bool
+    ) -> "core.Follower":
+        """It looks through `packed`."""
+        architecture = self._model.manifest.architecture
+        self.load()
+        try:
+            return core.Follower(
+                size=architecture.size,
+                parts=architecture.parts,
+                margin=architecture.margin,
+                boxes=boxes,
+                mask=mask,
+                whole=whole,
+            )
+        except ValueError as error:
+            raise ZstganError(f"Cannot use the mask: {error}") from error
+
     def look(self, pictures: Pixels) -> Squares:
         """The masks and parts of squares that are already cut. Their kind is not questioned."""
-        packed = self._packed(pictures)
+        packed = self.packed(pictures)
         masks = packed[:, :_MASK_PLANES].reshape(pictures.shape[:3])
         return Squares(
             pictures, np.ascontiguousarray(masks), np.ascontiguousarray(packed[:, _MASK_PLANES:-1])
@@ -76,7 +94,8 @@ class Finder:
                         return f"The built-in model {model.name} finds one: use --model {model.name}."
         return None
 
-    def _packed(self, pictures: Pixels) -> NDArray[np.float32]:
+    def packed(self, pictures: Pixels) -> NDArray[np.float32]:
+        """The network's one output."""
         with self.turn:
             return self._network()(pictures)
 

@@ -3,9 +3,9 @@
 `whole_frames` shows the networks the whole photo. `subjects` shows them a square around each subject.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from PIL import Image
 from zstgan.native import core, usable_cores
 from zstgan.pictures import Original, PictureSource, Pixels
 from zstgan.runtime.backend import Backend, Floats
-from zstgan.runtime.settings import Settings
+from zstgan.runtime.settings import Box, Settings
 
 MOST_BATCH_PIXELS = 2048 * 2048
 
@@ -75,6 +75,15 @@ class Framed(Protocol):
         """White where the photo is redrawn."""
 
 
+class Followed(NamedTuple):
+    box: Box
+    confidence: float
+
+
+RedrawNext = Callable[[Photo, Floats, int], tuple[Pixels, list[Followed]]]
+"""From a stream's next frame, a style and a count of threads, to the result and the subjects in it."""
+
+
 class Framing(Protocol):
     def check(self, settings: Settings, *, saves_masks: bool = False) -> None:
         """Refuses what this way cannot do."""
@@ -84,6 +93,9 @@ class Framing(Protocol):
 
     def redraw(self, framed: Sequence[Any], targets: Floats, settings: Settings) -> list[Pixels]:
         """For each of its own framed photos, the networks' results, one style after another."""
+
+    def stream(self, settings: Settings) -> RedrawNext:
+        """For the frames of one clip or camera."""
 
     def network_pixels(self, size: tuple[int, int], settings: Settings) -> int:
         """About how many the networks see of a photo of this size."""

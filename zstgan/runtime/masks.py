@@ -11,6 +11,7 @@ from PIL import Image
 
 from zstgan.errors import ZstganError
 from zstgan.pictures import SUFFIXES, PictureSource, read_header, read_picture
+from zstgan.video import is_clip
 
 MaskSource = PictureSource | NDArray[Any]
 """A picture, or [H, W] values: bytes, truth values, or shares from 0 to 1."""
@@ -60,6 +61,6 @@ def mask_in_folder(folder: Path, place: Path, photo: Path) -> Path | None:
     names = [f"{place}.png", str(place), *(f"{stem}{case}" for end in endings for case in (end, end.upper()))]
     for path in (folder / name for name in names):
         is_other_file = path.is_file() and not (photo.exists() and path.samefile(photo))
-        if is_other_file and not ((header := read_header(path)) and header.stamp):
+        if is_other_file and not is_clip(path) and not ((header := read_header(path)) and header.stamp):
             return path
     return None

@@ -1,4 +1,4 @@
-"""Finds the photos that a user means."""
+"""Finds the photos and clips that a user means."""
 
 import os
 from collections import Counter
@@ -7,25 +7,39 @@ from pathlib import Path
 
 from zstgan.errors import ZstganError
 from zstgan.formats import READ_KINDS
-from zstgan.pictures import find_pictures, read_header, unread_pictures_note
+from zstgan.names import some_of
+from zstgan.pictures import _files_below, find_pictures, read_header, unread_pictures_note
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.masks import is_saved_mask
+from zstgan.video import INSTALL_PYAV, has_pyav, is_clip
 
 Sources = dict[Path, Path]
-"""Each photo, and its place relative to the output folder."""
+"""Each photo or clip, and its place relative to the output folder."""
 
 
-def find_photos(folder: Path, out: Path | None = None, reporter: Reporter = SILENT) -> list[Path]:
+def read_stamp(path: Path) -> str | None:
+    """Of a picture or a clip. None if it is no result."""
+    if not is_clip(path):
+        return header.stamp if (header := read_header(path)) else None
+    from zstgan.video import reading
+
+    return reading.read_stamp(path)
+
+
+def find_photos(
+    folder: Path, out: Path | None = None, reporter: Reporter = SILENT, *, clips: bool = False
+) -> list[Path]:
     """The pictures in `folder` and below. Earlier results are passed over, unless it holds nothing else.
 
-    Saved masks are always passed over.
+    Saved masks are always passed over. With `clips`, those are listed too.
     """
     if not folder.is_dir():
         raise ZstganError(f"There is no folder {folder}.")
     if note := unread_pictures_note(folder):
         reporter.say(note)
     pictures = [path for path in find_pictures(folder) if not is_saved_mask(path)]
-    photos = [path for path in pictures if not ((header := read_header(path)) and header.stamp)]
+    pictures += _find_clips(folder, reporter) if clips else []
+    photos = [path for path in pictures if not read_stamp(path)]
     if not photos and out is not None:
         real_out = out.resolve()
         pictures = [path for path in pictures if not path.resolve().is_relative_to(real_out)]
@@ -36,11 +50,21 @@ def find_photos(folder: Path, out: Path | None = None, reporter: Reporter = SILE
     return found
 
 
+def _find_clips(folder: Path, reporter: Reporter) -> list[Path]:
+    clips = sorted(filter(is_clip, _files_below(folder, frozenset())))
+    if clips and not has_pyav():
+        reporter.say(
+            f"Skipped {some_of(str(path.relative_to(folder)) for path in clips)} in {folder}. {INSTALL_PYAV}"
+        )
+        return []
+    return clips
+
+
 def folder_sources(
-    folder: Path, out: Path, reporter: Reporter = SILENT, *, masks: Path | None = None
+    folder: Path, out: Path, reporter: Reporter = SILENT, *, masks: Path | None = None, clips: bool = False
 ) -> Sources:
     """`masks` is a file or a folder whose pictures are no photos, even if it lies in `folder`."""
-    photos = find_photos(folder, out, reporter)
+    photos = find_photos(folder, out, reporter, clips=clips)
     if masks is not None and not folder.resolve().is_relative_to(real_masks := masks.resolve()):
         photos = [path for path in photos if not path.resolve().is_relative_to(real_masks)]
     return {path: path.relative_to(folder) for path in photos}

@@ -14,7 +14,7 @@ from zstgan.native import core
 from zstgan.pictures import Pixels
 from zstgan.runtime.backend import Backend, Floats
 from zstgan.runtime.finder import Finder, squares_of
-from zstgan.runtime.framing import Photo, batch_size_for
+from zstgan.runtime.framing import Followed, Photo, RedrawNext, batch_size_for
 from zstgan.runtime.masks import read_mask
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.styles import StyleMaker
@@ -64,12 +64,8 @@ class Subjects:
         )
         if subjects:
             return Scene(photo, subjects, self._keep(settings))
-        if mask is not None:
-            raise NoSubject(f"Not redrawn: the mask of {photo.name} is black. Make it white where to redraw.")
-        place = f"the box of {photo.name}" if settings.boxes else photo.name
-        others = "--mask or --whole" if settings.boxes else "--box, --mask or --whole"
-        advice = self._finder.other_model(photo.pixels, threads) or f"To redraw it, give {others}."
-        raise NoSubject(f"Not redrawn: the model {self._model.name} finds no subject in {place}. {advice}")
+        hint = self._finder.other_model(photo.pixels, threads) if mask is None else None
+        raise no_subject(self._model, photo.name, settings, hint)
 
     def redraw(self, framed: Sequence[Scene], targets: Floats, settings: Settings) -> list[Pixels]:
         """[styles, subjects, S, S, 3] for each."""
@@ -90,6 +86,20 @@ class Subjects:
         ends = np.cumsum([len(scene.subjects) for scene in framed], dtype=int)
         return np.split(results, ends, axis=1)[:-1]
 
+    def stream(self, settings: Settings) -> RedrawNext:
+        mask = None if settings.mask is None else read_mask(settings.mask)
+        follower = self._finder.follower(boxes=settings.boxes, mask=mask, whole=settings.whole)
+        keep = self._keep(settings)
+
+        def redraw_next(photo: Photo, target: Floats, threads: int) -> tuple[Pixels, list[Followed]]:
+            subjects = follower.follow(photo.pixels, self._finder.packed, threads=threads)
+            [[results]] = self.redraw([Scene(photo, subjects, keep)], target[None], settings)
+            steadied = follower.steady(results, target, threads=threads)
+            pixels = core.paste(photo.pixels, subjects, steadied, keep=keep, threads=threads)
+            return pixels, [Followed(subject.box, subject.confidence) for subject in subjects]
+
+        return redraw_next
+
     def network_pixels(self, size: tuple[int, int], settings: Settings) -> int:
         return _USUAL_SUBJECTS * self._size**2
 
@@ -98,3 +108,13 @@ class Subjects:
 
     def _keep(self, settings: Settings) -> float:
         return float(self._model.manifest.architecture.keep if settings.keep is None else settings.keep)
+
+
+def no_subject(model: ModelFolder, name: str, settings: Settings, hint: str | None = None) -> NoSubject:
+    """For the photo or clip `name`. A `hint` takes the place of the usual advice."""
+    if settings.mask is not None:
+        return NoSubject(f"Not redrawn: the mask of {name} is black. Make it white where to redraw.")
+    place = f"the box of {name}" if settings.boxes else name
+    others = "--mask or --whole" if settings.boxes else "--box, --mask or --whole"
+    advice = hint or f"To redraw it, give {others}."
+    return NoSubject(f"Not redrawn: the model {model.name} finds no subject in {place}. {advice}")

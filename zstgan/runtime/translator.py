@@ -19,6 +19,7 @@ from zstgan.runtime.finder import Finder
 from zstgan.runtime.framing import Framed, Framing, Photo
 from zstgan.runtime.masks import MaskSource
 from zstgan.runtime.settings import BATCH_SIZE, Box, Boxes, Settings, as_boxes
+from zstgan.runtime.stream import Stream
 from zstgan.runtime.styles import Attributes, StyleMaker
 from zstgan.runtime.subjects import Subjects
 from zstgan.runtime.whole_frames import WholeFrames
@@ -148,6 +149,10 @@ class Translator:
     ) -> list[list[Image.Image]]:
         """For each picture, its translation in every style. The options are those of `translate`."""
         return self._translate(pictures, styles, Settings(boxes=as_boxes(box), **options))
+
+    def stream(self, style: Style, *, box: Boxes | None = None, **options: Any) -> Stream:
+        """For the frames of a clip or a camera, in order. The options are those of `translate`."""
+        return Stream(self.framing, self.styles, style, Settings(boxes=as_boxes(box), **options))
 
     def read(self, picture: PictureSource, settings: Settings, threads: int) -> Framed:
         return self.framing.frame(Photo.read(picture), settings, threads)

@@ -13,7 +13,7 @@ from zstgan.model.folder import ModelFolder
 from zstgan.native import core
 from zstgan.pictures import Pixels
 from zstgan.runtime.backend import Backend, Floats
-from zstgan.runtime.framing import Photo, batch_size_for, within
+from zstgan.runtime.framing import Followed, Photo, RedrawNext, batch_size_for, within
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.styles import StyleMaker
 
@@ -76,6 +76,14 @@ class WholeFrames:
                 redrawn = self._backend.redraw(np.stack([frame.small for frame in batch]), targets)
                 results.update(zip(batch, redrawn.swapaxes(0, 1), strict=True))
         return [results[frame] for frame in framed]
+
+    def stream(self, settings: Settings) -> RedrawNext:
+        def redraw_next(photo: Photo, target: Floats, threads: int) -> tuple[Pixels, list[Followed]]:
+            frame = self.frame(photo, settings, threads)
+            [[result]] = self.redraw([frame], target[None], settings)
+            return core.restore(photo.pixels, frame.small, result, threads=threads), []
+
+        return redraw_next
 
     def network_pixels(self, size: tuple[int, int], settings: Settings) -> int:
         return self._side(settings) ** 2 * max(size) // min(size)

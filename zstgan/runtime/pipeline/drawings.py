@@ -20,6 +20,7 @@ from zstgan.runtime.pipeline.naming import folder_names
 from zstgan.runtime.targets import Target
 from zstgan.runtime.translator import Translator
 from zstgan.sheets import sheet, strip
+from zstgan.video import is_clip
 
 SHEET_CLASSES = 23
 FRAME_SIZE = 512
@@ -32,9 +33,11 @@ _FRAME_MILLISECONDS, _PAUSE_MILLISECONDS = 60, 600
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Drawing:
-    """One file for each photo."""
+    """One file for each photo or clip."""
 
     styles: tuple[Style, ...]
+    stops: tuple[Style, ...] = ()
+    """What a clip moves through, in place of the `styles` between them."""
     layout: Literal["picture", "sheet", "strip", "animation", "mask"] = "picture"
     longest_side: int | None = None
     """Of each result in the file. By default, the photo's own."""
@@ -60,7 +63,12 @@ class Drawing:
                 write_picture(sheet(tiles, _SHEET_COLUMNS, labels), path, stamp)
             case "animation":
                 middle = [_FRAME_MILLISECONDS] * (len(pictures) - 2)
-                write_animation(pictures, [_PAUSE_MILLISECONDS, *middle, _PAUSE_MILLISECONDS], path, stamp)
+                write = write_animation
+                if is_clip(path):
+                    from zstgan.video import writing
+
+                    write = writing.write_animation
+                write(pictures, [_PAUSE_MILLISECONDS, *middle, _PAUSE_MILLISECONDS], path, stamp)
 
 
 def one_target(
@@ -152,8 +160,14 @@ def interpolation(
     if not 2 <= len(stops) <= frames:
         raise ZstganError("An interpolation takes two or more targets, and at least a frame for each.")
     at_stops = np.linspace(0, frames - 1, len(stops)).round()
-    styles = []
-    for position in np.interp(range(frames), at_stops, range(len(stops))).tolist():
-        leg = min(int(position), legs - 1)
-        styles.append(translator.blend(stops[leg], stops[leg + 1], position - leg))
-    return Drawing(styles=tuple(styles), layout=layout, longest_side=frame_size)
+    positions = np.interp(range(frames), at_stops, range(len(stops))).tolist()
+    styles = tuple(along(translator, stops, position) for position in positions)
+    return Drawing(styles=styles, stops=tuple(stops), layout=layout, longest_side=frame_size)
+
+
+def along(translator: Translator, stops: Sequence[Style], position: float) -> Style:
+    """At 0 the first of `stops`, at 1 the second, and blends between them."""
+    if len(stops) == 1:
+        return stops[0]
+    leg = min(int(position), len(stops) - 2)
+    return translator.blend(stops[leg], stops[leg + 1], position - leg)

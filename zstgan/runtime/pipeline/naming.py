@@ -8,6 +8,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from zstgan.formats import result_suffix
+from zstgan.video import CONTAINERS, is_clip
 
 _MOST_NAME_BYTES = 100
 
@@ -17,14 +18,23 @@ def folder_names(labels: Iterable[str]) -> list[str]:
     return _distinct(names, [_numbered(name, "") for name in names])
 
 
-def output_names(places: Sequence[Path], suffix: str | None) -> list[Path]:
-    """With `suffix`, or else their own. `a.jpg` beside `a.png` becomes `a.jpg.png`."""
-    endings = [suffix or result_suffix(place.suffix) for place in places]
+def output_names(places: Sequence[Path], suffix: str | None, *, animated: bool = False) -> list[Path]:
+    """With `suffix` where it suits, or else their own. `a.jpg` beside `a.png` becomes `a.jpg.png`.
+
+    A clip stays a clip. A photo becomes one only if it is `animated`.
+    """
+    endings = [_ending(place, suffix, animated) for place in places]
     # A name that needs no change has the first claim to it.
     order = sorted(range(len(places)), key=lambda at: places[at].suffix != endings[at])
     wishes = [str(places[at].with_suffix(endings[at])) for at in order]
     others = [chain([f"{places[at]}{endings[at]}"], _numbered(str(places[at]), endings[at])) for at in order]
     return [Path(name) for _, name in sorted(zip(order, _distinct(wishes, others), strict=True))]
+
+
+def _ending(place: Path, suffix: str | None, animated: bool) -> str:
+    if suffix and suffix.lower() in CONTAINERS:
+        return suffix if animated or is_clip(place) else result_suffix(place.suffix)
+    return place.suffix if is_clip(place) else suffix or result_suffix(place.suffix)
 
 
 def _plain_file_name(label: str) -> str:

@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 from zstgan.errors import ZstganError
 from zstgan.files import checksum, fingerprint
-from zstgan.pictures import read_header
 from zstgan.runtime.masks import read_mask
 from zstgan.runtime.pipeline.drawings import Drawing
 from zstgan.runtime.settings import Settings
+from zstgan.runtime.sources import read_stamp
 from zstgan.runtime.translator import Translator
 
 
@@ -85,8 +85,7 @@ def make_plan(
                     )
                 with suppress(OSError):  # It is reported when the source is read.
                     source_checksum = source_checksum or source_checksum_of(source, settings[source])
-                header = read_header(output.path)
-                if header and header.stamp == stamper.stamp(source_checksum, output.drawing):
+                if read_stamp(output.path) == stamper.stamp(source_checksum, output.drawing):
                     plan.finished.append(output)
                     continue
                 if source_checksum:

@@ -9,15 +9,17 @@ from pathlib import Path
 from zstgan.errors import ZstganError
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.masks import mask_in_folder, read_mask, saved_mask_names
+from zstgan.runtime.pipeline.clips import run_clips
 from zstgan.runtime.pipeline.drawings import Drawing
 from zstgan.runtime.pipeline.folder import check_writable, claim
 from zstgan.runtime.pipeline.naming import output_names
 from zstgan.runtime.pipeline.plan import Output, Stamper, make_plan
 from zstgan.runtime.pipeline.record import Record
-from zstgan.runtime.pipeline.waves import Waves
+from zstgan.runtime.pipeline.waves import Task, Waves
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.sources import Sources
 from zstgan.runtime.translator import Translator
+from zstgan.video import is_clip, require_pyav
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def translate_files(
 ) -> Outcome:
     """Makes each drawing of each source in `out`, unless it is there already. A bad photo stops no other.
 
-    `suffix` chooses the format, which by default is the photo's. `examples` are further inputs to keep safe.
+    `suffix` chooses the format, which by default is the source's. `examples` are further inputs to keep safe.
     The mask of `settings` may be a folder that mirrors the sources.
     """
     translator.framing.check(settings, saves_masks=save_masks)
@@ -61,6 +63,12 @@ def translate_files(
     outputs = [
         each for each in _outputs(sources, drawings, out, suffix, save_masks) if each.source not in failed
     ]
+    if any(is_clip(output.path) for output in outputs):
+        require_pyav()
+    if any(is_clip(output.source) and output.drawing.layout == "sheet" for output in outputs):
+        raise ZstganError("A clip needs a target, such as --class or --text. Only a photo gets a sheet.")
+    if save_masks and any(map(is_clip, sources)):
+        reporter.say("Masks are saved for photos, and not for clips.")
     stamper = Stamper(translator, {output.drawing for output in outputs}, settings)
     masks = [Path(each.mask) for each in own_settings.values() if isinstance(each.mask, str | os.PathLike)]
 
@@ -79,18 +87,26 @@ def translate_files(
 
         outcome = Outcome([], record.path if record else None, failed=failed)
         outcome.note(plan.finished, outcome.kept)
-        done, total = 0, len(plan.pending)
+
+        def note(task: Task, error: ZstganError | None) -> None:
+            if error:
+                outcome.failed[task[0].source] = str(error)
+                return
+            outcome.note(task, outcome.written)
+            if record:
+                record.add(task)
+
+        photos = [output for output in plan.pending if not is_clip(output.source)]
+        clips = [output for output in plan.pending if is_clip(output.source)]
+        done, total = 0, len(photos)
         try:
-            with closing(Waves(translator, settings, own_settings, stamper).run(plan.pending)) as tasks:
+            with closing(Waves(translator, settings, own_settings, stamper).run(photos)) as tasks:
                 for task, error in tasks:
-                    if error:
-                        outcome.failed[task[0].source] = str(error)
-                    else:
-                        outcome.note(task, outcome.written)
-                        if record:
-                            record.add(task)
+                    note(task, error)
                     done += len(task)
                     reporter.progress("Translating", done / total, detail=f"{done:,} of {total:,}")
+            for task, error in run_clips(translator, clips, own_settings, stamper, reporter):
+                note(task, error)
         finally:
             if record:
                 record.save()
@@ -124,11 +140,15 @@ def _outputs(
     sources: Sources, drawings: Sequence[Drawing], out: Path, suffix: str | None, save_masks: bool
 ) -> Iterator[Output]:
     """Every folder of results has one mask for each photo."""
-    places, mask = list(sources.values()), Drawing(styles=(), layout="mask")
+    mask = Drawing(styles=(), layout="mask")
     folders = dict.fromkeys(drawing.folder for drawing in drawings if save_masks)
-    for source, name, mask_name in zip(
-        sources, output_names(places, suffix), saved_mask_names(places), strict=True
+    animated = all(drawing.layout == "animation" for drawing in drawings)
+    photos = {source: place for source, place in sources.items() if not is_clip(source)}
+    mask_names = dict(zip(photos, saved_mask_names(list(photos.values())), strict=True))
+    for source, name in zip(
+        sources, output_names(list(sources.values()), suffix, animated=animated), strict=True
     ):
         for drawing in drawings:
             yield Output(source, drawing, out / drawing.folder / name.with_stem(name.stem + drawing.ending))
-        yield from (Output(source, mask, out / folder / mask_name) for folder in folders)
+        if source in photos:
+            yield from (Output(source, mask, out / folder / mask_names[source]) for folder in folders)

@@ -5,6 +5,7 @@ import errno
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, groupby, pairwise
 from pathlib import Path
 
@@ -121,14 +122,21 @@ class Waves:
     def _write(self, task: Task, photo: Framed, source_checksum: str, results: Pixels, threads: int) -> None:
         for _, drawing, path in task:
             own, results = results[: len(drawing.styles)], results[len(drawing.styles) :]
-            try:
+            with naming_failure(path):
                 drawing.write(photo, own, path, self._stamper.stamp(source_checksum, drawing), threads)
-            except MemoryError as error:
-                raise ZstganError(f"There is too little memory for {path}.") from error
-            except OSError as error:
-                if error.errno in (errno.ENOSPC, errno.EDQUOT):  # The rest would fail too.
-                    raise
-                raise ZstganError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def naming_failure(path: Path) -> Iterator[None]:
+    """Turns what stops only this one output into a `ZstganError`."""
+    try:
+        yield
+    except MemoryError as error:
+        raise ZstganError(f"There is too little memory for {path}.") from error
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):  # The rest would fail too.
+            raise
+        raise ZstganError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def _threads_each(wave: Sequence[object]) -> int:
