@@ -80,14 +80,14 @@ def stage_2_cycle(preset: str, *, bf16: bool = False) -> list[Work]:
     return [partial(stage.step, step, 0.3) for step in range(steps)]
 
 
-def calls_within(step: Work, owner: object, name: str) -> Work:
-    """The calls that `step` makes to one op, by themselves: on its inputs, and backwards where it goes back."""
-    calls, op = [], getattr(owner, name)
+def calls_within(step: Work, owner: object, name: str, reference: Callable[..., object]) -> Work:
+    """The calls that `step` makes to one op, by themselves, and backwards where the step goes back."""
+    calls = []
 
     def record(*given: object) -> object:
         inputs = [x.detach().requires_grad_(x.requires_grad) if torch.is_tensor(x) else x for x in given]
         calls.append((inputs, torch.is_autocast_enabled("cpu")))
-        return op(*given)
+        return reference(*given)  # Its results have the types that torch's layers need.
 
     with patch.object(owner, name, record):
         step()
@@ -131,7 +131,8 @@ def frozen_kernels(row: Callable[..., None], *, bf16: bool) -> None:
     step, precision = stage_2_cycle("edge", bf16=bf16)[0], ", bf16" if bf16 else ""
     for title, (owner, name, reference) in FROZEN_KERNELS.items():
         switched_off = patch.object(owner, name, reference)
-        row(f"{title} in an `edge` step{precision}", [calls_within(step, owner, name)], 5, switched_off)
+        part = calls_within(step, owner, name, reference)
+        row(f"{title} in an `edge` step{precision}", [part], 5, switched_off)
         row("The whole step, with only that switched off", [step], 5, switched_off)
 
 

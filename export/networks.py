@@ -38,16 +38,15 @@ class Network:
 
 
 def load_networks(model: ModelFolder) -> dict[str, Network]:
-    architecture, chance = model.manifest.architecture, torch.Generator().manual_seed(0)
-    networks = (_for_subjects if architecture.finds_subjects else _for_whole_frames)(model, chance)
+    architecture, rng = model.manifest.architecture, torch.Generator().manual_seed(0)
+    networks = (_for_subjects if architecture.finds_subjects else _for_whole_frames)(model, rng)
     if model.manifest.descriptions is not None:
         encoder = weights.load_attribute_encoder(model)
         usual = encoder.standardise
         examples = [
             {
-                "description": usual.mean
-                + torch.randn(count, len(usual.mean), generator=chance) / usual.gain,
-                "noise": torch.randn(count, architecture.noise_size, generator=chance),
+                "description": usual.mean + torch.randn(count, len(usual.mean), generator=rng) / usual.gain,
+                "noise": torch.randn(count, architecture.noise_size, generator=rng),
             }
             for count in _COUNTS
         ]
@@ -55,15 +54,15 @@ def load_networks(model: ModelFolder) -> dict[str, Network]:
     return networks
 
 
-def _for_whole_frames(model: ModelFolder, chance: torch.Generator) -> dict[str, Network]:
+def _for_whole_frames(model: ModelFolder, rng: torch.Generator) -> dict[str, Network]:
     size, stride = model.manifest.architecture.size, model.manifest.plan.stride
     sides = [(8 * stride, 12 * stride), (size, size), (5 * stride, 13 * stride)]
-    pictures = [_blotches(count, *side, chance) for count, side in zip(_COUNTS, sides, strict=True)]
+    pictures = [_blotches(count, *side, rng) for count, side in zip(_COUNTS, sides, strict=True)]
     content_encoder = weights.load_content_encoder(model)
     generator_examples = [
         {
             "content": content_encoder(picture).contiguous(),
-            "style": _some_styles(model, len(picture), chance),
+            "style": _some_styles(model, len(picture), rng),
             "source": picture,
         }
         for picture in pictures
@@ -81,36 +80,34 @@ def _for_whole_frames(model: ModelFolder, chance: torch.Generator) -> dict[str, 
         ),
         "visual_encoder": Network(
             weights.load_visual_encoder(model),
-            [{"picture": _blotches(count, size, size, chance)} for count in _COUNTS],
+            [{"picture": _blotches(count, size, size, rng)} for count in _COUNTS],
         ),
     }
 
 
-def _for_subjects(model: ModelFolder, chance: torch.Generator) -> dict[str, Network]:
+def _for_subjects(model: ModelFolder, rng: torch.Generator) -> dict[str, Network]:
     """Only the batch of a square is free, so one case of another batch proves a trace."""
     architecture = model.manifest.architecture
     size, content_encoder = architecture.size, weights.load_content_encoder(model)
     contents, paintings, looks = list[Inputs](), list[Inputs](), list[Inputs]()
     for count in _COUNTS[:2]:
-        picture = _blotches(count, size, size, chance)
-        mask = torch.sigmoid(8 * _blotches(count, size, size, chance, channels=1) + 2)
-        parts = (4 * _blotches(count, size // 8, size // 8, chance, channels=architecture.parts)).softmax(
-            dim=1
-        )
+        picture = _blotches(count, size, size, rng)
+        mask = torch.sigmoid(8 * _blotches(count, size, size, rng, channels=1) + 2)
+        parts = (4 * _blotches(count, size // 8, size // 8, rng, channels=architecture.parts)).softmax(dim=1)
         keep = torch.full((count, 1), 0.6)
         looks.append({"picture": picture, "mask": mask, "parts": parts})
         contents.append({"picture": picture, "mask": mask, "keep": keep})
         paintings.append(
             {
                 "content": content_encoder(picture, mask, keep).contiguous(),
-                "style": _some_styles(model, count, chance),
+                "style": _some_styles(model, count, rng),
                 "source": picture,
                 "mask": mask,
                 "parts": parts,
                 "keep": keep,
             }
         )
-    scans = [{"picture": _blotches(*shape, chance)} for shape in ((2, 64, 96), (1, size, size), (3, 32, 128))]
+    scans = [{"picture": _blotches(*shape, rng)} for shape in ((2, 64, 96), (1, size, size), (3, 32, 128))]
     return {
         "finder": Network(weights.load_finder(model), scans, FINDER_AXES),
         "content_encoder": Network(content_encoder, contents),
@@ -119,14 +116,12 @@ def _for_subjects(model: ModelFolder, chance: torch.Generator) -> dict[str, Netw
     }
 
 
-def _some_styles(model: ModelFolder, count: int, chance: torch.Generator) -> Tensor:
+def _some_styles(model: ModelFolder, count: int, rng: torch.Generator) -> Tensor:
     styles = torch.stack([torch.tensor(style) for style in model.class_styles.values()])
-    return styles[torch.randint(len(styles), (count,), generator=chance)]
+    return styles[torch.randint(len(styles), (count,), generator=rng)]
 
 
-def _blotches(count: int, height: int, width: int, chance: torch.Generator, channels: int = 3) -> Tensor:
+def _blotches(count: int, height: int, width: int, rng: torch.Generator, channels: int = 3) -> Tensor:
     """Pictures with both broad shapes and fine grain."""
-    broad = F.interpolate(
-        torch.randn(count, channels, 5, 5, generator=chance), (height, width), mode="bicubic"
-    )
-    return torch.tanh(broad + 0.1 * torch.randn(broad.shape, generator=chance))
+    broad = F.interpolate(torch.randn(count, channels, 5, 5, generator=rng), (height, width), mode="bicubic")
+    return torch.tanh(broad + 0.1 * torch.randn(broad.shape, generator=rng))

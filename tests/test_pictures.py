@@ -163,13 +163,13 @@ def test_a_huge_file_is_refused_unread(tmp_path):
 @given(
     st.sampled_from(["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF"]), st.randoms(use_true_random=False)
 )
-def test_a_damaged_file_is_read_or_refused(tmp_path_factory, kind, chance):
+def test_a_damaged_file_is_read_or_refused(tmp_path_factory, kind, rng):
     file = io.BytesIO()
     Image.fromarray(COLOURS).save(file, kind)
     content = bytearray(file.getvalue())
-    content[chance.randrange(len(content))] ^= 1 << chance.randrange(8)
+    content[rng.randrange(len(content))] ^= 1 << rng.randrange(8)
     path = tmp_path_factory.getbasetemp() / "damaged.png"
-    path.write_bytes(content[: chance.choice([None, chance.randrange(len(content))])])
+    path.write_bytes(content[: rng.choice([None, rng.randrange(len(content))])])
     try:
         assert read_picture(path).mode == "RGB"
     except ZstganError as error:

@@ -159,7 +159,7 @@ def test_a_description_in_another_encoding_stops_only_a_run_that_needs_it(make, 
     root = make(*PICTURES, files={name: content.encode("cp1252")})
     assert kind(root, "none") is None
     assert f"{name} is not UTF-8" in str(read_catalogue(root).skipped[0])
-    with pytest.raises(ZstganError, match=rf"{name} is not UTF-8.*\n.*--descriptions none"):
+    with pytest.raises(ZstganError, match=rf"{name} is not UTF-8.*\n.*descriptions to none"):
         kind(root)
 
 

@@ -91,5 +91,5 @@ def test_a_plain_cub_download_has_both_splits(plain_cub):
 def test_a_split_that_does_not_exist_is_refused(plain_cub, drawn):
     with pytest.raises(ZstganError, match="Choose stackgan or xlsa17"):
         read_catalogue(plain_cub, "other")
-    with pytest.raises(ZstganError, match="use --unseen"):
+    with pytest.raises(ZstganError, match="name the unseen classes"):
         read_catalogue(drawn, "xlsa17")

@@ -61,7 +61,7 @@ def test_unseen_classes_are_names_a_file_or_none(make, monkeypatch, asked, unsee
 @pytest.mark.parametrize(
     ("asked", "message"),
     [
-        (["robbin"], r"no class 'robbin' \(--unseen\). The nearest are 'robin'"),
+        (["robbin"], r"no class 'robbin' \(asked for as unseen\). The nearest are 'robin'"),
         (CLASSES[1:], "two seen classes"),
     ],
 )
@@ -76,7 +76,7 @@ def test_an_inherited_class_is_never_unseen(make):
     for seed in range(5):
         parts = partition(catalogue, held_out_share=0, seed=seed, inherited=inherited)
         assert parts.split.unseen == ("hen, red",)
-    with pytest.raises(ZstganError, match="'Blue Jay' trained the --init model"):
+    with pytest.raises(ZstganError, match="'Blue Jay' trained the model to fine-tune"):
         partition(catalogue, held_out_share=0, seed=0, unseen=["blue jay"], inherited=inherited)
 
 
@@ -94,7 +94,7 @@ def test_a_class_without_a_description_is_named(make):
     root = make(*PICTURES, files=CAPTIONS | {"owl/captions.txt": ""})
     with pytest.raises(ZstganError, match="no captions for the training pictures of 'owl'"):
         selected(root)
-    assert "no captions for 'owl', --class goes by the pictures" in selected(root, ["owl"]).summary()
+    assert "no captions for 'owl', the stored style comes from pictures" in selected(root, ["owl"]).summary()
     assert selected(make(files=TABLE)).kind == "attributes"
 
 

@@ -13,9 +13,9 @@ from zstgan.data.pickles import read_pickled_arrays, read_pickled_list
 from zstgan.data.squares import read_square
 from zstgan.training import train
 
-CHANCE = np.random.default_rng(0)
-PIXELS = CHANCE.integers(256, size=(9, 32, 32, 3), dtype=np.uint8)
-VECTORS = CHANCE.standard_normal((9, 4, 16), np.float32)
+RNG = np.random.default_rng(0)
+PIXELS = RNG.integers(256, size=(9, 32, 32, 3), dtype=np.uint8)
+VECTORS = RNG.standard_normal((9, 4, 16), np.float32)
 LABELS = np.repeat([2, 3, 1], 3)
 
 
@@ -90,24 +90,26 @@ def test_a_pickle_runs_no_code(stackgan, tmp_path):
     assert not (tmp_path / "touched").exists()
 
 
-def test_python_2_byte_strings_stay_intact(tmp_path):
+@pytest.mark.parametrize("repeats", [1, 1000])
+def test_python_2_byte_strings_stay_intact(repeats, tmp_path):
     (tmp_path / "old.pickle").write_bytes(
         b"(lp0\ncnumpy.core.multiarray\n_reconstruct\np1\n(cnumpy\nndarray\np2\n(I0\ntp3\nS'b'\np4\ntp5\nRp6\n"
-        b"(I1\n(I3\ntp7\ncnumpy\ndtype\np8\n(S'u1'\np9\nI0\nI1\ntp10\nRp11\n(I3\nS'|'\np12\nNNNI-1\nI-1\nI0\n"
-        b"tp13\nbI00\nS'\\x00\\x80\\xff'\np14\ntp15\nba."
+        b"(I1\n(I%d\ntp7\ncnumpy\ndtype\np8\n(S'u1'\np9\nI0\nI1\ntp10\nRp11\n(I3\nS'|'\np12\nNNNI-1\nI-1\nI0\n"
+        b"tp13\nbI00\nS'%b'\np14\ntp15\nba." % (3 * repeats, rb"\x00\x80\xff" * repeats)
     )
-    assert read_pickled_arrays(tmp_path / "old.pickle").tolist() == [[0, 128, 255]]
+    assert read_pickled_arrays(tmp_path / "old.pickle").tolist() == [[0, 128, 255] * repeats]
 
 
 @pytest.mark.parametrize("protocol", [0, 2, 4, 5])
 def test_a_list_of_pictures_is_never_held_whole(protocol, tmp_path):
     path = tmp_path / "many.pickle"
-    path.write_bytes(pickle.dumps(list(np.full((100, 128, 128, 3), 65, np.uint8)), protocol))
+    pictures = np.arange(65, 165, dtype=np.uint8).repeat(128 * 128 * 3).reshape(100, 128, 128, 3)
+    path.write_bytes(pickle.dumps(list(pictures), protocol))
     tracemalloc.start()
     pixels = read_pickled_arrays(path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert pixels.shape == (100, 128, 128, 3)
+    assert np.array_equal(pixels, pictures)
     assert peak < pixels.nbytes / 4
 
 
@@ -130,3 +132,9 @@ def test_a_download_cut_short_gives_a_message(tmp_path, protocol, share):
     (tmp_path / "cut.pickle").write_bytes(whole[: int(share * len(whole))])
     with pytest.raises(ZstganError, match=r"Cannot read .*cut\.pickle"):
         read_pickled_list(tmp_path / "cut.pickle", int)
+
+
+def test_a_damaged_memo_index_takes_no_memory(tmp_path):
+    (tmp_path / "bad.pickle").write_bytes(b"]" + pickle.LONG_BINPUT + (1 << 20).to_bytes(4, "little") + b".")
+    with pytest.raises(ZstganError, match="damaged"):
+        read_pickled_list(tmp_path / "bad.pickle", int)

@@ -81,7 +81,7 @@ def test_fine_tuning_starts_from_the_parent_and_inherits_its_classes(parent, dra
     assert child.manifest.provenance.inherited_classes == parent.manifest.split.seen
     for network in ("content_encoder", "generator", "visual_encoder.head", "attribute_encoder.layers"):
         assert 0 < furthest(child, parent, network) < 0.01
-    with pytest.raises(ZstganError, match="'blue disc', 'white star' trained the --init model"):
+    with pytest.raises(ZstganError, match="'blue disc', 'white star' trained the model to fine-tune"):
         train(drawn, tmp_path / "grandchild", init=child.path, unseen=["blue disc", "white star"])
 
 

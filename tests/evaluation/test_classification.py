@@ -16,13 +16,13 @@ SHAPE = Architecture(style_size=16, unit_styles=False)
 @pytest.fixture(scope="module")
 def world():
     """Styles that are a linear map of their class's description, plus noise."""
-    chance = np.random.default_rng(0)
-    descriptions = chance.standard_normal((ALL, 8), np.float32)
+    rng = np.random.default_rng(0)
+    descriptions = rng.standard_normal((ALL, 8), np.float32)
     descriptions /= np.linalg.norm(descriptions, axis=1, keepdims=True)
-    centres = 4 * descriptions @ np.linalg.qr(chance.standard_normal((16, 8), np.float32))[0].T
+    centres = 4 * descriptions @ np.linalg.qr(rng.standard_normal((16, 8), np.float32))[0].T
 
     def draw(label, count):
-        return centres[label] + 0.3 * chance.standard_normal((count, 16), np.float32)
+        return centres[label] + 0.3 * rng.standard_normal((count, 16), np.float32)
 
     def pictures(labels):
         return Labelled(np.concatenate([draw(label, 20) for label in labels]), labels.repeat(20))

@@ -27,11 +27,9 @@ class GivenFeatures(torch.nn.Identity):
 
 
 def two_sets(counts, size):
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     return [
-        np.abs(chance.normal(shift, 1, (count, size)) @ chance.normal(0, size**-0.5, (size, size))).astype(
-            "f"
-        )
+        np.abs(rng.normal(shift, 1, (count, size)) @ rng.normal(0, size**-0.5, (size, size))).astype("f")
         for shift, count in enumerate(counts)
     ]
 
@@ -59,9 +57,9 @@ def test_kid_is_torchmetrics():
 
 
 def test_per_class_accuracy_is_scikit_learns():
-    chance = np.random.default_rng(0)
-    labels = chance.choice([3, 7, 9], 500, p=[0.8, 0.15, 0.05])
-    answers = np.where(chance.random(500) < 0.6, labels, 3)
+    rng = np.random.default_rng(0)
+    labels = rng.choice([3, 7, 9], 500, p=[0.8, 0.15, 0.05])
+    answers = np.where(rng.random(500) < 0.6, labels, 3)
     expected = balanced_accuracy_score(labels, answers)
     assert share_by_class(answers == labels, labels).value == pytest.approx(expected, abs=1e-5)
 
@@ -79,8 +77,8 @@ def mean_by_jackknife(values, groups):
 
 @pytest.mark.parametrize("interval", [share_of, mean_of, mean_by_jackknife])
 def test_intervals_hold_the_truth_19_times_in_20_when_pairs_share_pictures(interval):
-    chance, groups = np.random.default_rng(0), np.arange(100).repeat(5).astype(str)
-    found = [interval((chance.random(100) < 0.3).repeat(5), groups) for _ in range(400)]
+    rng, groups = np.random.default_rng(0), np.arange(100).repeat(5).astype(str)
+    found = [interval((rng.random(100) < 0.3).repeat(5), groups) for _ in range(400)]
     assert 0.92 < np.mean([each.low < 0.3 < each.high for each in found]) < 0.98
 
 

@@ -41,7 +41,7 @@ def test_tuning_pairs_held_out_pictures_and_touches_no_unseen_class(drawn, paper
     assert not {item.name for item in trial.for_judge} & held_out
 
     without = manifest.model_copy(update={"split": manifest.split.model_copy(update={"held_out": ()})})
-    with pytest.raises(ZstganError, match="--held-out needs"):
+    with pytest.raises(ZstganError, match="held-out pictures needs"):
         held_out_trial(without, catalogue, 30, seed=0)
 
 
@@ -65,9 +65,9 @@ def test_layout_follows_edges_and_not_colours():
 
 
 def test_colour_transfer_takes_the_targets_mean_and_deviation():
-    chance = np.random.default_rng(0)
-    source = chance.integers(256, size=(32, 32, 3), dtype=np.uint8)
-    target = chance.normal((60, 120, 180), (5, 10, 20), (32, 32, 3)).astype(np.uint8)
+    rng = np.random.default_rng(0)
+    source = rng.integers(256, size=(32, 32, 3), dtype=np.uint8)
+    target = rng.normal((60, 120, 180), (5, 10, 20), (32, 32, 3)).astype(np.uint8)
     result = transfer_colours(source, target)
     for statistic in (np.mean, np.std):
         assert statistic(result, axis=(0, 1)) == pytest.approx(statistic(target, axis=(0, 1)), abs=0.2)

@@ -29,8 +29,8 @@ void expect_refusal(const std::string& cause, Call call, zstgan_status status = 
 struct Noise {
   Noise(int columns, int rows, size_t padding = 0)
       : width(columns), height(rows), row_bytes(3 * columns + padding), bytes(row_bytes * rows) {
-    static std::minstd_rand chance;
-    for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(chance());
+    static std::minstd_rand rng;
+    for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(rng());
   }
 
   zstgan::Picture picture() const { return {bytes.data(), width, height, row_bytes}; }

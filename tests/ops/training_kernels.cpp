@@ -22,9 +22,9 @@ constexpr int kThreads = 2, kSamples = 3, kHeight = 10, kWidth = 6, kChannels = 
 constexpr int kPixels = kHeight * kWidth, kMap = kSamples * kPixels * kChannels;
 
 Floats drawn(int count, float scale = 1) {
-  static std::minstd_rand chance;
+  static std::minstd_rand rng;
   Floats values(count);
-  for (float& value : values) value = scale * (static_cast<int>(chance() % 2001) - 1000) / 1000;
+  for (float& value : values) value = scale * (static_cast<int>(rng() % 2001) - 1000) / 1000;
   return values;
 }
 

@@ -24,9 +24,9 @@ def test_an_unseen_class_lends_its_colour_and_the_ground_stays(kind, target, tra
     translator = Translator.load(trained)
     assert target in translator.model.manifest.split.unseen
     colour, shape = target.split()
-    chance = random.Random(0)
-    given = {"like": draw(colour, shape, 64, chance), "text": f"A {target}.", "name": target}[kind]
-    sources = [draw(*other.split(), 64, chance) for other in UNSEEN if other != target]
+    rng = random.Random(0)
+    given = {"like": draw(colour, shape, 64, rng), "text": f"A {target}.", "name": target}[kind]
+    sources = [draw(*other.split(), 64, rng) for other in UNSEEN if other != target]
 
     for source, result in zip(
         sources, translator.translate(sources, translator.style(**{kind: given})), strict=True
@@ -46,8 +46,8 @@ def test_a_seed_moves_a_description_but_keeps_its_class(trained):
 
 
 def test_the_foreground_head_tells_a_shape_from_its_ground(trained):
-    encoder, chance = load_visual_encoder(open_model(trained)), random.Random(0)
-    pixels = np.stack([draw(*name.split(), 64, chance) for name in UNSEEN])
+    encoder, rng = load_visual_encoder(open_model(trained)), random.Random(0)
+    pixels = np.stack([draw(*name.split(), 64, rng) for name in UNSEEN])
     subjects = encoder.subject(encoder.maps(torch.from_numpy(to_signal(pixels))))[:, 0] > 0.5
     shapes = torch.from_numpy(pixels[:, 2::4, 2::4].max(axis=3) > 150)
     assert (subjects & shapes).sum() / (subjects | shapes).sum() > 0.7

@@ -9,12 +9,15 @@ import torch
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from tests.training.stages import make_stage
 from zstgan import Translator, ZstganError
-from zstgan.config import amend
+from zstgan.config import MOBILENET, amend
 from zstgan.data.drawn import UNSEEN
 from zstgan.model.folder import ModelFolder
 from zstgan.reporting import Reporter
 from zstgan.training import train
+
+PRESETS = ["edge", "small", "paper"]
 
 
 class Interrupter(Reporter):
@@ -32,17 +35,17 @@ def weights(model):
 
 @pytest.fixture(scope="module")
 def unbroken(drawn, tiny, tmp_path_factory):
-    return {name: train(drawn, tmp_path_factory.mktemp(name), recipe=recipe) for name, recipe in tiny.items()}
+    return {name: train(drawn, tmp_path_factory.mktemp(name), recipe=tiny[name]) for name in PRESETS}
 
 
-@pytest.mark.parametrize("preset", ["edge", "small", "paper"])
+@pytest.mark.parametrize("preset", PRESETS)
 def test_unseen_and_held_out_data_do_not_reach_the_weights(preset, unbroken, drawn, tiny, tmp_path):
     changed = shutil.copytree(drawn, tmp_path / "drawn")
     hidden = [path for name in UNSEEN for path in (changed / name).glob("*.png")]
     hidden += [changed / name for name in unbroken[preset].manifest.split.held_out]
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for path in hidden:
-        Image.fromarray(chance.integers(256, size=(64, 64, 3), dtype=np.uint8)).save(path)
+        Image.fromarray(rng.integers(256, size=(64, 64, 3), dtype=np.uint8)).save(path)
         path.with_suffix(".txt").write_text("something else entirely")
 
     model = train(changed, tmp_path / "run", recipe=tiny[preset])
@@ -50,7 +53,7 @@ def test_unseen_and_held_out_data_do_not_reach_the_weights(preset, unbroken, dra
     assert not np.array_equal(model.class_styles[UNSEEN[0]], unbroken[preset].class_styles[UNSEEN[0]])
 
 
-@pytest.mark.parametrize("preset", ["edge", "small", "paper"])
+@pytest.mark.parametrize("preset", PRESETS)
 def test_a_run_stopped_in_each_stage_ends_with_the_same_weights(preset, unbroken, drawn, tiny, tmp_path):
     for stop in (Interrupter("Stage 1", 11), Interrupter("Stage 2", 6)):
         with pytest.raises(ZstganError, match="Stopped and saved"):
@@ -81,6 +84,25 @@ def test_a_checkpoint_from_before_a_setting_existed_resumes(unbroken, drawn, tin
     del settings["teacher_pictures"], settings["architecture"]["margin"], settings["translate"]["muon"]
     torch.save(checkpoint | {"version": 1}, run / "checkpoint.pt")
     assert train(drawn, run, recipe=tiny.__getitem__, steps=12).manifest.provenance.steps == 12
+
+
+def test_a_checkpoint_that_calls_the_ema_average_resumes_with_it(unbroken, drawn, tiny, tmp_path):
+    run = shutil.copytree(unbroken["paper"].path, tmp_path / "run")
+    checkpoint = torch.load(run / "checkpoint.pt")
+    networks = {key.replace("ema_", "average_"): tensor for key, tensor in checkpoint["networks"].items()}
+    assert any(key.startswith("average_generator.") for key in networks)
+    torch.save(checkpoint | {"version": 2, "networks": networks}, run / "checkpoint.pt")
+    assert weights(train(drawn, run, recipe=tiny["paper"])) == weights(unbroken["paper"])
+
+
+@pytest.mark.parametrize(
+    ("backbone", "critic"), [(None, "patch"), (MOBILENET, "patch"), (MOBILENET, "projected")]
+)
+def test_the_papers_generator_trains_with_either_encoder_and_critic(backbone, critic, drawn, tiny):
+    recipe = amend(tiny["paper"], {"architecture": {"backbone": backbone, "critic": critic}})
+    stage = make_stage("translate", recipe, drawn)
+    assert (stage.cache is None) == (backbone is None)
+    assert ("penalty" in stage.step(0, 0)) == (critic == "patch")
 
 
 def test_fine_tuning_takes_the_preset_of_its_parent(unbroken, drawn, tiny, tmp_path):

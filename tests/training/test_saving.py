@@ -1,11 +1,13 @@
 """A save that is cut short, at each of its files, and two runs that want one folder."""
 
+import io
 import multiprocessing
 import os
 import resource
 import shutil
 import signal
 import sys
+import threading
 
 import pytest
 
@@ -13,6 +15,7 @@ from zstgan import Translator, ZstganError
 from zstgan.pictures import read_picture
 from zstgan.reporting import Reporter
 from zstgan.training import train
+from zstgan.training.outputs.curves import Curves
 
 FILES_OF_A_SAVE = ["checkpoint", "weights", "styles", "manifest", "sheet"]
 
@@ -21,6 +24,15 @@ def run(drawn, tiny, folder, steps, **options):
     return train(
         drawn, folder, recipe=tiny["paper"], steps=steps, descriptions="none", device="cpu", **options
     )
+
+
+def exit_code_of(work, *arguments):
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(["pytest", "torch._dynamo", "zstgan.training"])
+    process = processes.Process(target=work, args=arguments)
+    process.start()
+    process.join()
+    return process.exitcode
 
 
 def meet_with(mishap, file, drawn, tiny, folder):
@@ -56,12 +68,9 @@ def later(earlier, drawn, tiny, tmp_path_factory):
 @pytest.mark.parametrize("mishap", ["kill", "full disk"])
 def test_the_last_model_stays_whole_and_the_run_resumes(mishap, file, earlier, later, drawn, tiny, tmp_path):
     folder = shutil.copytree(earlier.path, tmp_path / "run")
-    processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["pytest", "torch._dynamo", "zstgan.training"])
-    process = processes.Process(target=meet_with, args=(mishap, file, drawn, tiny, folder))
-    process.start()
-    process.join()
-    assert process.exitcode == (-signal.SIGKILL if mishap == "kill" else 0)
+    assert exit_code_of(meet_with, mishap, file, drawn, tiny, folder) == (
+        -signal.SIGKILL if mishap == "kill" else 0
+    )
     assert bool(list(folder.rglob("*.partial"))) == (mishap == "kill")
 
     model = Translator.load(folder).model
@@ -89,3 +98,20 @@ def test_a_busy_folder_is_refused_until_its_run_ends(drawn, tiny, tmp_path):
     run(drawn, tiny, tmp_path, 5, reporter=Rival())
     assert refusals
     assert run(drawn, tiny, tmp_path, 6).manifest.provenance.steps == 6
+
+
+def fill_the_disk_with_curves(folder):
+    sys.stderr = io.StringIO()
+    curves = Curves(folder)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+    with pytest.raises(OSError, match="too large"):
+        for step in range(1000):
+            curves.add_scalars({"loss": 1.0}, step)
+    curves.close()
+    for thread in set(threading.enumerate()) - {threading.current_thread()}:
+        thread.join(10)
+    assert not sys.stderr.getvalue()
+
+
+def test_curves_tell_the_caller_of_a_full_disk_and_print_no_traceback(tmp_path):
+    assert exit_code_of(fill_the_disk_with_curves, tmp_path) == 0

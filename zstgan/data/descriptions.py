@@ -97,8 +97,8 @@ def describe_by_captions(
         rounds.append(encode_all(captions.turn(turn)))
         if turn % _FRAGMENT_EVERY == 0:
             # People type "red petals", and the encoder puts that far from any full caption.
-            chance = random.Random(turn)
-            rounds.append(encode_all(_fragment(sentence, chance) for sentence in captions.turn(turn)))
+            rng = random.Random(turn)
+            rounds.append(encode_all(_fragment(sentence, rng) for sentence in captions.turn(turn)))
         reporter.progress("Encoding captions", (turn + 1) / count)
         if out_of_time():
             break
@@ -146,8 +146,8 @@ def spread(choices: Sequence[Choice], most: int) -> list[Choice]:
     return [choices[turn * len(choices) // count] for turn in range(count)]
 
 
-def _fragment(sentence: str, chance: random.Random) -> str:
+def _fragment(sentence: str, rng: random.Random) -> str:
     words = sentence.split()
-    length = min(len(words), chance.randint(*_FRAGMENT_WORDS))
-    start = chance.randint(0, len(words) - length)
+    length = min(len(words), rng.randint(*_FRAGMENT_WORDS))
+    start = rng.randint(0, len(words) - length)
     return " ".join(words[start : start + length])

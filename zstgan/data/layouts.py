@@ -20,7 +20,9 @@ def read_catalogue(root: Path, split: str | None = None) -> Catalogue:
     root = root.resolve()
     if split is not None:
         if not cub.is_cub(root):
-            raise ZstganError(f"Only CUB has splits to choose from. For {root.name}, use --unseen.")
+            raise ZstganError(
+                f"Only CUB has splits to choose from. For {root.name}, name the unseen classes."
+            )
         if (known := Names(cub.SPLITS).find(split)) is None:
             raise ZstganError(f"There is no split '{split}'. Choose {' or '.join(cub.SPLITS)}.")
         catalogue = cub.read_cub(root, known)

@@ -1,10 +1,12 @@
 """Reads pickles of lists and NumPy arrays without running their code or holding them in memory.
 
-A pickle may call only the stand-ins below, and those send each array's bytes straight to a scratch file.
+A pickle may call only the stand-ins below, and an array's bytes stay in the file until its turn.
 """
 
+import io
 import math
 import pickle
+import pickletools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,13 +15,23 @@ from typing import Any, BinaryIO, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from zstgan.data.cache import cached_file, scratch_file, stamp
+from zstgan.data.cache import cached_file, stamp
 from zstgan.errors import ZstganError
 from zstgan.files import fingerprint
 
 Value = TypeVar("Value", int, str)
 
 _BULKY_BYTES = 2048
+_STRINGS = {
+    "STRING",
+    "BINSTRING",
+    "BINBYTES",
+    "BINBYTES8",
+    "BYTEARRAY8",
+    "UNICODE",
+    "BINUNICODE",
+    "BINUNICODE8",
+}
 
 
 def read_pickled_list(path: Path, kind: type[Value]) -> list[Value]:
@@ -60,13 +72,12 @@ def read_pickled_arrays(path: Path) -> NDArray[Any]:
 
 @contextmanager
 def _entries(path: Path) -> Iterator[Iterator[Any]]:
-    with path.open("rb") as file, scratch_file() as spool:
+    with path.open("rb") as file:
         try:
-            loaded = _Unpickler(file, spool).load()
+            loaded = _Unpickler(file).load()
             if not isinstance(loaded, list | tuple | _Array):
                 raise ValueError("it should be a list")
-            entries = loaded.read() if isinstance(loaded, _Array) else loaded
-            yield (entry.read() if isinstance(entry, _Array) else entry for entry in entries)
+            yield map(_read, _read(loaded))
         except OSError:
             raise
         except Exception as error:  # A damaged pickle can cause any of them.
@@ -85,51 +96,54 @@ class _Dtype:
         self.real = self.real.newbyteorder(state[1])
 
 
-class _Array:
-    def __init__(self, spool: BinaryIO) -> None:
-        self._spool = spool
+class _Unread:
+    """A bulky string, which stays in the file until it is wanted."""
 
+    def __init__(self, file: BinaryIO, start: int) -> None:
+        self._file, self._start = file, start
+
+    def read(self) -> Any:
+        self._file.seek(self._start)
+        return _next_operation(self._file)[1]
+
+
+class _Array:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        *_, self._shape, dtype, in_columns, content = state
-        self._dtype, self._in_columns = dtype.real, in_columns
-        self._start = self._spool.seek(0, 2)
-        self._size = self._spool.write(_bytes(content))
-        if self._size != math.prod(self._shape) * self._dtype.itemsize:
-            raise ValueError("an array's size does not fit its shape")
+        *_, self._shape, dtype, self._in_columns, self._content = state
+        self._dtype = dtype.real
 
     def read(self) -> NDArray[Any]:
-        self._spool.seek(self._start)
-        flat = np.frombuffer(self._spool.read(self._size), self._dtype)
-        return flat.reshape(self._shape, order="F" if self._in_columns else "C")
+        content = _bytes(self._content)
+        if len(content) != math.prod(self._shape) * self._dtype.itemsize:
+            raise ValueError("an array's size does not fit its shape")
+        return np.frombuffer(content, self._dtype).reshape(
+            self._shape, order="F" if self._in_columns else "C"
+        )
 
 
-class _ForgetfulMemo(dict[int, object]):
-    """An unpickler remembers all it has read, in case that comes again. An array's bytes never do."""
-
-    def __setitem__(self, key: int, value: object) -> None:
-        parts = value if isinstance(value, tuple) else (value,)
-        bulky = any(isinstance(part, str | bytes | bytearray) and len(part) > _BULKY_BYTES for part in parts)
-        super().__setitem__(key, None if bulky else value)
+def _from_buffer(content: bytes, dtype: _Dtype, shape: tuple[int, ...], order: str) -> _Array:
+    array = _Array()
+    array.__setstate__((shape, dtype, order == "F", content))
+    return array
 
 
-class _Unpickler(pickle._Unpickler):  # The version in Python, whose memo can be replaced.
-    def __init__(self, file: BinaryIO, spool: BinaryIO) -> None:
-        super().__init__(file, encoding="latin1")  # Which keeps Python 2's byte strings intact.
-        self.memo = _ForgetfulMemo()
+class _Unpickler(pickle.Unpickler):
+    """An unpickler remembers all that it reads. So it is given a copy with the bulky strings left out."""
 
-        def from_buffer(content: bytes, dtype: _Dtype, shape: tuple[int, ...], order: str) -> _Array:
-            array = _Array(spool)
-            array.__setstate__((shape, dtype, order == "F", content))
-            return array
-
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        super().__init__(_outline(file), encoding="latin1")  # Which keeps Python 2's byte strings intact.
         self._stand_ins = {
             "numpy.dtype": lambda *fields: _Dtype(*fields),
             "numpy.ndarray": None,
-            "numpy.core.multiarray._reconstruct": lambda *_: _Array(spool),
+            "numpy.core.multiarray._reconstruct": lambda *_: _Array(),
             "numpy.core.multiarray.scalar": lambda dtype, raw: np.frombuffer(_bytes(raw), dtype.real)[0],
-            "numpy.core.numeric._frombuffer": from_buffer,
-            "_codecs.encode": lambda text, _: _bytes(text),
+            "numpy.core.numeric._frombuffer": lambda *fields: _from_buffer(*fields),
+            "_codecs.encode": lambda text, _: text if isinstance(text, _Unread) else _bytes(text),
         }
+
+    def persistent_load(self, start: str) -> _Unread:
+        return _Unread(self._file, int(start))
 
     def find_class(self, module: str, name: str) -> Any:
         wanted = f"{module}.{name}".replace("numpy._core.", "numpy.core.")
@@ -138,5 +152,40 @@ class _Unpickler(pickle._Unpickler):  # The version in Python, whose memo can be
         return self._stand_ins[wanted]
 
 
-def _bytes(content: str | bytes) -> bytes:
-    return content.encode("latin1") if isinstance(content, str) else content
+def _outline(file: BinaryIO) -> io.BytesIO:
+    """The pickle, with each bulky string's place in the file as a persistent ID."""
+    outline, name = io.BytesIO(), ""
+    while name != "STOP":
+        start = file.tell()
+        name, argument = _next_operation(file)
+        size = file.tell() - start
+        if name.endswith("PUT") and argument > start:  # The unpickler would make a table that long.
+            raise EOFError
+        if name in _STRINGS and size > _BULKY_BYTES:
+            outline.write(b"%b%d\n" % (pickle.PERSID, start))
+        elif name != "FRAME":  # Its length would no longer hold.
+            file.seek(start)
+            outline.write(file.read(size))
+    outline.seek(0)
+    return outline
+
+
+def _next_operation(file: BinaryIO) -> tuple[str, Any]:
+    start = file.tell()
+    try:
+        if file.read(1) == pickle.STRING:  # One literal. pickletools would take Python 2's bytes for ASCII.
+            return "STRING", pickle.loads(pickle.STRING + file.readline() + pickle.STOP, encoding="latin1")
+        file.seek(start)
+        operation, argument, _ = next(pickletools.genops(file))
+    except (ValueError, pickle.UnpicklingError) as error:  # Their words are about opcodes.
+        raise EOFError from error
+    return operation.name, argument
+
+
+def _read(entry: Any) -> Any:
+    return entry.read() if isinstance(entry, _Array | _Unread) else entry
+
+
+def _bytes(content: str | bytes | _Unread) -> bytes:
+    found: str | bytes = _read(content)
+    return found.encode("latin1") if isinstance(found, str) else found

@@ -57,7 +57,9 @@ class Selection:
                 if not is_described(catalogue, catalogue.by_class[name], self.kind)
             ]
             if bare:
-                lines.append(f"With no {self.kind} for {some_of(bare)}, --class goes by the pictures.")
+                lines.append(
+                    f"With no {self.kind} for {some_of(bare)}, the stored style comes from pictures."
+                )
         return "\n".join(lines)
 
     def identity(self) -> dict[str, Any]:
@@ -138,10 +140,10 @@ def _choose_kind(
     kind = min(candidates, key=lambda kind: bool(lacking[kind]))
     if faults := catalogue.faults.get(kind):
         more = f" `zstgan-cli info --data` lists {len(faults) - 1:,} more." if len(faults) > 1 else ""
-        raise ZstganError(f"{faults[0]}{more}\nTo train without {kind}, pass --descriptions none.")
+        raise ZstganError(f"{faults[0]}{more}\nTo train without {kind}, set descriptions to none.")
     if lacking[kind]:
         raise ZstganError(
             f"There are no {kind} for the training pictures of {some_of(lacking[kind])}. "
-            "Add some, or pass --descriptions none."
+            "Add some, or set descriptions to none."
         )
     return kind

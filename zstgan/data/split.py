@@ -67,16 +67,16 @@ def _choose_unseen(
     if asked is not None:
         words = [asked] if isinstance(asked, str) else asked
         chosen = _find_classes(
-            [line for word in words for line in _lines(word, classes)], classes, "--unseen"
+            [line for word in words for line in _lines(word, classes)], classes, "asked for as unseen"
         )
         if clash := sorted(chosen & known):
-            raise ZstganError(f"{some_of(clash)} trained the --init model, so cannot be unseen.")
+            raise ZstganError(f"{some_of(clash)} trained the model to fine-tune, so cannot be unseen.")
         return chosen, "as asked"
     if catalogue.split is not None and catalogue.split.unseen is not None:
         chosen = _find_classes(catalogue.split.unseen, classes, catalogue.split.name)
         origin = f"from {catalogue.split.name}"
         if clash := sorted(chosen & known):
-            origin += f", without {some_of(clash)}, which trained the --init model"
+            origin += f", without {some_of(clash)}, which trained the model to fine-tune"
         return chosen - known, origin
     fresh = [name for name in catalogue.by_class if name not in known]
     count = min(len(fresh), int(len(catalogue.by_class) * _UNSEEN_SHARE))

@@ -49,10 +49,10 @@ def described_styles(
     study: Study, encoders: StyleEncoders, architecture: Architecture, seed: int
 ) -> Synthesiser:
     """E_a, on a class's mean description, with noise."""
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
 
     def synthesiser(label: int, count: int) -> Floats:
-        noise = chance.standard_normal((count, architecture.noise_size), np.float32)
+        noise = rng.standard_normal((count, architecture.noise_size), np.float32)
         return encoders.from_descriptions(np.tile(study.descriptions[label], (count, 1)), noise)
 
     return synthesiser

@@ -35,9 +35,9 @@ def sje(training: Labelled, signatures: Floats) -> Iterator[Floats]:
     """Akata et al. (2015): SGD on the hinge against the worst rival class, stopped early."""
     known, labels = np.unique(training.labels, return_inverse=True)
     x, classes = training.styles / np.linalg.norm(training.styles, axis=1, keepdims=True), signatures[known]
-    weights, chance = np.zeros((x.shape[1], classes.shape[1]), np.float32), np.random.default_rng(0)
+    weights, rng = np.zeros((x.shape[1], classes.shape[1]), np.float32), np.random.default_rng(0)
     for step in range(1, _SJE_STEPS[-1] + 1):
-        batch = chance.integers(len(x), size=_SJE_BATCH_SIZE)
+        batch = rng.integers(len(x), size=_SJE_BATCH_SIZE)
         margins = labels[batch, None] != np.arange(len(known))
         rivals = (x[batch] @ (weights @ classes.T) + margins).argmax(axis=1)
         weights = weights + _SJE_RATE / len(batch) * x[batch].T @ (classes[labels[batch]] - classes[rivals])

@@ -22,7 +22,7 @@ def kernel_distance(first: Features, second: Features) -> float:
         return np.asarray((a @ b.T / a.shape[1] + 1).astype(np.float64) ** 3)
 
     def within(x: Features) -> float:
-        likeness = kernel(x, x)
-        return float((likeness.sum() - likeness.trace()) / (len(x) * (len(x) - 1)))
+        similarity = kernel(x, x)
+        return float((similarity.sum() - similarity.trace()) / (len(x) * (len(x) - 1)))
 
     return within(first) + within(second) - 2 * float(kernel(first, second).mean())

@@ -47,7 +47,7 @@ class FeatureNetwork(ABC):
             if network is not None and re.search(cls._copies, _published_name(network), re.IGNORECASE):
                 raise ZstganError(
                     f"The model's {role}, {network.source}, is the {cls.name} that would score it.\n"
-                    f"Train with another {role}, or use --only classification."
+                    f"Train with another {role}, or score only classification."
                 )
 
     def __call__(self, pixels: Pixels, subject: str) -> Floats:

@@ -43,9 +43,9 @@ def held_out_names(manifest: Manifest, catalogue: Catalogue) -> set[str]:
 
 
 def make_trial(catalogue: Catalogue, classes: Sequence[str], count: int, seed: int) -> Trial:
-    chance = random.Random(seed)
-    shuffled = {name: _shuffled(catalogue.by_class[name], chance) for name in classes}
-    return _trial({name: (items[::2], items[1::2]) for name, items in shuffled.items()}, count, chance)
+    rng = random.Random(seed)
+    shuffled = {name: _shuffled(catalogue.by_class[name], rng) for name in classes}
+    return _trial({name: (items[::2], items[1::2]) for name, items in shuffled.items()}, count, rng)
 
 
 def held_out_trial(manifest: Manifest, catalogue: Catalogue, count: int, seed: int) -> Trial:
@@ -53,32 +53,32 @@ def held_out_trial(manifest: Manifest, catalogue: Catalogue, count: int, seed: i
 
     It takes as many classes as the model has unseen ones, so that its figures are on the same scale.
     """
-    chance, held_out, halves = random.Random(seed), held_out_names(manifest, catalogue), {}
+    rng, held_out, halves = random.Random(seed), held_out_names(manifest, catalogue), {}
     for name in manifest.split.seen:
-        items = _shuffled(catalogue.by_class.get(name, []), chance)
+        items = _shuffled(catalogue.by_class.get(name, []), rng)
         trained, kept = [x for x in items if x.name not in held_out], [x for x in items if x.name in held_out]
         if trained and kept:
             halves[name] = trained, kept
     if len(halves) < 2:
         raise ZstganError(
-            f"--held-out needs two seen classes with pictures that training left out, and {catalogue.name} "
+            f"Scoring held-out pictures needs two seen classes that have some, and {catalogue.name} "
             f"has {len(halves)}. Give the data that the model trained on."
         )
     wanted = len(manifest.split.unseen)
     chosen = spread(list(halves), wanted) if wanted >= 2 else list(halves)
-    return _trial({name: halves[name] for name in chosen}, count, chance)
+    return _trial({name: halves[name] for name in chosen}, count, rng)
 
 
-def _shuffled(items: list[Item], chance: random.Random) -> list[Item]:
-    return chance.sample(items, len(items))
+def _shuffled(items: list[Item], rng: random.Random) -> list[Item]:
+    return rng.sample(items, len(items))
 
 
-def _trial(halves: dict[str, tuple[list[Item], list[Item]]], count: int, chance: random.Random) -> Trial:
+def _trial(halves: dict[str, tuple[list[Item], list[Item]]], count: int, rng: random.Random) -> Trial:
     """`halves` has each class's pictures for the judge, and those for the pairs."""
     classes, most = tuple(halves), max(_LEAST_PICTURES, _MOST_JUDGE_PICTURES // len(halves))
     pairs = []
     for index in range(count):
         target = classes[index % len(classes)]
-        source = chance.choice([name for name in classes if name != target])
-        pairs.append((chance.choice(halves[source][1]), chance.choice(halves[target][1])))
+        source = rng.choice([name for name in classes if name != target])
+        pairs.append((rng.choice(halves[source][1]), rng.choice(halves[target][1])))
     return Trial(classes, tuple(pairs), tuple(item for items, _ in halves.values() for item in items[:most]))

@@ -1,4 +1,4 @@
-"""The parts of an evaluation, as `--only` names them."""
+"""The parts of an evaluation, as `only` names them."""
 
 from collections.abc import Collection
 
@@ -21,8 +21,8 @@ def chosen_parts(only: str | Collection[str] | None, *, has_others: bool) -> set
     parts = {"others"} if has_others else set()
     for name in (name.strip() for word in words for name in word.split(",")):
         if name not in _MEANINGS:
-            raise ZstganError(f"--only has no part '{name}'. Choose from: {', '.join(_MEANINGS)}.")
+            raise ZstganError(f"An evaluation has no part '{name}'. Choose from: {', '.join(_MEANINGS)}.")
         parts |= _MEANINGS[name]
     if "others" in parts and not has_others:
-        raise ZstganError("--only others needs --others DIR.")
+        raise ZstganError("The part 'others' needs a folder of other photos: give it as `others`.")
     return parts

@@ -47,9 +47,9 @@ class Redrawing:
     def rows(self, by: str | None, keeps: Sequence[float]) -> list[Row]:
         """Every way, or the one `by` names, at each of `keeps`."""
         if keeps and self._look is None:
-            raise ZstganError("--keep needs a model that finds subjects, and this one redraws whole frames.")
+            raise ZstganError("`keep` needs a model that finds subjects, and this one redraws whole frames.")
         if not all(0 <= keep <= 1 for keep in keeps):
-            raise ZstganError("--keep must be from 0 to 1.")
+            raise ZstganError("`keep` must be from 0 to 1.")
         ways = [way for way in self.styles if by is None or way == f"by {by}"]
         if not ways:
             raise ZstganError(f"This model does not translate by {by}, only {' and '.join(self.styles)}.")

@@ -75,7 +75,9 @@ def evaluate(
     classification: ClassificationMetrics | Unmeasured = LEFT_OUT
     style_map = None
     if "classification" in parts and held_out:
-        classification = Unmeasured(reason="It needs the unseen classes, which --held-out leaves alone.")
+        classification = Unmeasured(
+            reason="It needs the unseen classes, which a held-out evaluation leaves alone."
+        )
     elif "classification" in parts:
         classification, style_map = _classify(redrawing, catalogue, trial.classes, seed, reporter)
     metrics = Metrics(

@@ -1,4 +1,4 @@
-"""A frozen vision transformer's block (Dosovitskiy et al., 2021) as one op on a CPU."""
+"""A frozen vision transformer's block as one op on a CPU."""
 
 from typing import Any
 
