@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/cpu/kernels/table.h"
 #include "ops/cpu/parallel.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::engine {
 namespace {

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "engine/network.h"
-#include "ops/cpu/framing.h"
-#include "ops/cpu/sketch.h"
+#include "ops/cpu/image/framing.h"
+#include "ops/cpu/inference/sketch.h"
 
 namespace zstgan::engine {
 

@@ -5,10 +5,10 @@
 #include <functional>
 #include <numeric>
 
-#include "ops/cpu/dense.h"
-#include "ops/cpu/kernels/table.h"
+#include "ops/cpu/inference/dense.h"
+#include "ops/cpu/inference/sketch.h"
 #include "ops/cpu/parallel.h"
-#include "ops/cpu/sketch.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::engine {
 namespace {

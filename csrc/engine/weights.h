@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "ops/cpu/convolution.h"
+#include "ops/cpu/inference/convolution.h"
 
 namespace zstgan::engine {
 

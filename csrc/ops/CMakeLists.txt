@@ -1,11 +1,15 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(zstgan_ops STATIC
-  cpu/bottleneck.cpp cpu/convolution.cpp cpu/dense.cpp cpu/feature_map.cpp cpu/filters.cpp cpu/framing.cpp
-  cpu/instance_norm.cpp cpu/instruction_set.cpp cpu/penalty.cpp cpu/restore.cpp cpu/sketch.cpp
-  cpu/transformer.cpp cpu/warp.cpp cpu/winograd.cpp)
+  cpu/instruction_set.cpp
+  cpu/image/framing.cpp cpu/image/restore.cpp
+  cpu/inference/convolution.cpp cpu/inference/dense.cpp cpu/inference/feature_map.cpp
+  cpu/inference/filters.cpp cpu/inference/sketch.cpp
+  cpu/training/bottleneck.cpp cpu/training/instance_norm.cpp cpu/training/penalty.cpp
+  cpu/training/transformer.cpp cpu/training/warp.cpp cpu/training/winograd.cpp)
 # Square roots vectorise only if they need not set errno, and clamps only if comparing cannot trap.
-set_source_files_properties(cpu/sketch.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+set_source_files_properties(cpu/inference/sketch.cpp
+  PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 add_library(zstgan::ops ALIAS zstgan_ops)
 target_include_directories(zstgan_ops PUBLIC "${PROJECT_SOURCE_DIR}/csrc")
 target_link_libraries(zstgan_ops PRIVATE OpenMP::OpenMP_CXX)
@@ -15,7 +19,7 @@ set(every_kernel attention frozen instance_norm multiply penalty pointwise table
 # Builds `kernels` once more, in the namespace `name`, with vectors of `lanes` floats and any further flags.
 function(zstgan_add_instruction_set name lanes kernels)
   set(target zstgan_kernels_${name})
-  list(TRANSFORM kernels REPLACE "^.+$" "cpu/kernels/\\0.cpp")
+  list(TRANSFORM kernels REPLACE "^.+$" "cpu/simd/\\0.cpp")
   add_library(${target} OBJECT ${kernels})
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/csrc")
   target_compile_definitions(${target} PRIVATE ZSTGAN_ISA=${name} ZSTGAN_LANES=${lanes})

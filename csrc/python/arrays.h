@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "ops/cpu/framing.h"
+#include "ops/cpu/image/framing.h"
 #include "python/tensor.h"
 
 namespace zstgan::python {

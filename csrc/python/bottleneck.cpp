@@ -1,4 +1,4 @@
-#include "ops/cpu/bottleneck.h"
+#include "ops/cpu/training/bottleneck.h"
 
 #include <memory>
 

@@ -1,4 +1,4 @@
-#include "ops/cpu/framing.h"
+#include "ops/cpu/image/framing.h"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "ops/cpu/instance_norm.h"
+#include "ops/cpu/training/instance_norm.h"
 
 #include <pybind11/stl.h>
 

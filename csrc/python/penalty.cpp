@@ -1,4 +1,4 @@
-#include "ops/cpu/penalty.h"
+#include "ops/cpu/training/penalty.h"
 
 #include "python/bindings.h"
 #include "python/tensor.h"

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "ops/cpu/sketch.h"
+#include "ops/cpu/inference/sketch.h"
 #include "python/arrays.h"
 #include "python/bindings.h"
 #include "subjects/follow.h"

@@ -1,4 +1,4 @@
-#include "ops/cpu/transformer.h"
+#include "ops/cpu/training/transformer.h"
 
 #include "python/bindings.h"
 #include "python/frozen.h"

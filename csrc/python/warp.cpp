@@ -1,4 +1,4 @@
-#include "ops/cpu/warp.h"
+#include "ops/cpu/training/warp.h"
 
 #include "python/bindings.h"
 #include "python/tensor.h"

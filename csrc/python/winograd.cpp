@@ -1,4 +1,4 @@
-#include "ops/cpu/winograd.h"
+#include "ops/cpu/training/winograd.h"
 
 #include <pybind11/stl.h>
 

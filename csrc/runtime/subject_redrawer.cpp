@@ -1,6 +1,6 @@
 #include "runtime/subject_redrawer.h"
 
-#include "ops/cpu/sketch.h"
+#include "ops/cpu/inference/sketch.h"
 #include "subjects/paste.h"
 
 namespace zstgan::runtime {

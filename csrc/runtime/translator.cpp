@@ -7,7 +7,7 @@
 #include <numeric>
 #include <utility>
 
-#include "ops/cpu/framing.h"
+#include "ops/cpu/image/framing.h"
 #include "runtime/failure.h"
 #include "subjects/paste.h"
 

@@ -3,8 +3,8 @@
 // not explain of its brightness is relief that the square was too coarse for, and shades the new colour.
 #include "subjects/coat.h"
 
+#include "ops/cpu/inference/sketch.h"
 #include "ops/cpu/parallel.h"
-#include "ops/cpu/sketch.h"
 
 namespace zstgan::subjects {
 namespace {

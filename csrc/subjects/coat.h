@@ -1,7 +1,7 @@
 // One subject's new colours, ready to be laid on the photo at the photo's own scale.
 #pragma once
 
-#include "ops/cpu/colour.h"
+#include "ops/cpu/image/colour.h"
 #include "subjects/subject.h"
 
 namespace zstgan::subjects {

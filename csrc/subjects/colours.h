@@ -1,7 +1,7 @@
 // Pictures as planes of floats, to be compared and read between their pixels.
 #pragma once
 
-#include "ops/cpu/colour.h"
+#include "ops/cpu/image/colour.h"
 #include "subjects/subject.h"
 
 namespace zstgan::subjects {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "ops/cpu/framing.h"
+#include "ops/cpu/image/framing.h"
 
 namespace zstgan::subjects {
 

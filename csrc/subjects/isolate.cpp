@@ -1,6 +1,6 @@
 #include "subjects/isolate.h"
 
-#include "ops/cpu/colour.h"
+#include "ops/cpu/image/colour.h"
 
 namespace zstgan::subjects {
 namespace {

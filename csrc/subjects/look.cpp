@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "ops/cpu/sketch.h"
+#include "ops/cpu/inference/sketch.h"
 
 namespace zstgan::subjects {
 namespace {

@@ -2,8 +2,8 @@
 // averaged with the new ones, except where the source has changed. So nothing lingers behind a subject.
 #include "subjects/trace.h"
 
+#include "ops/cpu/inference/sketch.h"
 #include "ops/cpu/parallel.h"
-#include "ops/cpu/sketch.h"
 #include "subjects/motion.h"
 
 namespace zstgan::subjects {

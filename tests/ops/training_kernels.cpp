@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "ops/cpu/bottleneck.h"
-#include "ops/cpu/instance_norm.h"
 #include "ops/cpu/instruction_set.h"
-#include "ops/cpu/penalty.h"
-#include "ops/cpu/transformer.h"
-#include "ops/cpu/warp.h"
-#include "ops/cpu/winograd.h"
+#include "ops/cpu/training/bottleneck.h"
+#include "ops/cpu/training/instance_norm.h"
+#include "ops/cpu/training/penalty.h"
+#include "ops/cpu/training/transformer.h"
+#include "ops/cpu/training/warp.h"
+#include "ops/cpu/training/winograd.h"
 
 namespace {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <stdexcept>
 
-#include "ops/cpu/kernels/table.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::cpu {
 namespace {

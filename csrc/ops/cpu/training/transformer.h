@@ -8,7 +8,7 @@
 // the size.
 #pragma once
 
-#include "ops/cpu/dense.h"
+#include "ops/cpu/inference/dense.h"
 
 namespace zstgan::cpu {
 

@@ -1,11 +1,11 @@
-#include "ops/cpu/dense.h"
+#include "ops/cpu/inference/dense.h"
 
 #include <algorithm>
 #include <cstring>
 #include <vector>
 
-#include "ops/cpu/feature_map.h"
-#include "ops/cpu/kernels/table.h"
+#include "ops/cpu/inference/feature_map.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::cpu {
 

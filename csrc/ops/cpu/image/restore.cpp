@@ -15,10 +15,10 @@
 #include <stdexcept>
 #include <vector>
 
-#include "ops/cpu/colour.h"
-#include "ops/cpu/framing.h"
+#include "ops/cpu/image/colour.h"
+#include "ops/cpu/image/framing.h"
+#include "ops/cpu/image/taps.h"
 #include "ops/cpu/parallel.h"
-#include "ops/cpu/taps.h"
 
 namespace zstgan::cpu {
 namespace {

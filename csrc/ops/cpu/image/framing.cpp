@@ -1,6 +1,6 @@
 // Layout: [H, W, 3] bytes. Each output row is made on its own, first down the columns, which vectorises, and
 // then along the one row that is left. So nothing of a picture's size is ever allocated.
-#include "ops/cpu/framing.h"
+#include "ops/cpu/image/framing.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "ops/cpu/colour.h"
+#include "ops/cpu/image/colour.h"
+#include "ops/cpu/image/taps.h"
 #include "ops/cpu/parallel.h"
-#include "ops/cpu/taps.h"
 
 namespace zstgan::cpu {
 namespace {

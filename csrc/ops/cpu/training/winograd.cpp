@@ -3,15 +3,15 @@
 // At stride 1 this is F(4x4, 3x3): 36 products for 144. At stride 2 the four phases of the input each meet
 // 2x2 of the taps, which is F(4x4, 2x2): 25 for 64. The input's gradient is the same work with the filters
 // turned round. The weights' gradient is summed over tiles as points, and becomes taps once, at the end.
-#include "ops/cpu/winograd.h"
+#include "ops/cpu/training/winograd.h"
 
 #include <algorithm>
 #include <array>
 
-#include "ops/cpu/dense.h"
-#include "ops/cpu/feature_map.h"
-#include "ops/cpu/kernels/table.h"
+#include "ops/cpu/inference/dense.h"
+#include "ops/cpu/inference/feature_map.h"
 #include "ops/cpu/parallel.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::cpu {
 namespace {

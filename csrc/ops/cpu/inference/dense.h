@@ -5,7 +5,7 @@
 #include <span>
 
 #include "ops/cpu/buffer.h"
-#include "ops/cpu/kernels/inference.h"
+#include "ops/cpu/simd/inference.h"
 
 namespace zstgan::cpu {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "ops/cpu/kernels/inference.h"
+#include "ops/cpu/simd/inference.h"
 
 namespace zstgan::cpu {
 

@@ -1,6 +1,6 @@
 // Layout: a run of pixels, [P, C], with C in whole blocks. Each kernel makes one pass.
-#include "ops/cpu/kernels/inference.h"
-#include "ops/cpu/kernels/vector.h"
+#include "ops/cpu/simd/inference.h"
+#include "ops/cpu/simd/vector.h"
 
 namespace zstgan::cpu::ZSTGAN_ISA {
 

@@ -4,13 +4,13 @@
 // weight is used only a few times, so the next panel is fetched, evenly, while this one is multiplied.
 //
 // With ZSTGAN_PAIRS, each float of both factors is two bfloat16 that are neighbours along the depth.
-#include "ops/cpu/kernels/inference.h"
-#include "ops/cpu/kernels/vector.h"
+#include "ops/cpu/simd/inference.h"
+#include "ops/cpu/simd/vector.h"
 
 #ifdef ZSTGAN_PAIRS
 #include <immintrin.h>
 
-#include "ops/cpu/kernels/table.h"
+#include "ops/cpu/simd/table.h"
 #endif
 
 namespace zstgan::cpu::ZSTGAN_ISA {

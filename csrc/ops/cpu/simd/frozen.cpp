@@ -1,9 +1,9 @@
 // Layout: vectors run along the channels, and each kernel makes one pass over a map that is in the cache.
 //
 // The depthwise filter visits only the taps that fall on the map, which at 4x4 is under half of a 5x5.
-#include "ops/cpu/kernels/frozen.h"
+#include "ops/cpu/simd/frozen.h"
 
-#include "ops/cpu/kernels/vector.h"
+#include "ops/cpu/simd/vector.h"
 
 namespace zstgan::cpu::ZSTGAN_ISA {
 namespace {

@@ -2,9 +2,9 @@
 // square of vectors. The loops unroll, and the matrices' zeros and ones cost nothing.
 //
 // Pixels are found through pointers, so padding, overhang and strides need no copy and no branch here.
-#include "ops/cpu/kernels/tiles.h"
+#include "ops/cpu/simd/tiles.h"
 
-#include "ops/cpu/kernels/vector.h"
+#include "ops/cpu/simd/vector.h"
 
 namespace zstgan::cpu::ZSTGAN_ISA {
 namespace {

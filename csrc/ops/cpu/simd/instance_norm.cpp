@@ -4,9 +4,9 @@
 // Each direction reads its inputs twice, once to reduce and once to write. Modulation, activation and skip
 // ride on the second pass, and the backward recomputes them from x instead of reading saved tensors. Moments
 // are taken about a pixel of the tile, which keeps a single pass accurate however large the mean is.
-#include "ops/cpu/kernels/instance_norm.h"
+#include "ops/cpu/simd/instance_norm.h"
 
-#include "ops/cpu/kernels/vector.h"
+#include "ops/cpu/simd/vector.h"
 
 namespace zstgan::cpu::ZSTGAN_ISA {
 namespace {

@@ -3,12 +3,12 @@
 // A block reads its patch of the input once, through the last layer's norm, activation or enlargement, so
 // none of those makes a pass over memory of its own. A small map has too few blocks for the threads, which
 // then share out the output channels as well; each reads the patch for itself, and none waits for another.
-#include "ops/cpu/convolution.h"
+#include "ops/cpu/inference/convolution.h"
 
 #include <algorithm>
 
-#include "ops/cpu/kernels/table.h"
 #include "ops/cpu/parallel.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::cpu {
 namespace {

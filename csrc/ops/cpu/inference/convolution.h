@@ -3,8 +3,8 @@
 // Results do not depend on the thread count. Nothing is allocated once the scratch has seen the size.
 #pragma once
 
-#include "ops/cpu/feature_map.h"
-#include "ops/cpu/filters.h"
+#include "ops/cpu/inference/feature_map.h"
+#include "ops/cpu/inference/filters.h"
 
 namespace zstgan::cpu {
 

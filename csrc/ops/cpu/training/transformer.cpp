@@ -1,14 +1,14 @@
 // Layout: a thread takes a few samples through the whole block, so all that lies between stays in its cache.
 //
 // Only the four layers' factors may be rounded to bfloat16. The stream, the norms and attention are fp32.
-#include "ops/cpu/transformer.h"
+#include "ops/cpu/training/transformer.h"
 
 #include <algorithm>
 #include <limits>
 
-#include "ops/cpu/feature_map.h"
-#include "ops/cpu/kernels/table.h"
+#include "ops/cpu/inference/feature_map.h"
 #include "ops/cpu/parallel.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::cpu {
 namespace {

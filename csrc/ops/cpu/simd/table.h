@@ -6,12 +6,12 @@
 #pragma once
 
 #include "ops/bfloat16.h"
-#include "ops/cpu/kernels/attention.h"
-#include "ops/cpu/kernels/frozen.h"
-#include "ops/cpu/kernels/inference.h"
-#include "ops/cpu/kernels/instance_norm.h"
-#include "ops/cpu/kernels/penalty.h"
-#include "ops/cpu/kernels/tiles.h"
+#include "ops/cpu/simd/attention.h"
+#include "ops/cpu/simd/frozen.h"
+#include "ops/cpu/simd/inference.h"
+#include "ops/cpu/simd/instance_norm.h"
+#include "ops/cpu/simd/penalty.h"
+#include "ops/cpu/simd/tiles.h"
 
 namespace zstgan::cpu {
 

@@ -1,9 +1,9 @@
 // Layout: a sample is a flat run of elements, in whatever order it lies in memory.
 //
 // All three kernels are bound by memory, so each makes one pass and no temporary.
-#include "ops/cpu/kernels/penalty.h"
+#include "ops/cpu/simd/penalty.h"
 
-#include "ops/cpu/kernels/vector.h"
+#include "ops/cpu/simd/vector.h"
 
 namespace zstgan::cpu::ZSTGAN_ISA {
 namespace {

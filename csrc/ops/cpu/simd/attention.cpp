@@ -1,7 +1,7 @@
 // Layout: vectors run along a row, which stays in the nearest cache for the few passes that it takes.
-#include "ops/cpu/kernels/attention.h"
+#include "ops/cpu/simd/attention.h"
 
-#include "ops/cpu/kernels/vector.h"
+#include "ops/cpu/simd/vector.h"
 
 namespace zstgan::cpu::ZSTGAN_ISA {
 namespace {

@@ -2,8 +2,11 @@
 //
 // The matrices are those of Lavin and Gray's F(4x4, 3x3), which needs 36 products where a direct
 // convolution needs 144. Statistics are taken from each tile while it is still in registers.
-#include "ops/cpu/kernels/inference.h"
-#include "ops/cpu/kernels/vector.h"
+//
+// tiles.cpp multiplies by the same matrices term by term, since training needs their transposes too. Here
+// they are factored, which rounds differently and is faster on a CPU with no fused multiply-add.
+#include "ops/cpu/simd/inference.h"
+#include "ops/cpu/simd/vector.h"
 
 namespace zstgan::cpu::ZSTGAN_ISA {
 namespace {

@@ -1,9 +1,9 @@
-#include "ops/cpu/feature_map.h"
+#include "ops/cpu/inference/feature_map.h"
 
 #include <algorithm>
 
-#include "ops/cpu/kernels/table.h"
 #include "ops/cpu/parallel.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::cpu {
 

@@ -1,6 +1,6 @@
 // Layout: planes of [H, W] floats, until the last pass interleaves them. Each filter does its work at full
 // size down the columns, which vectorises, and along the rows only once the plane is small.
-#include "ops/cpu/sketch.h"
+#include "ops/cpu/inference/sketch.h"
 
 #include <algorithm>
 #include <array>

@@ -2,13 +2,13 @@
 //
 // The weights are constants. So they are packed once, and the tape holds the activations' slopes in place of
 // their inputs, which makes the backward pass a chain of products.
-#include "ops/cpu/bottleneck.h"
+#include "ops/cpu/training/bottleneck.h"
 
 #include <algorithm>
 
-#include "ops/cpu/feature_map.h"
-#include "ops/cpu/kernels/table.h"
+#include "ops/cpu/inference/feature_map.h"
 #include "ops/cpu/parallel.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::cpu {
 namespace {

@@ -1,4 +1,4 @@
-#include "ops/cpu/kernels/table.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::cpu::ZSTGAN_ISA {
 namespace {

@@ -1,9 +1,9 @@
-#include "ops/cpu/filters.h"
+#include "ops/cpu/inference/filters.h"
 
 #include <algorithm>
 #include <array>
 
-#include "ops/cpu/feature_map.h"
+#include "ops/cpu/inference/feature_map.h"
 
 namespace zstgan::cpu {
 namespace {

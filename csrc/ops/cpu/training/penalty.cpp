@@ -1,10 +1,10 @@
 // Layout: [N, D]. A thread takes whole samples, so no sum crosses threads.
-#include "ops/cpu/penalty.h"
+#include "ops/cpu/training/penalty.h"
 
 #include <cmath>
 
-#include "ops/cpu/kernels/table.h"
 #include "ops/cpu/parallel.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::cpu {
 namespace {

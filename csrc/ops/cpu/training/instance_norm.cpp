@@ -2,13 +2,13 @@
 //
 // Tiles are reduced alone and merged in order in double. Their size is fixed, so threads can share them out
 // in any way without changing a bit of the result.
-#include "ops/cpu/instance_norm.h"
+#include "ops/cpu/training/instance_norm.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "ops/cpu/kernels/table.h"
 #include "ops/cpu/parallel.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::cpu {
 namespace {

@@ -10,8 +10,8 @@
 #include <optional>
 #include <span>
 
-#include "ops/cpu/dense.h"
-#include "ops/cpu/kernels/frozen.h"
+#include "ops/cpu/inference/dense.h"
+#include "ops/cpu/simd/frozen.h"
 
 namespace zstgan::cpu {
 

@@ -1,5 +1,5 @@
 // A place is computed where it is used, so there is no grid to write, read and differentiate.
-#include "ops/cpu/warp.h"
+#include "ops/cpu/training/warp.h"
 
 #include <algorithm>
 

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "ops/cpu/buffer.h"
-#include "ops/cpu/feature_map.h"
-#include "ops/cpu/framing.h"
+#include "ops/cpu/image/framing.h"
+#include "ops/cpu/inference/feature_map.h"
 
 namespace zstgan::cpu {
 
