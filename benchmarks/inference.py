@@ -25,12 +25,12 @@ from sklearn.datasets import load_sample_image
 from torch import nn
 
 from zstgan import Translator, _core
+from zstgan.io.pictures import to_signal
 from zstgan.model.layers import Residual
 from zstgan.model.locate import open_model
 from zstgan.native import usable_cores
 from zstgan.nets import layers, weights
 from zstgan.nets.sketch import SKETCH_CHANNELS, coverage, sketch_of
-from zstgan.pictures import to_signal
 from zstgan.runtime.finder import squares_of
 from zstgan.runtime.settings import Settings
 

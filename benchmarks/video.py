@@ -13,12 +13,12 @@ from PIL import Image, ImageOps
 from sklearn.datasets import load_sample_image
 
 from zstgan import Style, Translator
+from zstgan.io.pictures import Pixels, read_picture
+from zstgan.io.video.frames import Converter, Layout
+from zstgan.io.video.reading import Frame, Timing, open_clip
+from zstgan.io.video.writing import write_clip
 from zstgan.native import usable_cores
-from zstgan.pictures import Pixels, read_picture
 from zstgan.runtime import pipeline
-from zstgan.video.frames import Converter, Layout
-from zstgan.video.reading import Frame, Timing, open_clip
-from zstgan.video.writing import write_clip
 
 SIZE = 1280, 720
 STEP = 3, 1
@@ -66,8 +66,8 @@ def report_flicker(translator: Translator, style: Style, frames: list[Pixels]) -
 
 
 def report_speed(translator: Translator, style: Style, clip: Path, count: int) -> None:
-    drawings, began = [pipeline.Drawing(styles=(style,))], time.perf_counter()
-    outcome = pipeline.translate_files(translator, {clip: Path("result.mp4")}, drawings, clip.parent)
+    specs, began = [pipeline.OutputSpec(styles=(style,))], time.perf_counter()
+    outcome = pipeline.translate_files(translator, {clip: Path("result.mp4")}, specs, clip.parent)
     if outcome.failed:
         raise SystemExit(outcome.failed[clip])
     rate = count / (time.perf_counter() - began)

@@ -8,7 +8,7 @@ from typer import Option
 from zstgan.cli import options
 from zstgan.cli.terminal import Terminal
 from zstgan.errors import ZstganError
-from zstgan.files import replacing
+from zstgan.io.files import replacing
 from zstgan.model.locate import open_model
 
 

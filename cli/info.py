@@ -12,7 +12,7 @@ from zstgan.cli import data_options
 from zstgan.cli.terminal import Terminal
 from zstgan.config import Recipe
 from zstgan.errors import ZstganError
-from zstgan.files import cache_folder
+from zstgan.io.files import cache_folder
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import builtin_names, open_model
 from zstgan.names import some_of

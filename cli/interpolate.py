@@ -9,7 +9,7 @@ from typer.core import TyperCommand
 from zstgan.cli import options, photos
 from zstgan.cli.terminal import Terminal
 from zstgan.runtime import pipeline
-from zstgan.runtime.pipeline.drawings import FRAME_SIZE
+from zstgan.runtime.pipeline.specs import FRAME_SIZE
 from zstgan.runtime.settings import BATCH_SIZE, Settings
 from zstgan.runtime.targets import target_files
 
@@ -85,7 +85,7 @@ def interpolate(
         translator = photos.load_translator(model, backend, device, terminal, style)
         translator.framing.check(settings, saves_masks=save_masks)
         sources = place.sources(pictures, batch, mask, terminal)
-        drawing = pipeline.interpolation(
+        spec = pipeline.interpolation(
             translator,
             [translator.style(**target, seed=seed, whole=whole) for target in targets],
             "strip" if suffix.lower() == ".png" else "animation",
@@ -95,7 +95,7 @@ def interpolate(
         outcome = pipeline.translate_files(
             translator,
             sources,
-            [drawing],
+            [spec],
             place.folder,
             settings=settings,
             suffix=suffix,

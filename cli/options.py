@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from zstgan.runtime.backend import BACKENDS
+from zstgan.runtime.backends.choice import BACKENDS
 
 
 def _as_typed(words: list[str] | None) -> list[str]:

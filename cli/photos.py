@@ -8,16 +8,16 @@ from typer import BadParameter, Exit
 
 from zstgan.cli.terminal import Terminal, complain
 from zstgan.errors import ZstganError
+from zstgan.io.pictures import SUFFIXES
+from zstgan.io.video import CONTAINERS, is_clip
 from zstgan.model.locate import open_model
 from zstgan.model.style import Style
-from zstgan.pictures import SUFFIXES
-from zstgan.runtime.backend import open_backend
+from zstgan.runtime.backends.choice import open_backend
 from zstgan.runtime.pipeline import Outcome
 from zstgan.runtime.settings import Box, as_boxes
 from zstgan.runtime.sources import Sources, folder_sources, listed_sources
 from zstgan.runtime.targets import Target
 from zstgan.runtime.translator import Translator
-from zstgan.video import CONTAINERS, is_clip
 
 TARGET_OPTIONS = "--like, --text, --attributes, --class and --style"
 

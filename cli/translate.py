@@ -71,21 +71,21 @@ def translate(
             # A mistyped class would otherwise pass for a sentence unnoticed.
             if sentences := [name for name, each in named.items() if each.get("text") == name]:
                 terminal.say(f"Read as sentences, not as classes of the model: {some_of(sentences)}")
-            drawings = pipeline.many_targets(
+            specs = pipeline.many_targets(
                 translator, named, samples=samples, seed=seed, whole=whole, reporter=terminal
             )
             examples = [path for each in named.values() for path in target_files(each)]
         elif target:
-            drawings = pipeline.one_target(translator, target, samples=samples, seed=seed, whole=whole)
+            specs = pipeline.one_target(translator, target, samples=samples, seed=seed, whole=whole)
             examples = target_files(target)
         else:
-            drawings, examples = [pipeline.class_sheet(translator)], []
-            shown = f"{len(drawings[0].styles)} of the model's {len(translator.classes)} classes"
+            specs, examples = [pipeline.class_sheet(translator)], []
+            shown = f"{len(specs[0].styles)} of the model's {len(translator.classes)} classes"
             terminal.say(f"With no target, each picture gets a sheet of {shown}, unseen ones first.")
         outcome = pipeline.translate_files(
             translator,
             sources,
-            drawings,
+            specs,
             place.folder,
             settings=settings,
             suffix=place.suffix or (None if target or targets else ".png"),

@@ -13,8 +13,8 @@ from zstgan import Translator
 from zstgan.data.layouts import read_catalogue
 from zstgan.evaluation.pairs import make_trial, scored_classes
 from zstgan.evaluation.redrawing import Redrawing
-from zstgan.pictures import centre_square, read_picture
-from zstgan.sheets import sheet
+from zstgan.io.pictures import centre_square, read_picture
+from zstgan.io.sheets import sheet
 
 DOCS = Path(__file__).parent
 UNSEEN_CLASSES = [

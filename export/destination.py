@@ -7,7 +7,7 @@ from pathlib import Path
 import filelock
 
 from zstgan.errors import ZstganError
-from zstgan.files import fingerprint
+from zstgan.io.files import fingerprint
 from zstgan.model.folder import MANIFEST_FILE, ModelFolder, anonymous, publish, store_file
 from zstgan.model.manifest import FORMAT_VERSION, Export
 from zstgan.reporting import Reporter

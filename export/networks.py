@@ -13,7 +13,7 @@ from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Precision
 from zstgan.nets import weights
 from zstgan.nets.tracing import COARSE_AXES, FINDER_AXES, PLANE_AXES, FreeAxes
-from zstgan.runtime.expected import Case
+from zstgan.runtime.backends.expected import Case
 
 Inputs = dict[str, Tensor]
 

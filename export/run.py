@@ -14,17 +14,17 @@ from zstgan.export.onnx import to_onnx
 from zstgan.export.tensorrt import plan_engines, to_tensorrt
 from zstgan.export.torchscript import to_torchscript
 from zstgan.export.verification import HEADINGS, verify
-from zstgan.hub import pretrained_file
+from zstgan.io.hub import pretrained_file
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import ModelName, open_model
 from zstgan.model.manifest import Export, Precision
 from zstgan.reporting import SILENT, Reporter
-from zstgan.runtime.expected import read_cases, write_cases
-from zstgan.runtime.graphs import Loader
-from zstgan.runtime.onnx_backend import OnnxGraph
-from zstgan.runtime.tensorrt_backend import TensorRTGraph
-from zstgan.runtime.tensorrt_install import TensorRT
-from zstgan.runtime.torchscript_backend import TorchScriptGraph
+from zstgan.runtime.backends.expected import read_cases, write_cases
+from zstgan.runtime.backends.graphs import Loader
+from zstgan.runtime.backends.onnx import OnnxGraph
+from zstgan.runtime.backends.tensorrt import TensorRTGraph
+from zstgan.runtime.backends.tensorrt_install import TensorRT
+from zstgan.runtime.backends.torchscript import TorchScriptGraph
 
 EXPORTS_FOLDER = Path("exports")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from zstgan.errors import ZstganError
 from zstgan.model.manifest import Engine, Manifest
-from zstgan.runtime.tensorrt_install import TensorRT
+from zstgan.runtime.backends.tensorrt_install import TensorRT
 
 LEAST_MAX_SIZE = 128
 MOST_MAX_SIZE = 4096

@@ -8,8 +8,8 @@ from functools import partial
 from zstgan.errors import ZstganError
 from zstgan.model.manifest import Export
 from zstgan.reporting import Reporter
-from zstgan.runtime.expected import LEAST_DECIBELS, MOST_LEVELS, Cases, Deviation
-from zstgan.runtime.graphs import Loader
+from zstgan.runtime.backends.expected import LEAST_DECIBELS, MOST_LEVELS, Cases, Deviation
+from zstgan.runtime.backends.graphs import Loader
 
 _ROW = "  {:<13}{:<19}{:>8}  {:<23}{:>8}"
 HEADINGS = _ROW.format("format", "graph", "MB", "error", "ms")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from zstgan.config import Pretrained
-from zstgan.hub import pretrained_file
+from zstgan.io.hub import pretrained_file
 
 GRAPH_FILE = "onnx/model.onnx"
 TOKENIZER_FILE = "tokenizer.json"

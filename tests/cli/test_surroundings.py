@@ -48,8 +48,8 @@ def test_a_second_run_into_one_folder_waits_and_sees_the_firsts_results(folder, 
     has_begun, endings = threading.Event(), []
 
     def run(name, folder, reporter):
-        drawings = pipeline.one_target(translator, {"name": name}, folder=folder)
-        return pipeline.translate_files(translator, photos, drawings, Path("out"), reporter=reporter)
+        specs = pipeline.one_target(translator, {"name": name}, folder=folder)
+        return pipeline.translate_files(translator, photos, specs, Path("out"), reporter=reporter)
 
     class Second(Reporter):
         def say(self, message):
@@ -93,9 +93,9 @@ def as_ordinary_user():
 def test_a_read_only_folder_is_one_error(out, translator, photos):
     Path().chmod(0o755)
     Path("locked").mkdir(0o555)
-    drawings = pipeline.one_target(translator, {"name": "rose"})
+    specs = pipeline.one_target(translator, {"name": "rose"})
     with as_ordinary_user(), pytest.raises(ZstganError, match="locked: it is read-only"):
-        pipeline.translate_files(translator, photos, drawings, Path(out))
+        pipeline.translate_files(translator, photos, specs, Path(out))
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zstgan import ZstganError
+from zstgan.io.tables import MAX_TEXT_BYTES, read_attribute_table, read_lines
 from zstgan.names import Names
-from zstgan.tables import MAX_TEXT_BYTES, read_attribute_table, read_lines
 
 CLEAN = {"Blue Jay": [0.5, 12, 0], "robin": [1.25, -3, 1]}
 NAMES = ("wing_span", "mass", "crest")

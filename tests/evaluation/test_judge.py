@@ -18,8 +18,8 @@ from zstgan.evaluation.features import JUDGED_SIZE, Inception, Vit
 from zstgan.evaluation.judge import Judge
 from zstgan.evaluation.pairs import make_trial
 from zstgan.evaluation.scorer import Scorer
-from zstgan.hub import pretrained_file
-from zstgan.pictures import centre_square, read_picture, to_signal
+from zstgan.io.hub import pretrained_file
+from zstgan.io.pictures import centre_square, read_picture, to_signal
 from zstgan.reporting import SILENT
 
 

@@ -10,7 +10,7 @@ from zstgan.evaluation import evaluate
 from zstgan.evaluation.figures import LEFT_OUT
 from zstgan.evaluation.others import score_others
 from zstgan.evaluation.pairs import make_trial
-from zstgan.pictures import read_picture
+from zstgan.io.pictures import read_picture
 from zstgan.reporting import SILENT
 from zstgan.training import train
 

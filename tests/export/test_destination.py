@@ -7,7 +7,7 @@ import safetensors.numpy
 from zstgan import Translator, ZstganError
 from zstgan.export import export
 from zstgan.model.folder import ModelFolder, anonymous, publish, store_file
-from zstgan.runtime.expected import read_cases, write_cases
+from zstgan.runtime.backends.expected import read_cases, write_cases
 
 
 @pytest.fixture

@@ -16,10 +16,10 @@ from zstgan.model.folder import ModelFolder
 from zstgan.model.layers import Conv, Plan
 from zstgan.nets.generator import ContentEncoder
 from zstgan.nets.tracing import PLANE_AXES
-from zstgan.runtime.backend import Squares
-from zstgan.runtime.expected import Case, Deviation, read_cases
-from zstgan.runtime.onnx_backend import OnnxGraph
-from zstgan.runtime.torchscript_backend import TorchScriptGraph
+from zstgan.runtime.backends.expected import Case, Deviation, read_cases
+from zstgan.runtime.backends.onnx import OnnxGraph
+from zstgan.runtime.backends.protocols import Squares
+from zstgan.runtime.backends.torchscript import TorchScriptGraph
 
 
 @pytest.mark.filterwarnings("error")
@@ -160,7 +160,7 @@ def test_interpolate_runs_on_an_export(backend, cli, exports, drawn, tmp_path):
 def test_auto_passes_over_what_cannot_run_but_not_over_damage(
     driver, paper_model, exports, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("zstgan.runtime.backend._has_gpu_driver", lambda: driver)
+    monkeypatch.setattr("zstgan.runtime.backends.choice._has_gpu_driver", lambda: driver)
     assert Translator.load(paper_model).backend.name == "native"
     folder = shutil.copytree(exports["paper", "fp32"], tmp_path / "model")
     assert Translator.load(folder).backend.name == "native"

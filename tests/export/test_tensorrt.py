@@ -9,9 +9,9 @@ from zstgan import Translator, ZstganError
 from zstgan.export import export
 from zstgan.model.folder import publish
 from zstgan.model.manifest import Engine
-from zstgan.runtime.backend import Unavailable
-from zstgan.runtime.tensorrt_backend import within_profile
-from zstgan.runtime.tensorrt_install import TensorRT
+from zstgan.runtime.backends.protocols import Unavailable
+from zstgan.runtime.backends.tensorrt import within_profile
+from zstgan.runtime.backends.tensorrt_install import TensorRT
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,7 @@ from zstgan.model.locate import open_model
 from zstgan.ops import instance_norm, reference_ops, residual_block
 from zstgan.ops.cuda_graphs import GraphCapture
 from zstgan.ops.residual import residual_block_reference
-from zstgan.runtime.torch_backend import TorchBackend
+from zstgan.runtime.backends.torch import TorchBackend
 from zstgan.training.hardware import tune, uses_bf16
 
 DEVICE = torch.device("cuda")

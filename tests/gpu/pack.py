@@ -15,7 +15,7 @@ from PIL import Image
 from zstgan.config import DEIT, DINOV2, MOBILENET
 from zstgan.data.layouts import read_catalogue
 from zstgan.data.squares import read_square
-from zstgan.hub import pretrained_file
+from zstgan.io.hub import pretrained_file
 
 ROOT = Path(__file__).resolve().parents[2]
 CLASSES, PICTURES_PER_CLASS = 24, 40

@@ -5,8 +5,8 @@ from PIL import Image
 from sklearn.datasets import load_sample_image
 
 from zstgan import Translator, ZstganError
-from zstgan.runtime.conveyor import Conveyor
-from zstgan.runtime.torch_backend import TorchBackend
+from zstgan.runtime.backends.micro_batching import MicroBatcher
+from zstgan.runtime.backends.torch import TorchBackend
 from zstgan.training import train
 
 
@@ -55,18 +55,20 @@ def test_a_batch_that_exhausts_the_gpu_still_comes_through(backends, monkeypatch
         return on_gpu.paint(inputs)
 
     pixels = pictures(32, 128, 128)
-    assert_alike(Conveyor(greedy, torch.device("cuda")).redraw(pixels, styles), on_gpu.redraw(pixels, styles))
+    assert_alike(
+        MicroBatcher(greedy, torch.device("cuda")).redraw(pixels, styles), on_gpu.redraw(pixels, styles)
+    )
     torch.cuda.empty_cache()
 
 
-class Cramped(Conveyor):
+class Cramped(MicroBatcher):
     """Has no GPU behind it, and room for so many pictures."""
 
     def __init__(self, room):
         super().__init__(None, torch.device("cuda"))
         self.room, self.parts = room, []
 
-    def _carry(self, pixels, styles, part):
+    def _run(self, pixels, styles, part):
         self.parts.append(part)
         if part > self.room:
             raise torch.OutOfMemoryError
@@ -74,10 +76,10 @@ class Cramped(Conveyor):
 
 
 def test_parts_shrink_until_they_fit_and_stay_small():
-    conveyor = Cramped(room=3)
+    batcher = Cramped(room=3)
     for _ in range(2):
-        conveyor.redraw(pictures(20, 8, 8), None)
-    assert conveyor.parts == [20, 10, 5, 2, 2]
+        batcher.redraw(pictures(20, 8, 8), None)
+    assert batcher.parts == [20, 10, 5, 2, 2]
 
 
 def test_a_picture_that_cannot_fit_is_refused():

@@ -16,7 +16,7 @@ from zstgan import Translator
 from zstgan.export import export
 from zstgan.model.folder import ModelFolder
 from zstgan.model.style import Style
-from zstgan.runtime.backend import open_style_encoders
+from zstgan.runtime.backends.choice import open_style_encoders
 
 BUILDS = [Path(folder) for folder in os.environ.get("ZSTGAN_TEST_BUILDS", "").split(":") if folder]
 BACKENDS = os.environ.get("ZSTGAN_TEST_BACKENDS", "native:onnx:torchscript").split(":")

@@ -14,7 +14,7 @@ from zstgan.errors import ZstganError
 from zstgan.model.locate import open_model
 from zstgan.nets.weights import load_attribute_encoder
 from zstgan.runtime import bench
-from zstgan.runtime.backend import open_style_encoders
+from zstgan.runtime.backends.choice import open_style_encoders
 
 
 def test_the_built_in_model_is_within_a_level_of_torch(instruction_set):

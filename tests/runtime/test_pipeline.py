@@ -216,9 +216,9 @@ def test_only_a_few_photos_are_held_at_once(trained, add_photos, tmp_path, monke
         return Translator.read(translator, *arguments)
 
     monkeypatch.setattr(translator, "read", read)
-    drawings = pipeline.one_target(translator, {"name": "blue disc"})
+    specs = pipeline.one_target(translator, {"name": "blue disc"})
     sources = folder_sources(tmp_path / "in", out)
-    pipeline.translate_files(translator, sources, drawings, out, settings=Settings(batch_size=1))
+    pipeline.translate_files(translator, sources, specs, out, settings=Settings(batch_size=1))
     assert len(held) == 60
     assert max(held) <= 24
 

@@ -8,9 +8,9 @@ import torch
 
 from zstgan import Translator
 from zstgan.data.drawn import COLOURS, UNSEEN, draw
+from zstgan.io.pictures import to_signal
 from zstgan.model.locate import open_model
 from zstgan.nets.weights import load_visual_encoder
-from zstgan.pictures import to_signal
 
 
 def middle_colour(picture):

@@ -12,7 +12,7 @@ import threading
 import pytest
 
 from zstgan import Translator, ZstganError
-from zstgan.pictures import read_picture
+from zstgan.io.pictures import read_picture
 from zstgan.reporting import Reporter
 from zstgan.training import train
 from zstgan.training.outputs.curves import Curves

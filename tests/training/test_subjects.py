@@ -11,10 +11,10 @@ from tests.training.test_learning import middle_colour
 from zstgan import Translator
 from zstgan.config import amend
 from zstgan.data.drawn import UNSEEN, draw
+from zstgan.io.pictures import centre_square
 from zstgan.model.locate import open_model
 from zstgan.nets.sketch import coverage, sketch_of
 from zstgan.nets.weights import load_finder
-from zstgan.pictures import centre_square
 from zstgan.training import train
 from zstgan.training.inputs.cutting import cut_small_subjects
 from zstgan.training.inputs.examples import Examples

@@ -142,7 +142,7 @@ def test_size_and_colours_are_kept_outside_subjects(cli, corner, how):
 
 
 def test_what_is_not_redrawn_reaches_the_encoder_untouched():
-    from zstgan.video.frames import Converter, Layout
+    from zstgan.io.video.frames import Converter, Layout
 
     converter, rng = Converter(Layout(32, 16)), np.random.default_rng(0)
     planes = [rng.integers(0, 256, shape, np.uint8) for shape in ((16, 32), (8, 16), (8, 16))]

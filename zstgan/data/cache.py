@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from zstgan.files import cache_folder, naming_full_disk, replacing
+from zstgan.io.files import cache_folder, naming_full_disk, replacing
 
 _KEPT_SECONDS = 30 * 24 * 3600
 

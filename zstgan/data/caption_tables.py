@@ -10,9 +10,8 @@ from typing import NamedTuple
 from zstgan.data.captions import Captions
 from zstgan.data.catalogue import Item
 from zstgan.errors import ZstganError
-from zstgan.names import Names, plain_name, some_of
-from zstgan.pictures import SUFFIXES
-from zstgan.tables import (
+from zstgan.io.pictures import SUFFIXES
+from zstgan.io.tables import (
     CLASS_COLUMNS,
     HEADER_WITHIN_ROWS,
     find_column,
@@ -20,6 +19,7 @@ from zstgan.tables import (
     read_records,
     read_rows,
 )
+from zstgan.names import Names, plain_name, some_of
 
 _PICTURE_COLUMNS = (
     *("picture", "path", "file path", "filepath", "image path"),

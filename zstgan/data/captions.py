@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from zstgan.errors import ZstganError
-from zstgan.tables import read_lines
+from zstgan.io.tables import read_lines
 
 
 class Captions:

@@ -12,9 +12,9 @@ from PIL import Image
 
 from zstgan.data.cache import stamp
 from zstgan.data.captions import Captions
-from zstgan.files import checksum
-from zstgan.pictures import read_picture
-from zstgan.tables import AttributeTable
+from zstgan.io.files import checksum
+from zstgan.io.pictures import read_picture
+from zstgan.io.tables import AttributeTable
 
 Box = tuple[float, float, float, float]
 """Left, top, width and height, in pixels."""

@@ -17,7 +17,7 @@ from zstgan.data.published import (
     read_xlsa_attributes,
 )
 from zstgan.errors import ZstganError
-from zstgan.tables import AttributeTable
+from zstgan.io.tables import AttributeTable
 
 # The class numbers that each published split leaves unseen, for a download that lacks the split's files.
 SPLITS = {

@@ -14,10 +14,10 @@ from zstgan.config import Pretrained
 from zstgan.data.cache import cached_file, scratch_array
 from zstgan.data.catalogue import Catalogue, Embeddings, Item
 from zstgan.errors import ZstganError
-from zstgan.files import fingerprint
+from zstgan.io.files import fingerprint
+from zstgan.io.tables import AttributeTable
 from zstgan.model.manifest import Descriptions
 from zstgan.reporting import SILENT, Reporter
-from zstgan.tables import AttributeTable
 from zstgan.text import SentenceEncoder
 
 _CAPTIONS_PER_CLASS = 32

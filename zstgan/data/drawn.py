@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 from PIL import Image, ImageDraw
 
-from zstgan.files import cache_folder
+from zstgan.io.files import cache_folder
 
 COLOURS = {
     "red": (220, 40, 40),

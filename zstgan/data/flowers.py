@@ -8,7 +8,7 @@ from zstgan.data.captions import Captions
 from zstgan.data.catalogue import Catalogue, Item, OwnSplit, PictureFiles
 from zstgan.data.published import read_mat
 from zstgan.errors import ZstganError
-from zstgan.tables import read_lines
+from zstgan.io.tables import read_lines
 
 _STANDARD_UNSEEN = range(1, 21)
 

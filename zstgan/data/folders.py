@@ -11,9 +11,9 @@ from zstgan.data.catalogue import Catalogue, Item, OwnSplit, PictureFiles, Skipp
 from zstgan.data.places import Folder, Place, place_folders
 from zstgan.data.published import MATRIX_FILE, XLSA_FILE, read_attribute_matrix, read_xlsa_attributes
 from zstgan.errors import ZstganError
-from zstgan.formats import SUFFIXES, why_unread
+from zstgan.io.formats import SUFFIXES, why_unread
+from zstgan.io.tables import AttributeTable, read_attribute_table, read_lines
 from zstgan.model.folder import MANIFEST_FILE
-from zstgan.tables import AttributeTable, read_attribute_table, read_lines
 
 _LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir"})
 _CAPTION_SUFFIXES = (".txt", ".caption")

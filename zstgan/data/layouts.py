@@ -9,8 +9,8 @@ from zstgan.data.flowers import is_flowers, read_flowers
 from zstgan.data.folders import read_folders
 from zstgan.data.stackgan import is_stackgan, read_stackgan
 from zstgan.errors import ZstganError
+from zstgan.io.tables import AttributeTable
 from zstgan.names import Names, some_of
-from zstgan.tables import AttributeTable
 
 
 def read_catalogue(root: Path, split: str | None = None) -> Catalogue:

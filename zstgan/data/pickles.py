@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from zstgan.data.cache import cached_file, stamp
 from zstgan.errors import ZstganError
-from zstgan.files import fingerprint
+from zstgan.io.files import fingerprint
 
 Value = TypeVar("Value", int, str)
 

@@ -9,7 +9,7 @@ import scipy.io
 from numpy.typing import NDArray
 
 from zstgan.errors import ZstganError
-from zstgan.tables import AttributeTable, read_lines
+from zstgan.io.tables import AttributeTable, read_lines
 
 XLSA_FILE = "att_splits.mat"
 MATRIX_FILE = "class_attribute_labels_continuous.txt"

@@ -9,7 +9,7 @@ from zstgan.data.catalogue import Catalogue, Item, Skipped
 from zstgan.data.layouts import check_classes
 from zstgan.data.squares import in_parallel, read_square
 from zstgan.errors import ZstganError
-from zstgan.files import cache_folder, fingerprint, replacing
+from zstgan.io.files import cache_folder, fingerprint, replacing
 from zstgan.reporting import SILENT, Reporter
 
 _SMALLEST_SIZE = 32

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from zstgan.data.catalogue import Catalogue, Item
 from zstgan.errors import ZstganError
+from zstgan.io.tables import read_lines
 from zstgan.model.manifest import Split
 from zstgan.names import Names, some_of
-from zstgan.tables import read_lines
 
 _UNSEEN_SHARE = 0.2
 

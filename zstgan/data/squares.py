@@ -9,7 +9,7 @@ import numpy as np
 
 from zstgan.data.cache import cached_file, digest
 from zstgan.data.catalogue import Item
-from zstgan.pictures import Pixels, centre_square
+from zstgan.io.pictures import Pixels, centre_square
 from zstgan.reporting import SILENT, Reporter
 
 Result = TypeVar("Result")

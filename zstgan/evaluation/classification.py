@@ -15,7 +15,7 @@ from zstgan.evaluation.softmax import Synthesiser, fit_softmax, synthesise
 from zstgan.evaluation.study import Labelled, Study
 from zstgan.nets.layers import unit_power
 from zstgan.reporting import Reporter
-from zstgan.runtime.backend import Floats, StyleEncoders
+from zstgan.runtime.backends.protocols import Floats, StyleEncoders
 from zstgan.training.statistics import within_class_damping
 
 _LEAST_PICTURES = 10

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zstgan.pictures import Pixels
+from zstgan.io.pictures import Pixels
 
 
 def transfer_colours(source: Pixels, target: Pixels) -> Pixels:

@@ -13,7 +13,7 @@ from zstgan.evaluation.metrics import ClassScore
 from zstgan.evaluation.pairs import Trial
 from zstgan.evaluation.redrawing import Redrawing, Row
 from zstgan.evaluation.uncropped import Outcome
-from zstgan.pictures import Pixels
+from zstgan.io.pictures import Pixels
 
 _TARGETS = 8
 _SOURCES = 5

@@ -17,12 +17,12 @@ from zstgan.config import Architecture, Pretrained
 from zstgan.data.cache import cached_file
 from zstgan.errors import ZstganError
 from zstgan.evaluation.vit import VisionTransformer
-from zstgan.files import fingerprint
-from zstgan.hub import pretrained_file
+from zstgan.io.files import fingerprint
+from zstgan.io.hub import pretrained_file
+from zstgan.io.pictures import Pixels
 from zstgan.nets.backbone import fold_batch_norms
-from zstgan.pictures import Pixels
 from zstgan.reporting import Reporter
-from zstgan.runtime.backend import Floats
+from zstgan.runtime.backends.protocols import Floats
 from zstgan.training.hardware import uses_bf16
 
 JUDGED_SIZE = 128

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from zstgan.data.cache import cached_file
-from zstgan.files import fingerprint
-from zstgan.runtime.backend import Floats
+from zstgan.io.files import fingerprint
+from zstgan.runtime.backends.protocols import Floats
 
 _INVERSE_PENALTY = 100
 

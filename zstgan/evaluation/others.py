@@ -6,7 +6,7 @@ from pathlib import Path
 from zstgan.errors import ZstganError
 from zstgan.evaluation.figures import share_of, too_few
 from zstgan.evaluation.metrics import OtherPhotos
-from zstgan.pictures import read_picture
+from zstgan.io.pictures import read_picture
 from zstgan.reporting import Reporter
 from zstgan.runtime.translator import Translator
 

@@ -9,8 +9,8 @@ import numpy as np
 from zstgan.data.catalogue import Item
 from zstgan.data.squares import read_square
 from zstgan.errors import ZstganError
-from zstgan.pictures import Pixels
-from zstgan.runtime.backend import Floats
+from zstgan.io.pictures import Pixels
+from zstgan.runtime.backends.protocols import Floats
 from zstgan.runtime.translator import Translator
 
 _SQUARES_KEPT = 64

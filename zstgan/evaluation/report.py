@@ -13,8 +13,8 @@ from zstgan.evaluation.exhibits import Sheet
 from zstgan.evaluation.metrics import Metrics
 from zstgan.evaluation.style_map import StyleMap
 from zstgan.evaluation.tables import tables_of
-from zstgan.files import replacing
-from zstgan.pictures import Pixels
+from zstgan.io.files import replacing
+from zstgan.io.pictures import Pixels
 
 METRICS_FILE = "metrics.json"
 REPORT_FILE = "report.html"

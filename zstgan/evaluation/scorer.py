@@ -13,7 +13,7 @@ from zstgan.evaluation.judge import Judge
 from zstgan.evaluation.layout import layout_kept
 from zstgan.evaluation.metrics import Scores, TrialMetrics
 from zstgan.evaluation.pairs import Trial
-from zstgan.pictures import Pixels
+from zstgan.io.pictures import Pixels
 from zstgan.reporting import Reporter
 
 

@@ -14,11 +14,11 @@ from zstgan.data.selection import is_described
 from zstgan.data.squares import read_square
 from zstgan.evaluation.figures import Unmeasured
 from zstgan.evaluation.pairs import held_out_names
+from zstgan.io.pictures import Pixels
 from zstgan.model.manifest import Descriptions, Manifest
 from zstgan.names import some_of
-from zstgan.pictures import Pixels
 from zstgan.reporting import Reporter
-from zstgan.runtime.backend import Floats
+from zstgan.runtime.backends.protocols import Floats
 from zstgan.text import SentenceEncoder
 
 _MOST_PICTURES_PER_CLASS = 100

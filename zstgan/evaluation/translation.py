@@ -13,8 +13,8 @@ from zstgan.evaluation.metrics import ClassScore, TranslationMetrics, Translatio
 from zstgan.evaluation.pairs import Trial
 from zstgan.evaluation.redrawing import Redrawing, Row
 from zstgan.evaluation.scorer import Scorer
+from zstgan.io.pictures import Pixels
 from zstgan.native import core
-from zstgan.pictures import Pixels
 from zstgan.reporting import Reporter
 
 _LEAST_FOR_KID = 100

@@ -15,8 +15,8 @@ from zstgan.evaluation.figures import Figure, Unmeasured, mean_of, share_of, too
 from zstgan.evaluation.metrics import UncroppedMetrics, UncroppedScores
 from zstgan.evaluation.redrawing import Redrawing, Row
 from zstgan.evaluation.scorer import Scorer
+from zstgan.io.pictures import Pixels, centre_square
 from zstgan.model.style import Style
-from zstgan.pictures import Pixels, centre_square
 from zstgan.reporting import Reporter
 
 _WIDENING = 0.1

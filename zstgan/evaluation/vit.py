@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from zstgan.config import Pretrained
-from zstgan.hub import pretrained_file
+from zstgan.io.hub import pretrained_file
 from zstgan.ops import FrozenTransformerBlock
 
 _DEPTH = 12

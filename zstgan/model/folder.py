@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from zstgan.errors import ZstganError, first_problem
-from zstgan.files import checksum, fingerprint, replacing
+from zstgan.io.files import checksum, fingerprint, replacing
 from zstgan.model.manifest import FORMAT_VERSION, Manifest, StoredFile
 
 MANIFEST_FILE = "manifest.json"

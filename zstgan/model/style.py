@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
 from zstgan.errors import ZstganError, first_problem
-from zstgan.files import replacing
+from zstgan.io.files import replacing
 
 MOST_FILE_BYTES = 1 << 20
 _LARGEST = 1e15  # Its square must fit a float32.

@@ -12,7 +12,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from zstgan.config import Pretrained
 from zstgan.errors import ZstganError
-from zstgan.hub import pretrained_file
+from zstgan.io.hub import pretrained_file
 from zstgan.ops import FrozenBottleneck
 
 STRIDES = [4, 8, 16, 32]

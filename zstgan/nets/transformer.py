@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from zstgan.config import Pretrained
 from zstgan.errors import ZstganError
-from zstgan.hub import pretrained_file
+from zstgan.io.hub import pretrained_file
 from zstgan.ops import FrozenTransformerBlock
 
 

@@ -1,7 +1,7 @@
 """ONNX graphs that hold no weights, by which a plain model folder runs its finder and E_v without torch.
 
 Each weight is an external initialiser. Its location is `backbone/<key>` for a tensor of the backbone's
-safetensors on the hub, or `weights/<key>` for one of the folder's. `runtime.weightless` supplies them.
+safetensors on the hub, or `weights/<key>` for one of the folder's. `runtime.backends.weightless` supplies them.
 """
 
 import copy

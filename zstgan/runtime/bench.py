@@ -12,12 +12,13 @@ import numpy as np
 
 from zstgan.config import Record
 from zstgan.errors import ZstganError
+from zstgan.io.pictures import Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.native import core, usable_cores
-from zstgan.pictures import Pixels
 from zstgan.reporting import Reporter
-from zstgan.runtime.backend import BACKENDS, Backend, Squares, Unavailable, open_backend
-from zstgan.runtime.expected import Deviation
+from zstgan.runtime.backends.choice import BACKENDS, open_backend
+from zstgan.runtime.backends.expected import Deviation
+from zstgan.runtime.backends.protocols import Backend, Squares, Unavailable
 from zstgan.runtime.framing import MOST_BATCH_PIXELS
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.translator import Translator

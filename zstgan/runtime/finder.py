@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zstgan.errors import ZstganError
+from zstgan.io.pictures import Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import builtin_models
 from zstgan.native import core
-from zstgan.pictures import Pixels
-from zstgan.runtime.backend import Look, Squares, open_cpu_finder
+from zstgan.runtime.backends.cpu_finder import open_cpu_finder
+from zstgan.runtime.backends.protocols import Look, Squares
 from zstgan.runtime.settings import Box
 
 _MASK_PLANES = 64

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from zstgan.io.pictures import Original, PictureSource, Pixels
 from zstgan.native import core, usable_cores
-from zstgan.pictures import Original, PictureSource, Pixels
-from zstgan.runtime.backend import Backend, Floats
+from zstgan.runtime.backends.protocols import Backend, Floats
 from zstgan.runtime.settings import Box, Settings
 
 MOST_BATCH_PIXELS = 2048 * 2048

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from zstgan.errors import ZstganError
-from zstgan.pictures import SUFFIXES, PictureSource, read_header, read_picture
-from zstgan.video import is_clip
+from zstgan.io.pictures import SUFFIXES, PictureSource, read_header, read_picture
+from zstgan.io.video import is_clip
 
 MaskSource = PictureSource | NDArray[Any]
 """A picture, or [H, W] values: bytes, truth values, or shares from 0 to 1."""

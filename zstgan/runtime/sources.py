@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from zstgan.errors import ZstganError
-from zstgan.formats import READ_KINDS
+from zstgan.io.formats import READ_KINDS
+from zstgan.io.pictures import files_below, find_pictures, read_header, unread_pictures_note
+from zstgan.io.video import INSTALL_PYAV, has_pyav, is_clip
 from zstgan.names import some_of
-from zstgan.pictures import _files_below, find_pictures, read_header, unread_pictures_note
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.masks import is_saved_mask
-from zstgan.video import INSTALL_PYAV, has_pyav, is_clip
 
 Sources = dict[Path, Path]
 """Each photo or clip, and its place relative to the output folder."""
@@ -21,7 +21,7 @@ def read_stamp(path: Path) -> str | None:
     """Of a picture or a clip. None if it is no result."""
     if not is_clip(path):
         return header.stamp if (header := read_header(path)) else None
-    from zstgan.video import reading
+    from zstgan.io.video import reading
 
     return reading.read_stamp(path)
 
@@ -51,7 +51,7 @@ def find_photos(
 
 
 def _find_clips(folder: Path, reporter: Reporter) -> list[Path]:
-    clips = sorted(filter(is_clip, _files_below(folder, frozenset())))
+    clips = sorted(filter(is_clip, files_below(folder)))
     if clips and not has_pyav():
         reporter.say(
             f"Skipped {some_of(str(path.relative_to(folder)) for path in clips)} in {folder}. {INSTALL_PYAV}"

@@ -3,9 +3,9 @@
 import numpy as np
 
 from zstgan.errors import ZstganError
+from zstgan.io.pictures import Original, Pixels
 from zstgan.model.style import Style
 from zstgan.native import core, usable_cores
-from zstgan.pictures import Original, Pixels
 from zstgan.runtime.framing import Followed, Framing, Photo
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.styles import StyleMaker

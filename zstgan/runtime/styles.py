@@ -11,19 +11,20 @@ import numpy as np
 from PIL import Image
 
 from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError, ZstganWarning
+from zstgan.io.pictures import PictureSource, Pixels, read_picture, unread_pictures_note
+from zstgan.io.tables import attribute_order, read_attribute_table
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import builtin_with
 from zstgan.model.manifest import DescriptionKind, Descriptions
 from zstgan.model.style import Style
 from zstgan.names import Names, some_of
 from zstgan.native import core, usable_cores
-from zstgan.pictures import PictureSource, Pixels, read_picture, unread_pictures_note
-from zstgan.runtime.backend import Floats, Squares, StyleEncoders, open_style_encoders
+from zstgan.runtime.backends.choice import open_style_encoders
+from zstgan.runtime.backends.forking import never_freed_in_children
+from zstgan.runtime.backends.protocols import Floats, Squares, StyleEncoders
 from zstgan.runtime.finder import Finder, squares_of
-from zstgan.runtime.forking import never_freed_in_children
 from zstgan.runtime.framing import name_of
 from zstgan.runtime.sources import find_photos
-from zstgan.tables import attribute_order, read_attribute_table
 
 if TYPE_CHECKING:
     from zstgan.text import SentenceEncoder

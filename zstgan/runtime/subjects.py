@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from zstgan.errors import NoSubject, ZstganError
+from zstgan.io.pictures import Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import builtin_names
 from zstgan.native import core
-from zstgan.pictures import Pixels
-from zstgan.runtime.backend import Backend, Floats
+from zstgan.runtime.backends.protocols import Backend, Floats
 from zstgan.runtime.finder import Finder, squares_of
 from zstgan.runtime.framing import Followed, Photo, RedrawNext, batch_size_for
 from zstgan.runtime.masks import read_mask

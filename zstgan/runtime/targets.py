@@ -7,14 +7,9 @@ from pathlib import Path
 from typing import TypedDict
 
 from zstgan.errors import ZstganError
-from zstgan.formats import why_unread
-from zstgan.model.manifest import Manifest
-from zstgan.names import Names
-from zstgan.pictures import SUFFIXES, unread_pictures_note
-from zstgan.reporting import SILENT, Reporter
-from zstgan.runtime.sources import find_photos
-from zstgan.runtime.styles import Attributes, example_pictures
-from zstgan.tables import (
+from zstgan.io.formats import why_unread
+from zstgan.io.pictures import SUFFIXES, unread_pictures_note
+from zstgan.io.tables import (
     CLASS_COLUMNS,
     HEADER_WITHIN_ROWS,
     find_column,
@@ -24,6 +19,11 @@ from zstgan.tables import (
     read_records,
     read_rows,
 )
+from zstgan.model.manifest import Manifest
+from zstgan.names import Names
+from zstgan.reporting import SILENT, Reporter
+from zstgan.runtime.sources import find_photos
+from zstgan.runtime.styles import Attributes, example_pictures
 
 _TEXT_COLUMNS = ("text", "caption", "description", "sentence", "prompt")
 

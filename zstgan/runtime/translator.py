@@ -9,12 +9,13 @@ import numpy as np
 from PIL import Image
 
 from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError
+from zstgan.io.pictures import PictureSource, Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import ModelName, open_model
 from zstgan.model.style import Style
 from zstgan.native import core, usable_cores
-from zstgan.pictures import PictureSource, Pixels
-from zstgan.runtime.backend import Backend, open_backend
+from zstgan.runtime.backends.choice import open_backend
+from zstgan.runtime.backends.protocols import Backend
 from zstgan.runtime.finder import Finder
 from zstgan.runtime.framing import Framed, Framing, Photo
 from zstgan.runtime.masks import MaskSource

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from zstgan.errors import ZstganError
+from zstgan.io.pictures import Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.native import core
-from zstgan.pictures import Pixels
-from zstgan.runtime.backend import Backend, Floats
+from zstgan.runtime.backends.protocols import Backend, Floats
 from zstgan.runtime.framing import Followed, Photo, RedrawNext, batch_size_for, within
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.styles import StyleMaker

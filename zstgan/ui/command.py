@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from zstgan.files import fingerprint
-from zstgan.formats import FORMATS, result_suffix
+from zstgan.io.files import fingerprint
+from zstgan.io.formats import FORMATS, result_suffix
 from zstgan.model.style import Style
 from zstgan.ui.choices import Choices
 

@@ -13,12 +13,12 @@ import numpy as np
 from cachetools import LRUCache
 from PIL import Image
 
-from zstgan.colour import on_white
 from zstgan.errors import NoSubject, ZstganError
+from zstgan.io.colour import on_white
+from zstgan.io.pictures import write_picture
 from zstgan.model.locate import builtin_names
 from zstgan.model.style import Style
 from zstgan.native import usable_cores
-from zstgan.pictures import write_picture
 from zstgan.runtime import pipeline
 from zstgan.runtime.framing import Framed, Photo
 from zstgan.runtime.settings import Settings, as_boxes
@@ -115,14 +115,14 @@ class Studio:
     def result_file(self, choices: Choices) -> bytes:
         """Written by the pipeline of `zstgan-cli translate`, so that the two files are the same."""
         name, photo = Path(self._command(choices).files["result"]), self.uploads.path(choices.photo)
-        drawing = pipeline.Drawing(styles=(self._style(choices),))
+        spec = pipeline.OutputSpec(styles=(self._style(choices),))
         settings = self._settings(self._opened(photo).photo, choices.where, choices.settings)
         with self.uploads.scratch() as folder:
             if isinstance(settings.mask, Image.Image):
                 write_picture(settings.mask, folder / "mask.png")
                 settings = replace(settings, mask=folder / "mask.png")
             outcome = pipeline.translate_files(
-                self._translator, {photo: name}, [drawing], folder, settings=settings, suffix=name.suffix
+                self._translator, {photo: name}, [spec], folder, settings=settings, suffix=name.suffix
             )
             if outcome.failed:
                 raise ZstganError(outcome.failed[photo])

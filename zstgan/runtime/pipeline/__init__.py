@@ -1,10 +1,10 @@
 """Translates files into files: decide what to draw, plan the outputs, run, and record."""
 
-from zstgan.runtime.pipeline.drawings import Drawing, class_sheet, interpolation, many_targets, one_target
 from zstgan.runtime.pipeline.run import Outcome, translate_files
+from zstgan.runtime.pipeline.specs import OutputSpec, class_sheet, interpolation, many_targets, one_target
 
 __all__ = [
-    "Drawing",
+    "OutputSpec",
     "Outcome",
     "class_sheet",
     "interpolation",

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from zstgan.errors import ZstganError
 from zstgan.reporting import Reporter
-from zstgan.runtime.pipeline.drawings import along
+from zstgan.runtime.pipeline.executor import Task, naming_failure
 from zstgan.runtime.pipeline.plan import Output, Stamper, source_checksum_of
-from zstgan.runtime.pipeline.waves import Task, naming_failure
+from zstgan.runtime.pipeline.specs import along
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.stream import Stream
 from zstgan.runtime.subjects import no_subject
@@ -36,11 +36,11 @@ def run_clips(
 def _translate(
     translator: Translator, output: Output, settings: Settings, stamper: Stamper, reporter: Reporter
 ) -> None:
-    from zstgan.video.reading import Frame, open_clip
-    from zstgan.video.writing import write_clip
+    from zstgan.io.video.reading import Frame, open_clip
+    from zstgan.io.video.writing import write_clip
 
-    source, drawing, path = output
-    stops = drawing.stops or drawing.styles
+    source, spec, path = output
+    stops = spec.stops or spec.styles
     stream = Stream(translator.framing, translator.styles, stops[0], settings, str(source))
     frames = redrawn = 0
     with (
@@ -49,7 +49,7 @@ def _translate(
             path,
             clip.converter.layout,
             clip.timing,
-            stamp=stamper.stamp(source_checksum_of(source, settings), drawing),
+            stamp=stamper.stamp(source_checksum_of(source, settings), spec),
             pixel_shape=clip.pixel_shape,
             sound=clip.sound,
         ) as writer,

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
 
-from zstgan.formats import result_suffix
-from zstgan.video import CONTAINERS, is_clip
+from zstgan.io.formats import result_suffix
+from zstgan.io.video import CONTAINERS, is_clip
 
 _MOST_NAME_BYTES = 100
 

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zstgan.errors import ZstganError
-from zstgan.files import checksum, fingerprint
+from zstgan.io.files import checksum, fingerprint
 from zstgan.runtime.masks import read_mask
-from zstgan.runtime.pipeline.drawings import Drawing
+from zstgan.runtime.pipeline.specs import OutputSpec
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.sources import read_stamp
 from zstgan.runtime.translator import Translator
@@ -25,7 +25,7 @@ from zstgan.runtime.translator import Translator
 
 class Output(NamedTuple):
     source: Path
-    drawing: Drawing
+    spec: OutputSpec
     path: Path
 
 
@@ -37,22 +37,22 @@ class Plan:
 
 
 class Stamper:
-    def __init__(self, translator: Translator, drawings: Iterable[Drawing], settings: Settings) -> None:
+    def __init__(self, translator: Translator, specs: Iterable[OutputSpec], settings: Settings) -> None:
         weights = translator.model.manifest.files["weights"].sha256
         for_masks = replace(settings, strength=1.0, keep=None)  # These two do not change a mask.
         self._recipes = {
-            drawing: fingerprint(
+            spec: fingerprint(
                 weights,
-                *translator.framing.recipe(for_masks if drawing.layout == "mask" else settings),
-                drawing.layout,
-                drawing.longest_side,
-                [style.vector.tobytes() for style in drawing.styles],
+                *translator.framing.recipe(for_masks if spec.layout == "mask" else settings),
+                spec.layout,
+                spec.longest_side,
+                [style.vector.tobytes() for style in spec.styles],
             )
-            for drawing in drawings
+            for spec in specs
         }
 
-    def stamp(self, source_checksum: str, drawing: Drawing) -> str:
-        return fingerprint(source_checksum, self._recipes[drawing])
+    def stamp(self, source_checksum: str, spec: OutputSpec) -> str:
+        return fingerprint(source_checksum, self._recipes[spec])
 
 
 def source_checksum_of(source: Path, settings: Settings) -> str:
@@ -85,7 +85,7 @@ def make_plan(
                     )
                 with suppress(OSError):  # It is reported when the source is read.
                     source_checksum = source_checksum or source_checksum_of(source, settings[source])
-                if read_stamp(output.path) == stamper.stamp(source_checksum, output.drawing):
+                if read_stamp(output.path) == stamper.stamp(source_checksum, output.spec):
                     plan.finished.append(output)
                     continue
                 if source_checksum:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from zstgan.errors import ZstganError
-from zstgan.files import replacing
+from zstgan.io.files import replacing
 from zstgan.runtime.pipeline.plan import Output
 
 RECORD_FILE = "translations.csv"
@@ -31,11 +31,11 @@ class Record:
                 raise ZstganError(f"{self.path} is another table. Choose another --out, or add --overwrite.")
 
     def add(self, outputs: Iterable[Output]) -> None:
-        for source, drawing, path in outputs:
-            if drawing.layout == "mask":
+        for source, spec, path in outputs:
+            if spec.layout == "mask":
                 continue
-            name, seed = self._name(path), "" if drawing.seed is None else str(drawing.seed)
-            target = _inert(drawing.target, "'")
+            name, seed = self._name(path), "" if spec.seed is None else str(spec.seed)
+            target = _inert(spec.target, "'")
             self._rows[name] = [name, _inert(source, "./"), target, seed, _inert(self._model, "./")]
 
     def remove(self, outputs: Iterable[Output]) -> None:

@@ -7,19 +7,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from zstgan.errors import ZstganError
+from zstgan.io.video import is_clip, require_pyav
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.masks import mask_in_folder, read_mask, saved_mask_names
 from zstgan.runtime.pipeline.clips import run_clips
-from zstgan.runtime.pipeline.drawings import Drawing
+from zstgan.runtime.pipeline.executor import PipelinedExecutor, Task
 from zstgan.runtime.pipeline.folder import check_writable, claim
 from zstgan.runtime.pipeline.naming import output_names
 from zstgan.runtime.pipeline.plan import Output, Stamper, make_plan
 from zstgan.runtime.pipeline.record import Record
-from zstgan.runtime.pipeline.waves import Task, Waves
+from zstgan.runtime.pipeline.specs import OutputSpec
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.sources import Sources
 from zstgan.runtime.translator import Translator
-from zstgan.video import is_clip, require_pyav
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,13 @@ class Outcome:
 
     def note(self, outputs: Iterable[Output], results: list[Path]) -> None:
         for output in outputs:
-            (self.masks if output.drawing.layout == "mask" else results).append(output.path)
+            (self.masks if output.spec.layout == "mask" else results).append(output.path)
 
 
 def translate_files(
     translator: Translator,
     sources: Sources,
-    drawings: Sequence[Drawing],
+    specs: Sequence[OutputSpec],
     out: Path,
     *,
     settings: Settings = Settings(),  # noqa: B008 (It is frozen.)
@@ -51,7 +51,7 @@ def translate_files(
     overwrite: bool = False,
     reporter: Reporter = SILENT,
 ) -> Outcome:
-    """Makes each drawing of each source in `out`, unless it is there already. A bad photo stops no other.
+    """Makes each spec's file for each source in `out`, unless it is there already. A bad photo stops no other.
 
     `suffix` chooses the format, which by default is the source's. `examples` are further inputs to keep safe.
     The mask of `settings` may be a folder that mirrors the sources.
@@ -61,15 +61,15 @@ def translate_files(
         translator.finder.load()
     own_settings, failed = _settings_by_source(sources, settings)
     outputs = [
-        each for each in _outputs(sources, drawings, out, suffix, save_masks) if each.source not in failed
+        each for each in _outputs(sources, specs, out, suffix, save_masks) if each.source not in failed
     ]
     if any(is_clip(output.path) for output in outputs):
         require_pyav()
-    if any(is_clip(output.source) and output.drawing.layout == "sheet" for output in outputs):
+    if any(is_clip(output.source) and output.spec.layout == "sheet" for output in outputs):
         raise ZstganError("A clip needs a target, such as --class or --text. Only a photo gets a sheet.")
     if save_masks and any(map(is_clip, sources)):
         reporter.say("Masks are saved for photos, and not for clips.")
-    stamper = Stamper(translator, {output.drawing for output in outputs}, settings)
+    stamper = Stamper(translator, {output.spec for output in outputs}, settings)
     masks = [Path(each.mask) for each in own_settings.values() if isinstance(each.mask, str | os.PathLike)]
 
     with claim(out, reporter):
@@ -78,7 +78,7 @@ def translate_files(
         )
         check_writable(output.path.parent for output in plan.pending)
         record = None
-        if any(drawing.folder or drawing.ending for drawing in drawings):
+        if any(spec.folder or spec.ending for spec in specs):
             check_writable([out])
             record = Record(out, translator.model.path, overwrite=overwrite)
             record.add(plan.finished)
@@ -100,7 +100,7 @@ def translate_files(
         clips = [output for output in plan.pending if is_clip(output.source)]
         done, total = 0, len(photos)
         try:
-            with closing(Waves(translator, settings, own_settings, stamper).run(photos)) as tasks:
+            with closing(PipelinedExecutor(translator, settings, own_settings, stamper).run(photos)) as tasks:
                 for task, error in tasks:
                     note(task, error)
                     done += len(task)
@@ -137,18 +137,18 @@ def _settings_by_source(sources: Sources, settings: Settings) -> tuple[dict[Path
 
 
 def _outputs(
-    sources: Sources, drawings: Sequence[Drawing], out: Path, suffix: str | None, save_masks: bool
+    sources: Sources, specs: Sequence[OutputSpec], out: Path, suffix: str | None, save_masks: bool
 ) -> Iterator[Output]:
     """Every folder of results has one mask for each photo."""
-    mask = Drawing(styles=(), layout="mask")
-    folders = dict.fromkeys(drawing.folder for drawing in drawings if save_masks)
-    animated = all(drawing.layout == "animation" for drawing in drawings)
+    mask = OutputSpec(styles=(), layout="mask")
+    folders = dict.fromkeys(spec.folder for spec in specs if save_masks)
+    animated = all(spec.layout == "animation" for spec in specs)
     photos = {source: place for source, place in sources.items() if not is_clip(source)}
     mask_names = dict(zip(photos, saved_mask_names(list(photos.values())), strict=True))
     for source, name in zip(
         sources, output_names(list(sources.values()), suffix, animated=animated), strict=True
     ):
-        for drawing in drawings:
-            yield Output(source, drawing, out / drawing.folder / name.with_stem(name.stem + drawing.ending))
+        for spec in specs:
+            yield Output(source, spec, out / spec.folder / name.with_stem(name.stem + spec.ending))
         if source in photos:
             yield from (Output(source, mask, out / folder / mask_names[source]) for folder in folders)

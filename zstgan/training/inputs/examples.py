@@ -9,8 +9,8 @@ from PIL import Image
 from torch import Tensor
 
 from zstgan.data.cache import scratch_array
+from zstgan.io.pictures import Pixels
 from zstgan.nets.devices import signal_of, upload
-from zstgan.pictures import Pixels
 
 _CHUNK = 32
 _RESIDENT_SHARE = 0.25

@@ -9,7 +9,7 @@ import torch
 
 from zstgan.config import Recipe
 from zstgan.errors import ZstganError
-from zstgan.files import replacing
+from zstgan.io.files import replacing
 
 CHECKPOINT_FILE = "checkpoint.pt"
 CHECKPOINT_VERSION = 3

@@ -8,7 +8,7 @@ from typing import Any
 import filelock
 
 from zstgan.errors import ZstganError
-from zstgan.files import SCRATCH_FILES
+from zstgan.io.files import SCRATCH_FILES
 from zstgan.model.folder import MANIFEST_FILE, ModelFolder
 from zstgan.training.outputs.checkpoint import Checkpoint, load_checkpoint
 

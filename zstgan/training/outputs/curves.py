@@ -8,7 +8,7 @@ from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
-from zstgan.pictures import Pixels
+from zstgan.io.pictures import Pixels
 
 
 class Curves:

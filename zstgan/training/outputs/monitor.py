@@ -13,9 +13,9 @@ from torch import Tensor
 
 from zstgan.data.split import Partition
 from zstgan.data.squares import read_square
-from zstgan.pictures import to_pixels, write_picture
+from zstgan.io.pictures import to_pixels, write_picture
+from zstgan.io.sheets import Tile, sheet
 from zstgan.reporting import Reporter
-from zstgan.sheets import Tile, sheet
 from zstgan.training.inputs.examples import to_tensor
 from zstgan.training.losses.terms import Terms
 from zstgan.training.networks import AnyNetworks

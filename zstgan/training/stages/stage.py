@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from zstgan.config import StageRecipe
-from zstgan.files import fingerprint
+from zstgan.io.files import fingerprint
 from zstgan.ops.cuda_graphs import GraphCapture, GraphedFunction
 from zstgan.training.losses.terms import Terms
 from zstgan.training.optimiser import MuonAdam

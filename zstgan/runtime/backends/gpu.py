@@ -7,7 +7,7 @@ from typing import Any, Self
 from cuda.bindings import runtime as cudart
 
 from zstgan.errors import ZstganError
-from zstgan.runtime.backend import Floats
+from zstgan.runtime.backends.protocols import Floats
 
 
 def _call(function: Any, *arguments: object) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 import safetensors.numpy
 
 from zstgan.model.manifest import Precision
-from zstgan.runtime.backend import Floats
+from zstgan.runtime.backends.protocols import Floats
 
 Graph = Callable[[Mapping[str, Floats]], Floats]
 """A loaded network: its inputs by name to its one output. It ignores any that the network does not use."""

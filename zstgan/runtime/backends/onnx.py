@@ -6,13 +6,13 @@ from functools import cached_property, partial
 
 import onnxruntime
 
+from zstgan.io.pictures import Pixels, to_signal
 from zstgan.model.folder import ModelFolder
 from zstgan.native import dismiss_threads, usable_cores
-from zstgan.pictures import Pixels, to_signal
-from zstgan.runtime.backend import Floats, Squares, Unavailable
-from zstgan.runtime.expected import Graph
-from zstgan.runtime.forking import never_freed_in_children
-from zstgan.runtime.graphs import GraphBackend, best_for, exports_in, load_graph
+from zstgan.runtime.backends.expected import Graph
+from zstgan.runtime.backends.forking import never_freed_in_children
+from zstgan.runtime.backends.graphs import GraphBackend, best_for, exports_in, load_graph
+from zstgan.runtime.backends.protocols import Floats, Squares, Unavailable
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _ERRORS_ONLY = 3

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from zstgan.sheets import sheet
+from zstgan.io.sheets import sheet
 
 TILE = Image.new("RGB", (96, 8), "white")
 

@@ -9,8 +9,8 @@ from av.sidedata.sidedata import Type
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
+from zstgan.io.pictures import Pixels
 from zstgan.native import usable_cores
-from zstgan.pictures import Pixels
 
 Planes = list[NDArray[np.uint8]]
 """Y, U and V, upright."""

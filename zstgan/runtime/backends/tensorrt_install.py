@@ -7,10 +7,10 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Self
 
 from zstgan.model.manifest import Engine
-from zstgan.runtime.backend import Unavailable
+from zstgan.runtime.backends.protocols import Unavailable
 
 if TYPE_CHECKING:
-    from zstgan.runtime.gpu import Gpu
+    from zstgan.runtime.backends.gpu import Gpu
 
 _RUNTIMES = {"tensorrt": "TensorRT", "tensorrt_rtx": "TensorRT-RTX"}
 _ANY_RTX = "RTX GPUs from the 30 series on"
@@ -31,7 +31,7 @@ class TensorRT:
                 "TensorRT is not installed. Run `pip install tensorrt cuda-bindings`,\n"
                 "or `pip install tensorrt-rtx cuda-bindings` to build for RTX GPUs on any machine."
             )
-        from zstgan.runtime.gpu import Gpu
+        from zstgan.runtime.backends.gpu import Gpu
 
         gpu = Gpu.find(device)
         if gpu is None and "tensorrt_rtx" not in installed:

@@ -10,17 +10,17 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
-from zstgan.colour import on_white
 from zstgan.errors import ZstganError
+from zstgan.io.colour import on_white
+from zstgan.io.pictures import Pixels, write_animation, write_picture
+from zstgan.io.sheets import sheet, strip
+from zstgan.io.video import is_clip
 from zstgan.model.style import Style
-from zstgan.pictures import Pixels, write_animation, write_picture
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.framing import Framed
 from zstgan.runtime.pipeline.naming import folder_names
 from zstgan.runtime.targets import Target
 from zstgan.runtime.translator import Translator
-from zstgan.sheets import sheet, strip
-from zstgan.video import is_clip
 
 SHEET_CLASSES = 23
 FRAME_SIZE = 512
@@ -32,7 +32,7 @@ _FRAME_MILLISECONDS, _PAUSE_MILLISECONDS = 60, 600
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Drawing:
+class OutputSpec:
     """One file for each photo or clip."""
 
     styles: tuple[Style, ...]
@@ -65,7 +65,7 @@ class Drawing:
                 middle = [_FRAME_MILLISECONDS] * (len(pictures) - 2)
                 write = write_animation
                 if is_clip(path):
-                    from zstgan.video import writing
+                    from zstgan.io.video import writing
 
                     write = writing.write_animation
                 write(pictures, [_PAUSE_MILLISECONDS, *middle, _PAUSE_MILLISECONDS], path, stamp)
@@ -80,7 +80,7 @@ def one_target(
     whole: bool = False,
     name: str = "",
     folder: str = "",
-) -> list[Drawing]:
+) -> list[OutputSpec]:
     """Samples are numbered from 1, and their seeds count up from `seed`.
 
     `whole` is for example pictures. Those of a target with a `folder` came from one, and count as one.
@@ -90,12 +90,12 @@ def one_target(
             style = translator.styles.like(target["like"], whole=whole, as_folder=bool(folder))
         else:
             style = translator.style(**target, seed=seed)
-        return [Drawing(styles=(style,), folder=folder, target=name or style.label, seed=seed)]
+        return [OutputSpec(styles=(style,), folder=folder, target=name or style.label, seed=seed)]
     seeds = range(seed or 0, (seed or 0) + samples)
     styles = _samples(translator, target, seeds, whole=whole, as_folder=bool(folder))
     name = name or (target["like"][0].stem if "like" in target else styles[0].label)
     return [
-        Drawing(styles=(style,), folder=folder, ending=f"-{index + 1}", target=name, seed=seeds[index])
+        OutputSpec(styles=(style,), folder=folder, ending=f"-{index + 1}", target=name, seed=seeds[index])
         for index, style in enumerate(styles)
     ]
 
@@ -129,21 +129,21 @@ def many_targets(
     seed: int | None = None,
     whole: bool = False,
     reporter: Reporter = SILENT,
-) -> list[Drawing]:
+) -> list[OutputSpec]:
     """Each target in a folder of its name."""
-    drawings = []
+    specs = []
     for done, (name, folder) in enumerate(zip(targets, folder_names(targets), strict=True), 1):
-        drawings += one_target(
+        specs += one_target(
             translator, targets[name], samples=samples, seed=seed, whole=whole, name=name, folder=folder
         )
         reporter.progress("Making styles", done / len(targets))
-    return drawings
+    return specs
 
 
-def class_sheet(translator: Translator) -> Drawing:
+def class_sheet(translator: Translator) -> OutputSpec:
     """The photo beside itself in the first of the model's classes."""
     styles = tuple(translator.style(name=name) for name in translator.classes[:SHEET_CLASSES])
-    return Drawing(styles=styles, layout="sheet", longest_side=_SHEET_TILE)
+    return OutputSpec(styles=styles, layout="sheet", longest_side=_SHEET_TILE)
 
 
 def interpolation(
@@ -153,7 +153,7 @@ def interpolation(
     *,
     frames: int | None = None,
     frame_size: int = FRAME_SIZE,
-) -> Drawing:
+) -> OutputSpec:
     """Moves through `stops` in order. Each of them is one of the frames."""
     legs = len(stops) - 1
     frames = frames or _STEPS_BETWEEN_TARGETS[layout] * legs + 1
@@ -162,7 +162,7 @@ def interpolation(
     at_stops = np.linspace(0, frames - 1, len(stops)).round()
     positions = np.interp(range(frames), at_stops, range(len(stops))).tolist()
     styles = tuple(along(translator, stops, position) for position in positions)
-    return Drawing(styles=styles, stops=tuple(stops), layout=layout, longest_side=frame_size)
+    return OutputSpec(styles=styles, stops=tuple(stops), layout=layout, longest_side=frame_size)
 
 
 def along(translator: Translator, stops: Sequence[Style], position: float) -> Style:

@@ -6,12 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from zstgan.io.pictures import Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.nets import weights
 from zstgan.nets.devices import choose_device, pixels_of, signal_of
-from zstgan.pictures import Pixels
-from zstgan.runtime.backend import Floats, Look, Squares, open_cpu_finder
-from zstgan.runtime.conveyor import Conveyor
+from zstgan.runtime.backends.cpu_finder import open_cpu_finder
+from zstgan.runtime.backends.micro_batching import MicroBatcher
+from zstgan.runtime.backends.protocols import Floats, Look, Squares
 
 
 class TorchBackend:
@@ -23,7 +24,7 @@ class TorchBackend:
         self._content_encoder = self._on_device(weights.load_content_encoder(model))
         self._generator = self._on_device(weights.load_generator(model))
         self._paint = self.paint_subjects if model.manifest.plan.sketched else self.paint
-        self._conveyor = Conveyor(self._paint, chosen) if chosen.type == "cuda" else None
+        self._batcher = MicroBatcher(self._paint, chosen) if chosen.type == "cuda" else None
 
     def redraw(self, pixels: Pixels, styles: Floats) -> Pixels:
         return self._run(pixels, styles)
@@ -55,8 +56,8 @@ class TorchBackend:
 
     @torch.no_grad()  # A graph captured in inference mode would break the captures that are not.
     def _run(self, pixels: Pixels, styles: Floats, *more: Floats) -> Pixels:
-        if self._conveyor is not None:
-            return self._conveyor.redraw(pixels, styles, *more)
+        if self._batcher is not None:
+            return self._batcher.redraw(pixels, styles, *more)
         return self._paint(tuple(map(torch.tensor, (pixels, styles, *more)))).numpy().swapaxes(0, 1)
 
     def _on_device(self, network: nn.Module) -> Any:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from zstgan.errors import ZstganError
+from zstgan.io.pictures import Pixels, to_signal
 from zstgan.model.folder import ModelFolder
 from zstgan.native import core, usable_cores
-from zstgan.pictures import Pixels, to_signal
-from zstgan.runtime.backend import Floats, Look, Squares, Unavailable, open_cpu_finder
-from zstgan.runtime.expected import Graph
+from zstgan.runtime.backends.cpu_finder import open_cpu_finder
+from zstgan.runtime.backends.expected import Graph
+from zstgan.runtime.backends.protocols import Floats, Look, Squares, Unavailable
 
 if TYPE_CHECKING:
     from zstgan.nets.visual import VisualEncoder
@@ -52,7 +53,7 @@ class StoredStyleEncoders:
 
     @cached_property
     def _weightless(self) -> Graph:
-        from zstgan.runtime.weightless import open_weightless
+        from zstgan.runtime.backends.weightless import open_weightless
 
         return open_weightless(self._model, "visual_encoder")
 

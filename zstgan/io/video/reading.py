@@ -12,9 +12,9 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from zstgan.errors import ZstganError, ZstganWarning
+from zstgan.io.video import CLIP_KINDS, STAMP_PREFIX
+from zstgan.io.video.frames import Converter, Layout, Planes, Turn
 from zstgan.native import core
-from zstgan.video import CLIP_KINDS, STAMP_PREFIX
-from zstgan.video.frames import Converter, Layout, Planes, Turn
 
 _HDR_TRANSFERS = {16: "PQ, as in HDR10 and Dolby Vision", 18: "HLG, as phones record it"}
 _USUAL_RATE = Fraction(30)

@@ -18,8 +18,8 @@ from PIL.TiffImagePlugin import TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
 from zstgan.errors import ZstganError
-from zstgan.formats import READ_KINDS, why_unread
-from zstgan.mending import jpeg_with_end_marker, png_without_text
+from zstgan.io.formats import READ_KINDS, why_unread
+from zstgan.io.repair import jpeg_with_end_marker, png_without_text
 from zstgan.native import core
 
 PictureSource = str | os.PathLike[str] | Image.Image

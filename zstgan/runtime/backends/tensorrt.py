@@ -10,12 +10,12 @@ import numpy as np
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Engine
-from zstgan.runtime.backend import Floats, Unavailable
-from zstgan.runtime.graphs import GraphBackend, best_for, export_command, exports_in
-from zstgan.runtime.tensorrt_install import TensorRT
+from zstgan.runtime.backends.graphs import GraphBackend, best_for, export_command, exports_in
+from zstgan.runtime.backends.protocols import Floats, Unavailable
+from zstgan.runtime.backends.tensorrt_install import TensorRT
 
 if TYPE_CHECKING:
-    from zstgan.runtime.gpu import Buffer
+    from zstgan.runtime.backends.gpu import Buffer
 
 
 def open_tensorrt(model: ModelFolder, device: str) -> GraphBackend:

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from zstgan.errors import ZstganError
+from zstgan.io.pictures import Pixels, to_pixels, to_signal
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Export, Format
-from zstgan.pictures import Pixels, to_pixels, to_signal
-from zstgan.runtime.backend import Floats, Look, Squares, Unavailable
-from zstgan.runtime.expected import Deviation, Graph, read_cases
+from zstgan.runtime.backends.expected import Deviation, Graph, read_cases
+from zstgan.runtime.backends.protocols import Floats, Look, Squares, Unavailable
 
 Loader = Callable[[bytes], Graph]
 

@@ -1,4 +1,4 @@
-"""Runs outputs in waves of bounded size: while the networks run on one, threads decode the next and encode
+"""Runs outputs in chunks of bounded size: while the networks run on one, threads decode the next and encode
 the last."""
 
 import errno
@@ -12,17 +12,17 @@ from pathlib import Path
 import numpy as np
 
 from zstgan.errors import ZstganError
+from zstgan.io.pictures import Pixels, read_header
 from zstgan.model.style import Style
 from zstgan.native import usable_cores
-from zstgan.pictures import Pixels, read_header
 from zstgan.runtime.framing import Framed
 from zstgan.runtime.pipeline.plan import Output, Stamper, source_checksum_of
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.translator import Translator
 
 _MOST_WORKERS = 8
-_WAVE_PIXELS_PER_WORKER = 16_000_000
-_WAVE_BATCHES = 4
+_CHUNK_PIXELS_PER_WORKER = 16_000_000
+_CHUNK_BATCHES = 4
 # A photo's outputs are cut into tasks, so that workers share them and an interruption waits for few.
 _MOST_TASK_OUTPUTS = 64
 _MOST_TASK_PIXELS = 64_000_000
@@ -33,7 +33,7 @@ _Reading = list[tuple[Task, Future[tuple[Framed, str]]]]
 _Writing = list[tuple[Task, Future[None] | ZstganError]]
 
 
-class Waves:
+class PipelinedExecutor:
     def __init__(
         self, translator: Translator, settings: Settings, by_source: Mapping[Path, Settings], stamper: Stamper
     ) -> None:
@@ -45,7 +45,7 @@ class Waves:
 
     def run(self, outputs: Iterable[Output]) -> Generator[tuple[Task, ZstganError | None]]:
         """Yields each task as it ends, with its error if it failed."""
-        readings = map(self._start_reading, self._waves(outputs))
+        readings = map(self._start_reading, self._chunks(outputs))
         writing: _Writing = []
         try:
             for reading, _started_early in pairwise(chain(readings, [[]])):
@@ -55,17 +55,19 @@ class Waves:
         finally:
             self._pool.shutdown(cancel_futures=True)
 
-    def _waves(self, outputs: Iterable[Output]) -> Iterator[list[Task]]:
-        most_tasks = max(_WAVE_BATCHES * self._settings.batch_size, self._workers)
-        wave: list[Task] = []
+    def _chunks(self, outputs: Iterable[Output]) -> Iterator[list[Task]]:
+        most_tasks = max(_CHUNK_BATCHES * self._settings.batch_size, self._workers)
+        chunk: list[Task] = []
         held = 0
         for task, pixels in self._tasks(outputs):
-            if wave and (len(wave) == most_tasks or held + pixels > _WAVE_PIXELS_PER_WORKER * self._workers):
-                yield wave
-                wave, held = [], 0
-            wave.append(task)
+            if chunk and (
+                len(chunk) == most_tasks or held + pixels > _CHUNK_PIXELS_PER_WORKER * self._workers
+            ):
+                yield chunk
+                chunk, held = [], 0
+            chunk.append(task)
             held += pixels
-        yield wave
+        yield chunk
 
     def _tasks(self, outputs: Iterable[Output]) -> Iterator[tuple[Task, int]]:
         """With about the number of pixels that each holds at a time."""
@@ -76,10 +78,10 @@ class Waves:
             all_outputs = list(group)
             for start in range(0, len(all_outputs), count):
                 task = all_outputs[start : start + count]
-                yield task, full + small * sum(len(output.drawing.styles) for output in task)
+                yield task, full + small * sum(len(output.spec.styles) for output in task)
 
-    def _start_reading(self, wave: list[Task]) -> _Reading:
-        return [(task, self._pool.submit(self._read, task[0].source, _threads_each(wave))) for task in wave]
+    def _start_reading(self, chunk: list[Task]) -> _Reading:
+        return [(task, self._pool.submit(self._read, task[0].source, _threads_each(chunk))) for task in chunk]
 
     def _read(self, source: Path, threads: int) -> tuple[Framed, str]:
         settings = self._by_source[source]
@@ -97,7 +99,7 @@ class Waves:
             except ZstganError as error:
                 writing.append((task, error))
                 continue
-            styles = tuple(style for output in task for style in output.drawing.styles)
+            styles = tuple(style for output in task for style in output.spec.styles)
             alike[photo.shape, styles].append((task, photo, source_checksum))
 
         for (_, styles), group in alike.items():
@@ -120,10 +122,10 @@ class Waves:
         return self._translator.redraw(photos, styles, self._settings)
 
     def _write(self, task: Task, photo: Framed, source_checksum: str, results: Pixels, threads: int) -> None:
-        for _, drawing, path in task:
-            own, results = results[: len(drawing.styles)], results[len(drawing.styles) :]
+        for _, spec, path in task:
+            own, results = results[: len(spec.styles)], results[len(spec.styles) :]
             with naming_failure(path):
-                drawing.write(photo, own, path, self._stamper.stamp(source_checksum, drawing), threads)
+                spec.write(photo, own, path, self._stamper.stamp(source_checksum, spec), threads)
 
 
 @contextmanager
@@ -139,8 +141,8 @@ def naming_failure(path: Path) -> Iterator[None]:
         raise ZstganError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def _threads_each(wave: Sequence[object]) -> int:
-    return max(1, usable_cores() // len(wave))
+def _threads_each(chunk: Sequence[object]) -> int:
+    return max(1, usable_cores() // len(chunk))
 
 
 def _finish(writing: _Writing) -> Iterator[tuple[Task, ZstganError | None]]:

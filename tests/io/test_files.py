@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from zstgan.files import replacing
+from zstgan.io.files import replacing
 
 
 def test_what_a_killed_writer_left_is_cleared_once_it_is_stale(tmp_path):

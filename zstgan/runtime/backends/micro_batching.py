@@ -1,4 +1,4 @@
-"""Carries a batch through a GPU in parts, so that one part's copies overlap another's computation."""
+"""Runs a batch on a GPU in parts, on CUDA streams, so that one part's copies overlap another's computation."""
 
 import threading
 from collections.abc import Callable
@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from zstgan.errors import ZstganError
+from zstgan.io.pictures import Pixels
 from zstgan.nets.devices import upload
 from zstgan.ops.cuda_graphs import GraphCapture, GraphedFunction, uses_graphs
-from zstgan.pictures import Pixels
-from zstgan.runtime.backend import Floats
+from zstgan.runtime.backends.protocols import Floats
 
 _PART_PIXELS = 32 * 128 * 128
 
@@ -18,11 +18,11 @@ Paint = Callable[[tuple[Tensor, ...]], Tensor]
 """[N, H, W, 3] pixels, K styles and any more inputs of N rows to [N, K, H, W, 3] pixels, on the device."""
 
 
-class Conveyor:
+class MicroBatcher:
     def __init__(self, paint: Paint, device: torch.device) -> None:
         self._paint, self._device = paint, device
         self._part_pixels = _PART_PIXELS
-        self._replayer: Paint | None = None
+        self._graphed: Paint | None = None
         self._streams: tuple[torch.cuda.Stream, torch.cuda.Stream] | None = None
         self._lock = threading.Lock()
 
@@ -33,9 +33,9 @@ class Conveyor:
             while True:
                 part = min(count, max(1, self._part_pixels // (height * width)))
                 try:
-                    return self._carry(pixels, styles, part, *more)
+                    return self._run(pixels, styles, part, *more)
                 except torch.OutOfMemoryError:
-                    self._replayer = None  # Its graphs hold memory.
+                    self._graphed = None  # Its graphs hold memory.
                 if part == 1:
                     raise ZstganError(
                         f"{self._device} has too little free memory for one picture of {width} x {height}. "
@@ -43,7 +43,7 @@ class Conveyor:
                     )
                 self._part_pixels = part // 2 * height * width
 
-    def _carry(self, pixels: Pixels, styles: Floats, part: int, *more: Floats) -> Pixels:
+    def _run(self, pixels: Pixels, styles: Floats, part: int, *more: Floats) -> Pixels:
         device = self._device
         self._streams = self._streams or (torch.cuda.Stream(device), torch.cuda.Stream(device))
         (inward, outward), computing = self._streams, torch.cuda.current_stream(device)
@@ -71,5 +71,5 @@ class Conveyor:
         """A large picture keeps the GPU busy without a graph, which would hold on to its memory."""
         if picture_pixels > self._part_pixels or not uses_graphs(self._device):
             return self._paint
-        self._replayer = self._replayer or GraphedFunction(self._paint, GraphCapture(self._device))
-        return self._replayer
+        self._graphed = self._graphed or GraphedFunction(self._paint, GraphCapture(self._device))
+        return self._graphed

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
-from zstgan.colour import UNDER_TRANSPARENCY, Gamut, distance_from_srgb, on_white, to_srgb
-from zstgan.decoding import PictureSource as PictureSource
-from zstgan.decoding import decode, with_picture
 from zstgan.errors import ZstganError
-from zstgan.files import replacing
-from zstgan.formats import FORMATS as FORMATS
-from zstgan.formats import SUFFIXES as SUFFIXES
-from zstgan.formats import why_unread
+from zstgan.io.colour import UNDER_TRANSPARENCY, Gamut, distance_from_srgb, on_white, to_srgb
+from zstgan.io.decoding import PictureSource as PictureSource
+from zstgan.io.decoding import decode, with_picture
+from zstgan.io.files import replacing
+from zstgan.io.formats import FORMATS as FORMATS
+from zstgan.io.formats import SUFFIXES as SUFFIXES
+from zstgan.io.formats import why_unread
 from zstgan.names import some_of
 from zstgan.native import core
 
@@ -56,12 +56,12 @@ class Header(NamedTuple):
 
 def find_pictures(folder: Path) -> list[Path]:
     """The pictures in `folder` and below, in a fixed order. Hidden files and folders are passed over."""
-    return sorted(path for path in _files_below(folder, frozenset()) if path.suffix.lower() in SUFFIXES)
+    return sorted(path for path in files_below(folder) if path.suffix.lower() in SUFFIXES)
 
 
 def unread_pictures_note(folder: Path) -> str | None:
     """A line for the user that names what `find_pictures` leaves out: RAW, PSD, JPEG XL, SVG and the like."""
-    unread = sorted(path for path in _files_below(folder, frozenset()) if why_unread(path.suffix))
+    unread = sorted(path for path in files_below(folder) if why_unread(path.suffix))
     if not unread:
         return None
     names = some_of((str(path.relative_to(folder)) for path in unread), 10)
@@ -69,14 +69,14 @@ def unread_pictures_note(folder: Path) -> str | None:
     return f"Skipped {names} in {folder}: zstgan does not read {kinds} files. Export them as JPEG or PNG."
 
 
-def _files_below(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+def files_below(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     if (real := folder.resolve()) in above:  # A link leads back up.
         return
     for path in folder.iterdir():
         if path.name.startswith(".") or path.name in _SYSTEM_FOLDERS:
             continue
         if path.is_dir():
-            yield from _files_below(path, above | {real})
+            yield from files_below(path, above | {real})
         else:
             yield path
 

@@ -11,8 +11,8 @@ import torch
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.nets.devices import choose_device
-from zstgan.runtime.backend import Floats
-from zstgan.runtime.graphs import GraphBackend, best_for, exports_in
+from zstgan.runtime.backends.graphs import GraphBackend, best_for, exports_in
+from zstgan.runtime.backends.protocols import Floats
 
 
 class TorchScriptGraph:

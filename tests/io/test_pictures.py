@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms, PngImagePlugin
 
 from zstgan import ZstganError
-from zstgan.decoding import MOST_FILE_BYTES
-from zstgan.formats import result_suffix
-from zstgan.pictures import (
+from zstgan.io.decoding import MOST_FILE_BYTES
+from zstgan.io.formats import result_suffix
+from zstgan.io.pictures import (
     Original,
     find_pictures,
     read_header,

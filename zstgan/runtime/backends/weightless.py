@@ -3,9 +3,9 @@
 import numpy as np
 import safetensors.numpy
 
-from zstgan.hub import pretrained_file
+from zstgan.io.hub import pretrained_file
 from zstgan.model.folder import ModelFolder
-from zstgan.runtime.onnx_backend import OnnxGraph
+from zstgan.runtime.backends.onnx import OnnxGraph
 
 
 def open_weightless(model: ModelFolder, name: str) -> OnnxGraph:

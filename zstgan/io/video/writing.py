@@ -11,13 +11,13 @@ import numpy as np
 from av.container import OutputContainer
 from PIL import Image
 
-from zstgan.colour import on_white
 from zstgan.errors import ZstganError
-from zstgan.files import replacing
-from zstgan.video import CONTAINERS, STAMP_PREFIX
-from zstgan.video.frames import Converter, Layout
-from zstgan.video.reading import Frame, Timing
-from zstgan.video.sound import SoundTrack
+from zstgan.io.colour import on_white
+from zstgan.io.files import replacing
+from zstgan.io.video import CONTAINERS, STAMP_PREFIX
+from zstgan.io.video.frames import Converter, Layout
+from zstgan.io.video.reading import Frame, Timing
+from zstgan.io.video.sound import SoundTrack
 
 # With B-frames, MP4 would get the length of a clip with a variable frame rate wrong.
 _H264 = {"crf": "16", "preset": "veryfast", "bf": "0"}

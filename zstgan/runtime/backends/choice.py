@@ -1,0 +1,70 @@
+"""Which backend a model gets."""
+
+import ctypes
+import re
+from contextlib import suppress
+
+from zstgan.errors import ZstganError
+from zstgan.model.folder import ModelFolder
+from zstgan.runtime.backends.protocols import Backend, StyleEncoders, Unavailable
+
+BACKENDS = ("auto", "native", "torch", "torchscript", "onnx", "tensorrt")
+
+
+def open_backend(model: ModelFolder, name: str, device: str) -> Backend:
+    if name not in BACKENDS:
+        raise ZstganError(f"There is no backend '{name}'. Choose from: {', '.join(BACKENDS)}.")
+    if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,3})?", device):
+        raise ZstganError(f"There is no device '{device}'. Choose auto, cpu, cuda or cuda:N.")
+    if name != "auto":
+        return _open_named(model, name, device)
+    if device == "cpu" or (device == "auto" and not _has_gpu_driver()):
+        return _open_named(model, "native", "cpu")
+    for faster in ("tensorrt", "onnx"):
+        with suppress(Unavailable):
+            return _open_named(model, faster, "cuda" if device == "auto" else device)
+    backend = _open_named(model, "torch", device)
+    return _open_named(model, "native", "cpu") if backend.device == "cpu" else backend
+
+
+def _has_gpu_driver() -> bool:
+    """Asking torch would take longer than most translations."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
+def _open_named(model: ModelFolder, name: str, device: str) -> Backend:
+    """Each is imported only when wanted, since two of them import torch."""
+    if name == "native":
+        from zstgan.runtime.backends.native import NativeBackend
+
+        return NativeBackend(model, device)
+    if name == "tensorrt":
+        from zstgan.runtime.backends.tensorrt import open_tensorrt
+
+        return open_tensorrt(model, device)
+    if name == "onnx":
+        from zstgan.runtime.backends.onnx import open_onnx
+
+        return open_onnx(model, device)
+    if name == "torchscript":
+        from zstgan.runtime.backends.torchscript import open_torchscript
+
+        return open_torchscript(model, device)
+    from zstgan.runtime.backends.torch import TorchBackend
+
+    return TorchBackend(model, device)
+
+
+def open_style_encoders(model: ModelFolder) -> StyleEncoders:
+    """An export carries its own, which need neither torch nor the network."""
+    if model.manifest.exports:
+        from zstgan.runtime.backends.onnx import OnnxStyleEncoders
+
+        return OnnxStyleEncoders(model)
+    from zstgan.runtime.backends.native import StoredStyleEncoders
+
+    return StoredStyleEncoders(model)

@@ -1,0 +1,13 @@
+"""The finder of the backends that have none of their own."""
+
+from zstgan.model.folder import ModelFolder
+from zstgan.runtime.backends.protocols import Look
+
+
+def open_cpu_finder(model: ModelFolder) -> Look:
+    """On ONNX Runtime, which needs no torch."""
+    from zstgan.runtime.backends.graphs import as_look
+    from zstgan.runtime.backends.onnx import open_on_cpu
+    from zstgan.runtime.backends.weightless import open_weightless
+
+    return as_look((open_on_cpu if model.manifest.exports else open_weightless)(model, "finder"))

@@ -1,0 +1,58 @@
+"""What a backend does."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zstgan.errors import ZstganError
+from zstgan.io.pictures import Pixels, to_signal
+
+Floats = NDArray[np.float32]
+Look = Callable[[Pixels], Floats]
+"""The finder network: [N, H, W, 3] pixels to what `nets.finder.Finder.forward` packs."""
+
+
+class Squares(NamedTuple):
+    """Subjects as the networks take them."""
+
+    pictures: Pixels
+    """[N, S, S, 3]."""
+    masks: Floats
+    """[N, S, S], from 0 to 1."""
+    parts: Floats
+    """[N, parts, S / 8, S / 8]."""
+
+    def inputs(self) -> dict[str, Floats]:
+        """As graphs take them."""
+        return {"picture": to_signal(self.pictures), "mask": self.masks[:, None], "parts": self.parts}
+
+
+class Unavailable(ZstganError):
+    """This folder or this machine lacks what a backend needs. Unlike damage, `auto` passes over it."""
+
+
+class Backend(Protocol):
+    """Runs the content encoder, the generator and the finder."""
+
+    name: str
+    device: str
+
+    def redraw(self, pixels: Pixels, styles: Floats) -> Pixels:
+        """N pictures of one shape, each in all K styles: [K, N, H, W, 3]. Content is encoded once."""
+
+    def redraw_subjects(self, squares: Squares, styles: Floats, keep: float) -> Pixels:
+        """The same for a model with a finder: [K, N, S, S, 3]."""
+
+    def open_finder(self) -> Look: ...
+
+
+class StyleEncoders(Protocol):
+    """Runs E_v and E_a."""
+
+    def from_pictures(self, pixels: Pixels) -> Floats: ...
+
+    def from_squares(self, squares: Squares) -> Floats: ...
+
+    def from_descriptions(self, descriptions: Floats, noise: Floats) -> Floats: ...
