@@ -227,7 +227,13 @@ _PAPER_ADAM: dict[str, Any] = {
 PRESETS = {
     "edge": Recipe(
         architecture=Architecture(
-            size=256, family="subject", content_blocks=0, style_size=416, unit_styles=False, guide=DINOV2
+            size=256,
+            family="subject",
+            content_blocks=0,
+            style_size=416,
+            unit_styles=False,
+            guide=DINOV2,
+            guide_depths=(1 / 2, 1),
         ),
         align=AlignRecipe(anchor_gain=1.4),
         translate=TranslateRecipe(
@@ -242,6 +248,7 @@ PRESETS = {
             perceptual_weight=3.0,
             parts_weight=25.0,
             guide_weight=60.0,
+            guide_mean_share=1.0,
             traits_weight=15.0,
             layout_weight=30.0,
             layout_kept=0.8,
