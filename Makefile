@@ -2,10 +2,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 WERROR ?= OFF
+TEST_WORKERS ?= 2
 DEMO_TEXT ?= this flower has bright yellow petals and a yellow center
 
 BIN := $(abspath $(VENV))/bin
-INSTALLED := $(BIN)/zstgan-cli $(BIN)/pytest
+INSTALLED := $(BIN)/zstgan-cli $(BIN)/pytest $(BIN)/lint-imports
 CXX_SOURCES := $(shell find csrc tests -name '*.h' -o -name '*.hpp' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 FIND_PHOTO := from importlib.resources import files; print(files("sklearn.datasets.images") / "flower.jpg")
 
@@ -26,11 +27,12 @@ demo: core
 		--model flowers --text "$(DEMO_TEXT)" --out demo --overwrite
 
 test: core
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n $(TEST_WORKERS) --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 	$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
 

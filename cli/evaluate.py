@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import BadParameter, Option
 
 from zstgan.cli import options, photos
+from zstgan.cli.flags import with_flags
 from zstgan.cli.terminal import Terminal
 from zstgan.errors import ZstganError
+from zstgan.extras import require_extra
 
 if TYPE_CHECKING:
     from zstgan.evaluation.tables import Table
@@ -46,6 +48,7 @@ def evaluate(
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Score a model on the classes that it never trained on, and write a report."""
+    require_extra("train", "Evaluating")
     from zstgan import evaluation
     from zstgan.evaluation.parts import chosen_parts
     from zstgan.evaluation.report import METRICS_FILE, REPORT_FILE
@@ -55,7 +58,7 @@ def evaluate(
     try:
         chosen_parts(only, has_others=others is not None)
     except ZstganError as error:
-        raise BadParameter(str(error)) from error
+        raise BadParameter(with_flags(str(error))) from error
     keep_freed_memory()
     with Terminal() as terminal:
         translator = photos.load_translator(model, backend, device, terminal)

@@ -7,6 +7,7 @@ from typer import BadParameter, Option
 
 from zstgan.cli import options
 from zstgan.cli.terminal import Terminal, command_line
+from zstgan.extras import require_extra
 from zstgan.model.manifest import Precision
 
 
@@ -25,6 +26,7 @@ def export(
     """Write a folder that works offline, without torch and from C++, and check it against PyTorch."""
     if max_size is not None and not trt:
         raise BadParameter("--max-size limits only TensorRT engines. Add --trt.")
+    require_extra("train", "Exporting")
     from zstgan.export import export as export_model
 
     with Terminal() as terminal:

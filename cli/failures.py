@@ -2,6 +2,7 @@
 
 import re
 
+from zstgan.cli.flags import with_flags
 from zstgan.errors import ZstganError
 
 # torch, ONNX Runtime, safetensors, the loader and threading each say it in their own way.
@@ -15,7 +16,7 @@ _OUT_OF_MEMORY = re.compile(
 def explain(error: BaseException) -> str | None:
     """None for an exit, and for a fault of our own, which deserves its traceback."""
     if isinstance(error, ZstganError):
-        return str(error)
+        return with_flags(str(error))
     if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error)):
         return "There is too little memory. Close other programs, or use smaller pictures or batches."
     if isinstance(error, OSError):

@@ -12,10 +12,12 @@ from zstgan.cli import data_options
 from zstgan.cli.terminal import Terminal
 from zstgan.config import Recipe
 from zstgan.errors import ZstganError
+from zstgan.extras import missing_extra
 from zstgan.io.files import cache_folder
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import builtin_names, open_model
 from zstgan.names import some_of
+from zstgan.native import core
 
 if TYPE_CHECKING:
     from zstgan.data.selection import Selection
@@ -108,8 +110,6 @@ def _describe_model(model: ModelFolder) -> dict[str, str]:
 
 
 def _describe_install() -> dict[str, str]:
-    from zstgan import ops
-
     try:
         default = str(open_model().path)
     except ZstganError as error:
@@ -120,11 +120,19 @@ def _describe_install() -> dict[str, str]:
         "torch": _version_of("torch"),
         "ONNX Runtime": _version_of("onnxruntime", "onnxruntime-gpu"),
         "TensorRT": _version_of("tensorrt", "tensorrt-rtx"),
-        **ops.describe_kernels(),
+        **_describe_kernels(),
         "Built-in models": ", ".join(builtin_names()) or "none",
         "Default model": default,
         "Cache": str(cache_folder()),
     }
+
+
+def _describe_kernels() -> dict[str, str]:
+    if advice := missing_extra("train", "Training", only="torch"):
+        return {"CPU kernels": core.instruction_set(), "Extras": advice}
+    from zstgan import ops
+
+    return ops.describe_kernels()
 
 
 def _version_of(*packages: str) -> str:

@@ -7,7 +7,7 @@ from typer import Option
 from zstgan.cli import options, photos
 from zstgan.cli.failures import explain
 from zstgan.cli.terminal import Terminal
-from zstgan.errors import ZstganError
+from zstgan.extras import require_extra
 
 
 def serve(
@@ -17,14 +17,10 @@ def serve(
     device: options.Device = "auto",
 ) -> None:
     """Try a model on a page in your browser. Only this machine can reach it."""
-    try:
-        from zstgan.ui import server
-        from zstgan.ui.studio import Studio
-        from zstgan.ui.uploads import Uploads
-    except ModuleNotFoundError as error:
-        raise ZstganError(
-            f'The page needs {error.name}, from the ui extra. In zstgan\'s folder, run: pip install ".[ui]"'
-        ) from error
+    require_extra("ui", "The page")
+    from zstgan.ui import server
+    from zstgan.ui.studio import Studio
+    from zstgan.ui.uploads import Uploads
 
     with server.listen(port) as listener:
         with Terminal() as terminal:

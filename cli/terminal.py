@@ -12,6 +12,7 @@ from typing import Any, Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from zstgan.cli.flags import with_flags
 from zstgan.errors import ZstganWarning
 from zstgan.reporting import Reporter
 
@@ -29,7 +30,7 @@ def _printable(message: str) -> str:
 
 
 def complain(message: str) -> None:
-    _console(stderr=True).print(f"Error: {_printable(message)}", style="red")
+    _console(stderr=True).print(f"Error: {_printable(with_flags(message))}", style="red")
 
 
 def command_line(*words: object) -> str:
@@ -74,7 +75,7 @@ class Terminal(Reporter):
             self._bar.stop()
 
     def say(self, message: str) -> None:
-        self._console.print(_printable(message))
+        self._console.print(_printable(with_flags(message)))
 
     def progress(
         self, task: str, fraction: float, *, seconds_left: float | None = None, detail: str = ""

@@ -10,6 +10,7 @@ from typer import BadParameter, Option
 from zstgan.cli import data_options, options
 from zstgan.cli.terminal import Terminal, command_line
 from zstgan.config import Recipe, amend, load_recipe
+from zstgan.extras import require_extra
 
 
 def train(
@@ -39,6 +40,7 @@ def train(
         chosen = load_recipe(suitable if preset == "edge" else preset, config)
         return chosen if batch_size is None else amend(chosen, {"translate": {"batch_size": batch_size}})
 
+    require_extra("train", "Training")
     from zstgan import training
 
     with Terminal() as terminal:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-
-import filelock
+from typing import NoReturn
 
 from zstgan.errors import ZstganError
 from zstgan.io.files import fingerprint
+from zstgan.io.locks import locked_folder
 from zstgan.model.folder import MANIFEST_FILE, ModelFolder, anonymous, publish, store_file
 from zstgan.model.manifest import FORMAT_VERSION, Export
 from zstgan.reporting import Reporter
@@ -38,7 +38,7 @@ class Destination:
         old, new = earlier.manifest, self._manifest
         same_weights = old.files.get("weights") == new.files.get("weights")
         if old.style_space != new.style_space or not (same_weights or old.exports):
-            raise ZstganError(f"{earlier.path} holds another model. Export to another --out.")
+            raise ZstganError(f"{earlier.path} holds another model. Export to another `out`.")
         if not same_weights:
             reporter.say(f"The model has trained further, so these go: {', '.join(old.exports)}.")
             return
@@ -89,11 +89,10 @@ class Destination:
 @contextmanager
 def claim(folder: Path, source: ModelFolder, reporter: Reporter) -> Iterator[Destination]:
     if (folder / CHECKPOINT_FILE).exists():
-        raise ZstganError(f"{folder} is a training run. Export to another --out.")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
-    except filelock.Timeout as error:
-        raise ZstganError(f"Another command is writing to {folder}. Wait, or use another --out.") from error
-    with lock:
+        raise ZstganError(f"{folder} is a training run. Export to another `out`.")
+
+    def refuse() -> NoReturn:
+        raise ZstganError(f"Another command is writing to {folder}. Wait, or use another `out`.")
+
+    with locked_folder(folder, refuse):
         yield Destination(folder, source, reporter)

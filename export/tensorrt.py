@@ -22,7 +22,7 @@ def plan_engines(tensorrt: TensorRT, manifest: Manifest, max_size: int | None) -
     if max_size is None:
         max_size = max(least, min(4 * size, 2048))
     if not least <= max_size <= MOST_MAX_SIZE:
-        raise ZstganError(f"--max-size must be from {least} to {MOST_MAX_SIZE} for this model.")
+        raise ZstganError(f"`max_size` must be from {least} to {MOST_MAX_SIZE} for this model.")
     max_size += -max_size % stride
     return tensorrt.describe(min(max(_BATCH_PIXELS // max_size**2, 1), _MOST_BATCH), max_size)
 

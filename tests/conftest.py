@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 from zstgan import _core
 from zstgan.config import DEIT, PRESETS, amend
 from zstgan.data.drawn import write_drawn_set
+from zstgan.io.locks import locked_folder
 
 SMALL_PARTS = {"parts": 3, "part_size": 4, "guide": DEIT}
 
@@ -28,10 +30,27 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def drawn(tmp_path_factory):
-    root = tmp_path_factory.mktemp("data") / "drawn"
-    write_drawn_set(root, per_class=12, size=64)
-    return root
+def built_once(tmp_path_factory):
+    """`built_once(name, build)` is a folder that `build` fills once for all workers. Copy it to change it."""
+    base = tmp_path_factory.getbasetemp()
+    common = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "built"
+
+    def folder(name, build):
+        place = common / name
+        place.mkdir(parents=True, exist_ok=True)
+        with locked_folder(place):
+            if not (place / "done").exists():
+                shutil.rmtree(place / name, ignore_errors=True)  # Left by a build that failed.
+                build(place / name)
+                (place / "done").touch()
+        return place / name
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def drawn(built_once):
+    return built_once("drawn", lambda root: write_drawn_set(root, per_class=12, size=64))
 
 
 @pytest.fixture(scope="session")
@@ -49,7 +68,7 @@ def tiny():
 
 
 @pytest.fixture(scope="session")
-def trained(drawn, tmp_path_factory):
+def trained(drawn, built_once):
     """The folder of a small model that has learned the drawn set from its captions."""
     from zstgan.training import train
 
@@ -59,24 +78,40 @@ def trained(drawn, tmp_path_factory):
         "translate": {"steps": 200},
         "subject_steps": 120,
     }
-    return train(drawn, tmp_path_factory.mktemp("trained"), recipe=amend(PRESETS["small"], changes)).path
+    return built_once("trained", lambda out: train(drawn, out, recipe=amend(PRESETS["small"], changes)))
 
 
 @pytest.fixture(scope="session")
-def paper_model(drawn, tiny, tmp_path_factory):
-    """The folder of a barely trained paper model that takes attributes."""
+def tiny_model(drawn, tiny, built_once):
+    """`tiny_model(preset)` is the folder of a barely trained model that takes attributes."""
     from zstgan.training import train
 
-    return train(
-        drawn, tmp_path_factory.mktemp("paper"), recipe=tiny["paper"], descriptions="attributes"
-    ).path
+    return lambda preset: built_once(
+        preset, lambda out: train(drawn, out, recipe=tiny[preset], descriptions="attributes")
+    )
 
 
 @pytest.fixture(scope="session")
-def exported(trained, tmp_path_factory):
+def paper_model(tiny_model):
+    return tiny_model("paper")
+
+
+@pytest.fixture(scope="session")
+def tiny_export(tiny_model, built_once):
+    """`tiny_export(preset, precision)` is the folder of that model's ONNX and TorchScript graphs."""
     from zstgan.export import export
 
-    return export(trained, tmp_path_factory.mktemp("exported")).path
+    return lambda preset, precision: built_once(
+        f"{preset}_{precision}",
+        lambda out: export(tiny_model(preset), out, torchscript=True, precision=precision),
+    )
+
+
+@pytest.fixture(scope="session")
+def exported(trained, built_once):
+    from zstgan.export import export
+
+    return built_once("exported", lambda out: export(trained, out))
 
 
 @pytest.fixture(params=_core.instruction_sets())

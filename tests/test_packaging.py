@@ -43,6 +43,12 @@ def test_every_imported_package_is_a_declared_dependency():
     assert not undeclared
 
 
+def test_every_dependency_has_a_lower_bound():
+    groups = [PROJECT["dependencies"], *PROJECT["optional-dependencies"].values()]
+    unbounded = {name for names in groups for name in names if not re.match(r"[\w.-]+[>~=]=", name)}
+    assert unbounded == {"zstgan[train,ui,video]"}
+
+
 def test_command_runs_from_another_directory(tmp_path):
     command = [Path(sysconfig.get_path("scripts"), "zstgan-cli"), "--help"]
     assert "translate" in subprocess.check_output(command, cwd=tmp_path, text=True)

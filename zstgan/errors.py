@@ -4,7 +4,10 @@ from pydantic import ValidationError
 
 
 class ZstganError(Exception):
-    """Its message names the cause and, where there is one, the fix."""
+    """Its message names the cause and, where there is one, the fix.
+
+    It names an option as Python takes it, in backquotes. `cli.flags` rewords that for the command line.
+    """
 
 
 class NoSubject(ZstganError):

@@ -74,7 +74,7 @@ def test_a_second_run_into_one_folder_waits_and_sees_the_firsts_results(folder, 
     with Path("out/translations.csv").open() as table:
         targets = [row["target"] for row in csv.DictReader(table)]
     if folder == "rose":
-        assert "--overwrite" in str(endings[0]) and targets == ["rose"] * 3
+        assert "`overwrite=True`" in str(endings[0]) and targets == ["rose"] * 3
     else:
         assert targets == ["clematis"] * 3 + ["rose"] * 3
 

@@ -35,8 +35,8 @@ def take(drawn, root, counts):
 
 
 @pytest.fixture(scope="module")
-def parent(drawn, tiny, tmp_path_factory):
-    return train(drawn, tmp_path_factory.mktemp("parent"), recipe=tiny["small"], descriptions="attributes")
+def parent(tiny_model):
+    return ModelFolder.open(tiny_model("small"))
 
 
 def test_a_small_uneven_set_with_a_broken_picture_trains(drawn, tiny, tmp_path):

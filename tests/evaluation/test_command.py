@@ -106,7 +106,7 @@ def test_another_evaluation_is_replaced_only_when_asked(cli, paper_model, drawn)
     assert run().returncode == run().returncode == 0
     refused = run("--seed", 1)
     assert (refused.returncode, seed()) == (1, 0)
-    assert "`overwrite`" in refused.stderr
+    assert "--overwrite" in refused.stderr
     assert (run("--seed", 1, "--overwrite").returncode, seed()) == (0, 1)
 
     Path("scores/report.html").write_text("my own page")

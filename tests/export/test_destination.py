@@ -11,8 +11,8 @@ from zstgan.runtime.backends.expected import read_cases, write_cases
 
 
 @pytest.fixture
-def folder(exports, tmp_path):
-    return shutil.copytree(exports["paper", "fp32"], tmp_path / "export")
+def folder(tiny_export, tmp_path):
+    return shutil.copytree(tiny_export("paper", "fp32"), tmp_path / "export")
 
 
 def contents(folder):

@@ -23,9 +23,9 @@ def tensorrt():
 
 
 @pytest.fixture(scope="module", params=[("edge", "fp16"), ("paper", "fp32")], ids="-".join)
-def engines(request, tensorrt, exports, tmp_path_factory):
+def engines(request, tensorrt, tiny_export, tmp_path_factory):
     """An export that was given engines where it stands, as on the machine that it was shipped to."""
-    folder = shutil.copytree(exports[request.param], tmp_path_factory.mktemp("engines") / "model")
+    folder = shutil.copytree(tiny_export(*request.param), tmp_path_factory.mktemp("engines") / "model")
     model = export(folder, folder, tensorrt=True, precision=request.param[1])
     [name] = (name for name in model.manifest.exports if name.startswith("tensorrt"))
     return model, name
@@ -86,7 +86,7 @@ def test_a_large_batch_is_split_and_a_large_picture_names_the_flag():
     batches = [batch["picture"] for batch in within_profile({"picture": pictures}, limits)]
     assert [len(batch) for batch in batches] == [4, 1]
     assert np.array_equal(np.concatenate(batches), pictures)
-    with pytest.raises(ZstganError, match="--trt --max-size 24"):
+    with pytest.raises(ZstganError, match="`tensorrt=True` and `max_size=24`"):
         within_profile({"picture": np.zeros((1, 3, 8, 24), np.float32)}, limits)
 
 
@@ -95,5 +95,5 @@ def test_with_no_tensorrt_the_install_command_is_named(cli, paper_model, tmp_pat
         monkeypatch.setitem(sys.modules, module, None)
     ending = cli("export", "--model", paper_model, "--trt")
     assert ending.returncode == 1
-    assert "pip install tensorrt" in ending.stderr
+    assert 'pip install ".[tensorrt]"' in ending.stderr
     assert not list(tmp_path.iterdir())

@@ -83,5 +83,5 @@ def test_parts_shrink_until_they_fit_and_stay_small():
 
 
 def test_a_picture_that_cannot_fit_is_refused():
-    with pytest.raises(ZstganError, match=r"one picture of 16 x 8\. Use a smaller --size"):
+    with pytest.raises(ZstganError, match=r"one picture of 16 x 8\. Use a smaller `size`"):
         Cramped(room=0).redraw(pictures(3, 8, 16), None)

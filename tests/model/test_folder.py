@@ -43,6 +43,12 @@ def test_stored_styles_of_other_classes_are_named(folder):
         Translator.load(folder).style(name="one")
 
 
+def test_a_manifest_with_the_field_preprocessing_opens(folder):
+    expected = ModelFolder.open(folder).manifest
+    edit_manifest(folder, preprocessing={"centre": 127.5, "scale": 127.5})
+    assert ModelFolder.open(folder).manifest == expected
+
+
 def test_the_newest_run_is_the_default_model(paper_model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for age, name in enumerate(["b", "a", "c"]):

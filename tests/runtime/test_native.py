@@ -47,7 +47,7 @@ translator, small = (Translator.load(model, device="cpu") for model in ("flowers
 def translate():
     styles = [translator.style(like=photo), translator.style(text="yellow petals")]
     results = translator.translate_each(photo, styles, strength=0.5)
-    return results, small.translate(photo, small.style(name="rose"))
+    return results, small.translate(photo, small.style(like=photo), strength=0.5)
 
 expected = translate()
 assert "torch" not in sys.modules

@@ -56,7 +56,7 @@ def test_the_subject_is_redrawn_and_the_rest_is_the_photos_own(translator, blue)
 
 def test_a_photo_with_no_subject_comes_back_unchanged_and_the_others_are_done(translator, blue):
     assert translator.find(TEMPLE) == []
-    with pytest.warns(NoSubjectWarning, match="finds no subject.*--box") as caught:
+    with pytest.warns(NoSubjectWarning, match="finds no subject.*`box`") as caught:
         temple, flower = translator.translate([TEMPLE, FLOWER], blue)
     assert [warning.filename for warning in caught] == [__file__]
     assert not changed(temple, TEMPLE).any() and changed(flower, FLOWER).any()
@@ -64,9 +64,9 @@ def test_a_photo_with_no_subject_comes_back_unchanged_and_the_others_are_done(tr
 
 def test_the_model_that_would_fit_is_named():
     birds = Translator.load("birds", device="cpu")
-    with pytest.warns(NoSubjectWarning, match="use --model flowers"):
+    with pytest.warns(NoSubjectWarning, match='use `model="flowers"`'):
         birds.translate(FLOWER, birds.style(name=birds.classes[0]))
-    with pytest.raises(NoSubject, match="use --model flowers"):
+    with pytest.raises(NoSubject, match='use `model="flowers"`'):
         birds.style(like=FLOWER)
 
 
@@ -149,7 +149,7 @@ def test_an_example_with_no_subject_is_refused_unless_its_folder_has_others(tran
     flower, temple = tmp_path / "flower.png", tmp_path / "temple.png"
     FLOWER.save(flower, compress_level=0)
     TEMPLE.save(temple, compress_level=0)
-    with pytest.raises(NoSubject, match=r"temple\.png.*--whole"):
+    with pytest.raises(NoSubject, match=r"temple\.png.*`whole=True`"):
         translator.style(like=[flower, temple])
     with pytest.warns(NoSubjectWarning, match=r"temple\.png"):
         assert np.array_equal(translator.style(like=tmp_path).vector, translator.style(like=flower).vector)
@@ -161,7 +161,7 @@ def test_an_example_with_no_subject_is_refused_unless_its_folder_has_others(tran
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"size": 128}, "--model flowers-small"),
+        ({"size": 128}, '`model="flowers-small"`'),
         ({"keep": 1.5}, "from 0 to 1"),
         ({"keep": float("nan")}, "from 0 to 1"),
         ({"box": (1, 2, 3)}, "four numbers"),

@@ -49,8 +49,6 @@ def test_it_listens_on_this_machine_alone_and_names_a_taken_port(cli):
 
 def test_a_missing_extra_names_the_line_that_installs_it(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    monkeypatch.delitem(sys.modules, "zstgan.ui.server")
-    monkeypatch.delattr("zstgan.ui.server")
     ending = cli("serve")
     assert ending.returncode == 1 and 'pip install ".[ui]"' in ending.stderr
 

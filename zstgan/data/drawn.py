@@ -6,10 +6,10 @@ import random
 from itertools import product
 from pathlib import Path
 
-from filelock import FileLock
 from PIL import Image, ImageDraw
 
 from zstgan.io.files import cache_folder
+from zstgan.io.locks import locked_folder
 
 COLOURS = {
     "red": (220, 40, 40),
@@ -29,8 +29,7 @@ _CAPTIONS = ("a {colour} {shape}", "this {shape} is {colour}", "a {shape} painte
 def drawn_set() -> Path:
     """The drawn set in the cache, written on first use."""
     root = cache_folder() / "drawn"
-    root.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(root.with_suffix(".lock")):
+    with locked_folder(root):
         if not (root / "unseen.txt").exists():
             write_drawn_set(root)
     return root

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.io
 from numpy.typing import NDArray
 
 from zstgan.errors import ZstganError
+from zstgan.extras import require_extra
 from zstgan.io.tables import AttributeTable, read_lines
 
 XLSA_FILE = "att_splits.mat"
@@ -21,6 +21,9 @@ def find_file(folders: Iterable[Path], *names: str) -> Path | None:
 
 def read_mat(path: Path, *names: str) -> NDArray[Any]:
     """The first of the variables `names` that the file has."""
+    require_extra("train", f"Reading {path}", only="scipy")
+    import scipy.io
+
     try:
         variables = scipy.io.loadmat(path, variable_names=names)
     except Exception as error:  # SciPy raises whatever a damaged file happens to cause.

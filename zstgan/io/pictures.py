@@ -249,7 +249,7 @@ def _save(picture: Image.Image, path: Path, kind: str, stamp: str | None, **opti
         options["exif"] = exif.tobytes()
     if (longest := _LONGEST_SIDES.get(kind)) and max(picture.size) > longest:
         raise ZstganError(
-            f"Cannot write {path}: a {kind} side has at most {longest} pixels. Use --format png."
+            f'Cannot write {path}: a {kind} side has at most {longest} pixels. Use `suffix=".png"`.'
         )
     encoded = io.BytesIO()  # Writing to a file itself, Pillow may not notice that the disk is full.
     picture.save(encoded, kind, **_SAVE_OPTIONS.get(kind, {}), **options)

@@ -79,7 +79,7 @@ class ModelFolder:
 
     @property
     def name(self) -> str:
-        """As `--model` takes it."""
+        """As `open_model` takes it."""
         return self.path.name if self.path.parent == BUILTIN_FOLDER else str(self.path)
 
     def has(self, role: str) -> bool:

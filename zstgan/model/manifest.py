@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from zstgan.config import Architecture, Record
 from zstgan.model.layers import Plan
@@ -21,13 +21,6 @@ class Descriptions(Record):
     size: int
     names: tuple[str, ...] = ()
     """Of the attributes, in the order of the vector."""
-
-
-class Preprocessing(Record):
-    """The networks take and give RGB as (level - centre) / scale, in [N, 3, H, W]."""
-
-    centre: float = 127.5
-    scale: float = 127.5
 
 
 class Split(Record):
@@ -92,15 +85,22 @@ class Manifest(Record):
     format_version: int = FORMAT_VERSION
     architecture: Architecture
     plan: Plan
-    preprocessing: Preprocessing = Preprocessing()
     descriptions: Descriptions | None
     split: Split
     provenance: Provenance
     style_space: str
     """Names the style encoders' weights. A style means nothing to a model with another."""
     files: dict[str, StoredFile] = Field(default_factory=dict)
-    """By role: `weights`, `styles`, and in an export `<export>/<graph>`, `expected` and `text/...`."""
+    """By role: `weights`, `styles`, `weightless/<graph>`, `<export>/<graph>`, `expected`, `text/...`."""
     exports: dict[str, Export] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_preprocessing(cls, fields: object) -> object:
+        """Older manifests have this field, which is the same in all of them."""
+        if not isinstance(fields, dict):
+            return fields
+        return {name: value for name, value in fields.items() if name != "preprocessing"}
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """ONNX graphs that hold no weights, by which a plain model folder runs its finder and E_v without torch.
 
 Each weight is an external initialiser. Its location is `backbone/<key>` for a tensor of the backbone's
-safetensors on the hub, or `weights/<key>` for one of the folder's. `runtime.backends.weightless` supplies them.
+safetensors on the hub, or `weights/<key>` for one of the folder's. The runtime supplies them.
 """
 
 import copy
@@ -66,6 +66,8 @@ def _example(name: str, architecture: Architecture) -> dict[str, Tensor]:
     if name == "finder":
         return {"picture": torch.zeros(2, 3, 64, 96)}
     size = architecture.size
+    if not architecture.finds_subjects:
+        return {"picture": torch.zeros(2, 3, size, size)}
     return {
         "picture": torch.zeros(2, 3, size, size),
         "mask": torch.ones(2, 1, size, size),

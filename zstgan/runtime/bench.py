@@ -12,6 +12,7 @@ import numpy as np
 
 from zstgan.config import Record
 from zstgan.errors import ZstganError
+from zstgan.extras import require_extra
 from zstgan.io.pictures import Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.native import core, usable_cores
@@ -91,6 +92,7 @@ def bench(
     seconds: float = 2.0,
 ) -> Benchmark:
     """`seconds` is for each backend at each of the batch sizes 1 and `batch_size`, or as many as fit."""
+    require_extra("train", "Checking the backends against PyTorch", only="torch")
     reference = Translator(model, open_backend(model, "torch", "cpu"))
     reference.framing.check(Settings(size=size))
     side = size or model.manifest.architecture.size

@@ -92,7 +92,7 @@ class Finder:
             if model.manifest.style_space != self._model.manifest.style_space and _is_at_hand(model):
                 with suppress(ZstganError):  # It is only a hint.
                     if _finder_of(model.path).find(photo, "", threads):
-                        return f"The built-in model {model.name} finds one: use --model {model.name}."
+                        return f'The built-in model {model.name} finds one: use `model="{model.name}"`.'
         return None
 
     def packed(self, pictures: Pixels) -> NDArray[np.float32]:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from zstgan.errors import ZstganError
+from zstgan.extras import missing_extra
 from zstgan.io.formats import READ_KINDS
 from zstgan.io.pictures import files_below, find_pictures, read_header, unread_pictures_note
-from zstgan.io.video import INSTALL_PYAV, has_pyav, is_clip
+from zstgan.io.video import is_clip
 from zstgan.names import some_of
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.masks import is_saved_mask
@@ -52,9 +53,9 @@ def find_photos(
 
 def _find_clips(folder: Path, reporter: Reporter) -> list[Path]:
     clips = sorted(filter(is_clip, files_below(folder)))
-    if clips and not has_pyav():
+    if clips and (advice := missing_extra("video", "Video")):
         reporter.say(
-            f"Skipped {some_of(str(path.relative_to(folder)) for path in clips)} in {folder}. {INSTALL_PYAV}"
+            f"Skipped {some_of(str(path.relative_to(folder)) for path in clips)} in {folder}. {advice}"
         )
         return []
     return clips
@@ -74,7 +75,7 @@ def listed_sources(pictures: Sequence[Path]) -> Sources:
     """Photos of one name keep the folders that tell them apart."""
     for path in pictures:
         if path.is_dir():
-            raise ZstganError(f"{path} is a folder. Give it with --batch.")
+            raise ZstganError(f"{path} is a folder. Give it with `folder_sources`.")
     typed = {path.parent.resolve() / path.name: path for path in pictures}
     uses = Counter(path.name for path in typed)
     namesakes = [path for path in typed if uses[path.name] > 1]

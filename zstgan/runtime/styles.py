@@ -72,7 +72,7 @@ class StyleMaker:
             if not found:
                 raise NoSubject(
                     f"The model {self._model.name} finds no subject in any example of "
-                    f"{some_of(map(name_of, group))}. Choose other examples, or add --whole."
+                    f"{some_of(map(name_of, group))}. Choose other examples, or add `whole=True`."
                 )
 
     def own(self, photo: Pixels, *, whole: bool = False, name: str = "a picture") -> Floats:
@@ -82,7 +82,7 @@ class StyleMaker:
             square = core.centre_square(photo, self._architecture.size, threads=threads)
             return np.asarray(self.encoders.from_pictures(square[None])[0])
         if not (subjects := self._finder.find(photo, name, threads, whole=whole)):
-            advice = self._finder.other_model(photo, threads) or "Choose another, or add --whole."
+            advice = self._finder.other_model(photo, threads) or "Choose another, or add `whole=True`."
             raise NoSubject(f"The model {self._model.name} finds no subject in the example {name}. {advice}")
         return np.asarray(self.of_squares(squares_of(subjects[:1]))[0])
 
@@ -92,18 +92,18 @@ class StyleMaker:
     def text(self, sentence: str, seed: int | None) -> Style:
         from zstgan.text import plain_words  # Other targets need not wait for ONNX Runtime to load.
 
-        self._descriptions("captions", "--text")
+        self._descriptions("captions", "`text`")
         if not plain_words(sentence):
             raise ZstganError('The text has no words. Describe the target, as in "red petals".')
         return self._described(self._sentence_encoder([sentence])[0], sentence, seed)
 
     def attributes(self, attributes: Attributes, seed: int | None) -> Style:
-        descriptions, label = self._descriptions("attributes", "--attributes"), "attributes"
+        descriptions, label = self._descriptions("attributes", "`attributes`"), "attributes"
         if isinstance(attributes, str | os.PathLike):
             rows = read_attribute_table(Path(attributes), descriptions.names).rows
             if len(rows) != 1:
                 raise ZstganError(
-                    f"{attributes} has {len(rows)} rows of values; a target has one. See --targets."
+                    f"{attributes} has {len(rows)} rows of values; a target has one. See `read_targets`."
                 )
             [(label, attributes)] = rows.items()
         if isinstance(attributes, Mapping):
@@ -125,7 +125,7 @@ class StyleMaker:
         shape = (self._architecture.style_size,)
         if style.space != self._model.manifest.style_space or style.vector.shape != shape:
             fitting = builtin_with(style.space) if style.space != self._model.manifest.style_space else None
-            other = f"use --model {fitting}, or " if fitting else ""
+            other = f'use `model="{fitting}"`, or ' if fitting else ""
             raise ZstganError(
                 f"The style '{style.label}' was made by another model: "
                 f"{other}make it again with {self._model.name}."
@@ -170,7 +170,7 @@ class StyleMaker:
         descriptions = self._model.manifest.descriptions
         if descriptions is None or descriptions.kind != kind:
             raise ZstganError(
-                f"{option} needs a model trained with {kind}, and this one was not. Use --like or --class."
+                f"{option} needs a model trained with {kind}, and this one was not. Use `like` or `name`."
             )
         return descriptions
 

@@ -54,7 +54,7 @@ class Subjects:
             other = small if small in builtin_names() else "flowers-small"
             raise ZstganError(
                 f"The model {self._model.name} redraws each subject at {self._size} px, whatever the photo's "
-                f"size. Leave out --size, or use --model {other}."
+                f'size. Leave out `size`, or use `model="{other}"`.'
             )
 
     def frame(self, photo: Photo, settings: Settings, threads: int) -> Scene:
@@ -115,6 +115,6 @@ def no_subject(model: ModelFolder, name: str, settings: Settings, hint: str | No
     if settings.mask is not None:
         return NoSubject(f"Not redrawn: the mask of {name} is black. Make it white where to redraw.")
     place = f"the box of {name}" if settings.boxes else name
-    others = "--mask or --whole" if settings.boxes else "--box, --mask or --whole"
+    others = "`mask` or `whole=True`" if settings.boxes else "`box`, `mask` or `whole=True`"
     advice = hint or f"To redraw it, give {others}."
     return NoSubject(f"Not redrawn: the model {model.name} finds no subject in {place}. {advice}")

@@ -43,7 +43,7 @@ def read_targets(path: Path, manifest: Manifest, reporter: Reporter = SILENT) ->
     if not path.exists():
         raise ZstganError(f"There is no file or folder {path}.")
     if (path.suffix.lower() in SUFFIXES or why_unread(path.suffix)) and path.is_file():
-        raise ZstganError(f"{path} is a picture. Give it with --like.")
+        raise ZstganError(f"{path} is a picture. Give it with `like`.")
     if path.is_dir():
         found = _folder_targets(path, reporter)
     elif path.suffix.lower() in (".csv", ".tsv"):

@@ -43,10 +43,10 @@ class WholeFrames:
 
     def check(self, settings: Settings, *, saves_masks: bool = False) -> None:
         asked = {
-            "--box": bool(settings.boxes),
-            "--mask": settings.mask is not None,
-            "--keep": settings.keep is not None,
-            "--save-masks": saves_masks,
+            "`box`": bool(settings.boxes),
+            "`mask`": settings.mask is not None,
+            "`keep`": settings.keep is not None,
+            "`save_masks`": saves_masks,
         }
         if options := " and ".join(option for option, given in asked.items() if given):
             raise ZstganError(

@@ -3,9 +3,12 @@
 import ctypes
 import re
 from contextlib import suppress
+from importlib.util import find_spec
 
 from zstgan.errors import ZstganError
+from zstgan.extras import missing_extra
 from zstgan.model.folder import ModelFolder
+from zstgan.runtime.backends.graphs import exports_in
 from zstgan.runtime.backends.protocols import Backend, StyleEncoders, Unavailable
 
 BACKENDS = ("auto", "native", "torch", "torchscript", "onnx", "tensorrt")
@@ -23,6 +26,8 @@ def open_backend(model: ModelFolder, name: str, device: str) -> Backend:
     for faster in ("tensorrt", "onnx"):
         with suppress(Unavailable):
             return _open_named(model, faster, "cuda" if device == "auto" else device)
+    if device == "auto" and not find_spec("torch"):
+        return _open_named(model, "native", "cpu")
     backend = _open_named(model, "torch", device)
     return _open_named(model, "native", "cpu") if backend.device == "cpu" else backend
 
@@ -50,6 +55,10 @@ def _open_named(model: ModelFolder, name: str, device: str) -> Backend:
         from zstgan.runtime.backends.onnx import open_onnx
 
         return open_onnx(model, device)
+    if name == "torchscript":
+        exports_in(model, "torchscript")  # A folder with none is refused before torch takes seconds to load.
+    if message := missing_extra("train", f"The {name} backend", only="torch"):
+        raise Unavailable(message)
     if name == "torchscript":
         from zstgan.runtime.backends.torchscript import open_torchscript
 

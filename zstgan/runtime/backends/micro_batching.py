@@ -1,4 +1,4 @@
-"""Runs a batch on a GPU in parts, on CUDA streams, so that one part's copies overlap another's computation."""
+"""Runs a batch in parts on CUDA streams, so that one part's copies overlap another's computation."""
 
 import threading
 from collections.abc import Callable
@@ -39,7 +39,7 @@ class MicroBatcher:
                 if part == 1:
                     raise ZstganError(
                         f"{self._device} has too little free memory for one picture of {width} x {height}. "
-                        "Use a smaller --size, or --device cpu."
+                        'Use a smaller `size`, or `device="cpu"`.'
                     )
                 self._part_pixels = part // 2 * height * width
 

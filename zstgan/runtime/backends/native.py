@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from zstgan.errors import ZstganError
+from zstgan.extras import require_extra
 from zstgan.io.pictures import Pixels, to_signal
 from zstgan.model.folder import ModelFolder
 from zstgan.native import core, usable_cores
@@ -40,7 +41,7 @@ class NativeBackend:
 
 
 class StoredStyleEncoders:
-    """E_a is small enough for NumPy. E_v may download a backbone, and with no finder needs torch."""
+    """E_a is small enough for NumPy. E_v may download a backbone, and in an older folder needs torch."""
 
     def __init__(self, model: ModelFolder) -> None:
         self._model = model
@@ -63,6 +64,9 @@ class StoredStyleEncoders:
         return {name.partition(".")[2]: values for name, values in weights.items()}
 
     def from_pictures(self, pixels: Pixels) -> Floats:
+        if self._model.has("weightless/visual_encoder"):
+            return self._weightless({"picture": to_signal(pixels)})
+        require_extra("train", f"Reading a picture's style with the older model {self._model.name}")
         import torch
 
         return np.asarray(self._visual(torch.from_numpy(to_signal(pixels))))

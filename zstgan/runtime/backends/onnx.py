@@ -59,7 +59,10 @@ def open_onnx(model: ModelFolder, device: str) -> GraphBackend:
             return open_onnx(model, "cuda")
         device = "cpu"
     if device != "cpu" and _CUDA not in onnxruntime.get_available_providers():
-        raise Unavailable(f"The onnx backend needs onnxruntime-gpu, in place of onnxruntime, for {device}.")
+        raise Unavailable(
+            f"The onnx backend needs onnxruntime-gpu, in place of onnxruntime, for {device}.\n"
+            "Run: pip uninstall --yes onnxruntime && pip install onnxruntime-gpu"
+        )
     return GraphBackend(model, best_for(device, exports), device, partial(OnnxGraph, device=device))
 
 

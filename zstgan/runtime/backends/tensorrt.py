@@ -48,7 +48,7 @@ def within_profile(inputs: Mapping[str, Floats], limits: Engine) -> list[dict[st
     if side > limits.max_size:
         raise ZstganError(
             f"The networks would run at a side of {side}, and the engines take up to {limits.max_size}. "
-            f"Export again with --trt --max-size {side}."
+            f"Export again with `tensorrt=True` and `max_size={side}`."
         )
     count, step = len(next(iter(inputs.values()))), limits.max_batch
     return [
@@ -69,7 +69,9 @@ class TensorRTGraph:
         self._engine = self._runtime.deserialize_cuda_engine(content)
         self._context = None if self._engine is None else self._engine.create_execution_context()
         if self._context is None:
-            raise Unavailable(f"{tensorrt.machine} cannot load the engine. Export again with --trt.")
+            raise Unavailable(
+                f"{tensorrt.machine} cannot load the engine. Export again with `tensorrt=True`."
+            )
         self._ports = [self._engine.get_tensor_name(index) for index in range(self._engine.num_io_tensors)]
         self._stream = self._gpu.stream()
         self._buffers: dict[str, Buffer] = {}

@@ -6,6 +6,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Self
 
+from zstgan.extras import install_line
 from zstgan.model.manifest import Engine
 from zstgan.runtime.backends.protocols import Unavailable
 
@@ -28,8 +29,8 @@ class TensorRT:
         installed = [module for module in _RUNTIMES if find_spec(module)]
         if not installed or not find_spec("cuda") or not find_spec("cuda.bindings"):
             raise Unavailable(
-                "TensorRT is not installed. Run `pip install tensorrt cuda-bindings`,\n"
-                "or `pip install tensorrt-rtx cuda-bindings` to build for RTX GPUs on any machine."
+                f"TensorRT is not installed. {install_line('tensorrt')}\n"
+                "To build for RTX GPUs on any machine, the extra is [tensorrt-rtx]."
             )
         from zstgan.runtime.backends.gpu import Gpu
 
@@ -37,7 +38,7 @@ class TensorRT:
         if gpu is None and "tensorrt_rtx" not in installed:
             raise Unavailable(
                 "TensorRT needs an NVIDIA GPU with a driver, and none was found.\n"
-                "To build for RTX GPUs without one, run `pip install tensorrt-rtx`."
+                f"TensorRT-RTX builds for RTX GPUs without one. {install_line('tensorrt-rtx')}"
             )
         try:
             api = importlib.import_module(installed[0] if gpu else "tensorrt_rtx")

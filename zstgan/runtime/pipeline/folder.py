@@ -1,48 +1,22 @@
 """The folder that results go to: one command writes there at a time."""
 
-import fcntl
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from zstgan.errors import ZstganError
+from zstgan.io.locks import locked_folder
 from zstgan.reporting import Reporter
 
 
-@contextmanager
-def claim(out: Path, reporter: Reporter) -> Iterator[None]:
-    """Waits for its turn. The lock is on the folder itself, so it adds no file and ends with the process."""
-    if out.exists() and not out.is_dir():
-        raise ZstganError(f"{out} is a file. Give a folder for --out.")
-    made = [folder for folder in (out, *out.parents) if not folder.exists()]
-    if made:
+def claim(out: Path, reporter: Reporter) -> AbstractContextManager[None]:
+    """Waits for its turn."""
+    if not out.exists():
         check_writable([out])
-    descriptor = _lock(out, reporter)
-    try:
-        yield
-    finally:
-        with suppress(OSError):  # Only if they are still empty.
-            for folder in made:
-                folder.rmdir()
-        os.close(descriptor)
-
-
-def _lock(folder: Path, reporter: Reporter) -> int:
-    while True:
-        folder.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                reporter.say(f"Waiting for another command that is writing to {folder}")
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-            # The other may have written nothing, and taken the folder away again.
-            if folder.exists() and os.path.samestat(folder.stat(), os.fstat(descriptor)):
-                return os.dup(descriptor)
-        finally:
-            os.close(descriptor)
+    elif not out.is_dir():
+        raise ZstganError(f"{out} is a file. Give a folder for `out`.")
+    return locked_folder(out, lambda: reporter.say(f"Waiting for another command that is writing to {out}"))
 
 
 def check_writable(folders: Iterable[Path]) -> None:
@@ -50,4 +24,4 @@ def check_writable(folders: Iterable[Path]) -> None:
     for folder in dict.fromkeys(folders):
         nearest = next(path for path in (folder, *folder.parents) if path.exists())
         if nearest.is_dir() and not os.access(nearest, os.W_OK | os.X_OK, effective_ids=True):
-            raise ZstganError(f"Cannot write in {nearest}: it is read-only. Choose another --out.")
+            raise ZstganError(f"Cannot write in {nearest}: it is read-only. Choose another `out`.")

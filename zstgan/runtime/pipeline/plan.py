@@ -81,7 +81,7 @@ def make_plan(
             if (identity := _identity(output.path)) is not None:
                 if identity in identities:
                     raise ZstganError(
-                        f"A result would replace the input {output.path}. Choose another --out."
+                        f"A result would replace the input {output.path}. Choose another `out`."
                     )
                 with suppress(OSError):  # It is reported when the source is read.
                     source_checksum = source_checksum or source_checksum_of(source, settings[source])
@@ -95,7 +95,7 @@ def make_plan(
         more = f" So do {len(in_the_way) - 1:,} more." if len(in_the_way) > 1 else ""
         raise ZstganError(
             f"{in_the_way[0]} exists, and comes from another photo, target, model or setting.{more}\n"
-            "Choose another --out, or add --overwrite."
+            "Choose another `out`, or add `overwrite=True`."
         )
     return plan
 

@@ -28,7 +28,9 @@ class Record:
             if next(rows, None) == _COLUMNS:
                 self._rows = {row[0]: row for row in rows if row and (out / _as_file(row[0])).is_file()}
             elif not overwrite:
-                raise ZstganError(f"{self.path} is another table. Choose another --out, or add --overwrite.")
+                raise ZstganError(
+                    f"{self.path} is another table. Choose another `out`, or add `overwrite=True`."
+                )
 
     def add(self, outputs: Iterable[Output]) -> None:
         for source, spec, path in outputs:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from zstgan.errors import ZstganError
-from zstgan.io.video import is_clip, require_pyav
+from zstgan.extras import require_extra
+from zstgan.io.video import is_clip
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.masks import mask_in_folder, read_mask, saved_mask_names
 from zstgan.runtime.pipeline.clips import run_clips
@@ -51,7 +52,7 @@ def translate_files(
     overwrite: bool = False,
     reporter: Reporter = SILENT,
 ) -> Outcome:
-    """Makes each spec's file for each source in `out`, unless it is there already. A bad photo stops no other.
+    """Makes each spec's file of each source in `out`, unless it is there. A bad photo stops no other.
 
     `suffix` chooses the format, which by default is the source's. `examples` are further inputs to keep safe.
     The mask of `settings` may be a folder that mirrors the sources.
@@ -64,9 +65,9 @@ def translate_files(
         each for each in _outputs(sources, specs, out, suffix, save_masks) if each.source not in failed
     ]
     if any(is_clip(output.path) for output in outputs):
-        require_pyav()
+        require_extra("video", "Video")
     if any(is_clip(output.source) and output.spec.layout == "sheet" for output in outputs):
-        raise ZstganError("A clip needs a target, such as --class or --text. Only a photo gets a sheet.")
+        raise ZstganError("A clip needs a target, such as `name` or `text`. Only a photo gets a sheet.")
     if save_masks and any(map(is_clip, sources)):
         reporter.say("Masks are saved for photos, and not for clips.")
     stamper = Stamper(translator, {output.spec for output in outputs}, settings)

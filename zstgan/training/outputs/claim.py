@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-import filelock
+from typing import Any, NoReturn
 
 from zstgan.errors import ZstganError
 from zstgan.io.files import SCRATCH_FILES
+from zstgan.io.locks import locked_folder
 from zstgan.model.folder import MANIFEST_FILE, ModelFolder
 from zstgan.training.outputs.checkpoint import Checkpoint, load_checkpoint
 
@@ -17,14 +16,12 @@ _HEX = "[0-9a-f]"
 
 @contextmanager
 def claim(folder: Path, identity: dict[str, Any]) -> Iterator[Checkpoint | None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
-    except filelock.Timeout as error:
+    def refuse() -> NoReturn:
         raise ZstganError(
             f"Another run is training into {folder}. Wait for it, or train into another folder."
-        ) from error
-    with lock:
+        )
+
+    with locked_folder(folder, refuse):
         checkpoint = load_checkpoint(folder, identity)
         if checkpoint is None and (folder / MANIFEST_FILE).exists():
             raise ZstganError(f"{folder} holds a model but no run to resume. Train into another folder.")

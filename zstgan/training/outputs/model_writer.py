@@ -53,10 +53,9 @@ class ModelWriter:
             "weights": store_file(self._folder, "weights.safetensors", serialise(nets.released())),
             "styles": store_file(self._folder, "styles.safetensors", self._styles_by_space[space]),
         }
-        if nets.finder is not None:
-            graphs = weightless_graphs({"finder": nets.finder, "visual_encoder": nets.visual_encoder})
-            for name, graph in graphs.items():
-                files[f"weightless/{name}"] = store_file(self._folder, f"{name}.onnx", graph)
+        finder = {} if nets.finder is None else {"finder": nets.finder}
+        for name, graph in weightless_graphs({**finder, "visual_encoder": nets.visual_encoder}).items():
+            files[f"weightless/{name}"] = store_file(self._folder, f"{name}.onnx", graph)
         return publish(self._folder, manifest, files)
 
     @torch.no_grad()
