@@ -21,6 +21,7 @@ endif()
 
 add_subdirectory(csrc/ops)
 add_subdirectory(csrc/engine)
+add_subdirectory(csrc/styles)
 add_subdirectory(csrc/subjects)
 if(ZSTGAN_PYTHON)
   add_subdirectory(csrc/python)

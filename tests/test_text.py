@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from zstgan.config import MINILM
+from zstgan.errors import ZstganError
 from zstgan.text import SentenceEncoder
 
 
@@ -19,3 +20,10 @@ def test_like_meanings_lie_close(encode):
     crimson, red, bird = encode(["a crimson blossom", "a red flower", "a small grey bird"])
     assert np.linalg.norm(red) == pytest.approx(1)
     assert crimson @ red > crimson @ bird + 0.2
+
+
+def test_a_long_caption_is_cut_and_a_long_target_refused(encode):
+    fitting, longer = "red " * 126, "red " * 126 + "bird"
+    np.testing.assert_allclose(*encode([fitting, longer]), atol=1e-5)
+    with pytest.raises(ZstganError, match="129 tokens"):
+        SentenceEncoder.load(MINILM, strict=True)([longer])

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from zstgan.config import Pretrained
+from zstgan.errors import ZstganError
 from zstgan.io.hub import pretrained_file
+from zstgan.native import core
 
 GRAPH_FILE = "onnx/model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
-MAX_TOKENS = 128
 _BATCH_SIZE = 64
 
 
@@ -28,18 +29,22 @@ def plain_words(sentence: str) -> str:
 class SentenceEncoder:
     """A sentence transformer as ONNX: the mean of its token states, at unit length."""
 
-    def __init__(self, graph: Path, tokenizer: Path) -> None:
-        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+    def __init__(self, graph: Path, tokenizer: Path, *, strict: bool = False) -> None:
+        """A long caption is cut short. With `strict`, as for a target, it is refused, as is an empty one."""
+        self._tokenizer, self._strict = Tokenizer.from_file(str(tokenizer)), strict
         self._tokenizer.enable_padding()  # To the longest of a batch, not the stored fixed length.
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+        if strict:
+            self._tokenizer.no_truncation()
+        else:
+            self._tokenizer.enable_truncation(core.MOST_TOKENS)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = len(os.sched_getaffinity(0))  # The default ignores a CPU set.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     @classmethod
-    def load(cls, model: Pretrained) -> Self:
-        return cls(pretrained_file(model, GRAPH_FILE), pretrained_file(model, TOKENIZER_FILE))
+    def load(cls, model: Pretrained, *, strict: bool = False) -> Self:
+        return cls(pretrained_file(model, GRAPH_FILE), pretrained_file(model, TOKENIZER_FILE), strict=strict)
 
     def __call__(self, sentences: Sequence[str]) -> NDArray[np.float32]:
         words = [plain_words(sentence) for sentence in sentences]
@@ -53,7 +58,11 @@ class SentenceEncoder:
         encodings = self._tokenizer.encode_batch(sentences)
         ids = np.array([encoding.ids for encoding in encodings], dtype=np.int64)
         mask = np.array([encoding.attention_mask for encoding in encodings], dtype=np.int64)
+        if self._strict:
+            try:
+                core.check_sentence(has_words=all(sentences), tokens=ids.shape[1])
+            except ValueError as error:
+                raise ZstganError(str(error)) from error
         known = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         states = self._session.run(None, {put.name: known[put.name] for put in self._session.get_inputs()})[0]
-        total = (states * mask[..., None]).sum(axis=1)
-        return np.asarray(total / np.linalg.norm(total, axis=1, keepdims=True), dtype=np.float32)
+        return np.stack([core.pool_tokens(row[used > 0]) for row, used in zip(states, mask, strict=True)])

@@ -3,7 +3,7 @@
 # users would, and once under the sanitisers.
 set -euo pipefail
 
-packages=(libexif-dev libssl-dev libstb-dev nlohmann-json3-dev pkg-config)
+packages=(libexif-dev libicu-dev libssl-dev libstb-dev nlohmann-json3-dev pkg-config)
 if ! dpkg --status "${packages[@]}" >/dev/null 2>&1; then
   apt-get update
   DEBIAN_FRONTEND=noninteractive apt-get install --yes "${packages[@]}"

@@ -1,10 +1,10 @@
 #include "engine/engine.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "ops/cpu/parallel.h"
 #include "ops/cpu/simd/table.h"
+#include "styles/unit_power.h"
 
 namespace zstgan::engine {
 namespace {
@@ -112,11 +112,9 @@ void Engine::redraw_subjects(std::span<const std::uint8_t> pictures, cpu::Pictur
 }
 
 std::span<float> Engine::code_of(std::span<const float> style, Worker& worker) const {
-  double power = 0;
-  for (const double value : style) power += value * value / plan_.style_size;
-  const float gain = plan_.unit_styles ? static_cast<float>(1 / std::sqrt(power + 1e-8)) : 1;
   std::span code(worker.codes[1].reserve(plan_.style_size), style.size());
-  std::ranges::transform(style, code.begin(), [&](float value) { return value * gain; });
+  std::ranges::copy(style, code.begin());
+  if (plan_.unit_styles) styles::scale_to_unit_power(code);
   for (std::size_t index = 0; index < mapping_.size(); ++index) {
     code = mapping_[index].run(code, worker.codes[index % 2], worker.workspace.scratch);
     for (float& value : code) value = std::max(value, kMappingSlope * value);

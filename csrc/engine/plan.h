@@ -55,8 +55,17 @@ struct Plan {
   bool unit_styles;
 };
 
-// The readers take any tree with at(key), contains(key), get<T>() and iteration over a list: JSON, or
-// Python's own.
+struct AttributePlan {
+  int description_size;
+  int noise_size;
+  int hidden_width;
+  int style_size;
+  bool has_linear;  // a map from the description straight to the style, which the layers correct
+  bool unit_styles;
+};
+
+// The readers take any tree with at(key), contains(key), is_null(), get<T>() and iteration over a list: JSON,
+// or Python's own.
 template <class Tree>
 Conv read_conv(const Tree& record) {
   const auto number = [&](const char* key) { return record.at(key).template get<int>(); };
@@ -101,6 +110,19 @@ Plan read_plan(const Tree& manifest) {
           plan.at("masked").template get<bool>(),
           plan.contains("sketched") && plan.at("sketched").template get<bool>(),  // Format 1 lacks it.
           architecture.at("style_size").template get<int>(),
+          architecture.at("unit_styles").template get<bool>()};
+}
+
+// For a model that has descriptions.
+template <class Tree>
+AttributePlan read_attribute_plan(const Tree& manifest) {
+  const auto architecture = manifest.at("architecture");
+  const auto number = [&](const char* key) { return architecture.at(key).template get<int>(); };
+  return {manifest.at("descriptions").at("size").template get<int>(),
+          number("noise_size"),
+          number("hidden_width"),
+          number("style_size"),
+          !architecture.at("backbone").is_null(),
           architecture.at("unit_styles").template get<bool>()};
 }
 

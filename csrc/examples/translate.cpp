@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 constexpr const char* kUsage =
     R"(usage: translate MODEL PICTURE|FOLDER OUT TARGET... [WHERE] [--keep K] [--save-masks]
                  [--backend B] [--device D]
-  TARGET is --class NAME, --like PICTURE or --style FILE. Several are blended evenly.
+  TARGET is --class NAME, --text SENTENCE, --like PICTURE or --style FILE. Several are blended evenly.
   WHERE is --box X,Y,W,H (repeatable), --mask FILE or --whole. Without it, the subjects are found.
   The result for a.jpg is OUT/a.jpg.png, and its mask OUT/a.jpg.mask.png.
 )";
@@ -41,7 +41,7 @@ bool parse_option(const std::string& flag, const char* value, Request& request) 
     request.options.backend = value;
   } else if (flag == "--device") {
     request.options.device = value;
-  } else if (flag == "--class" || flag == "--like" || flag == "--style") {
+  } else if (flag == "--class" || flag == "--text" || flag == "--like" || flag == "--style") {
     request.targets.emplace_back(flag, value);
   } else if (flag == "--mask") {
     request.mask = value;
@@ -74,6 +74,7 @@ bool parse(int count, char** words, Request& request) {
 
 zstgan::Style make_style(zstgan::Model& model, const std::string& flag, const std::string& value) {
   if (flag == "--class") return model.style_from_class(value);
+  if (flag == "--text") return model.style_from_text(value);
   if (flag == "--style") return model.style_from_file(value);
   const Image example = read_image(value);
   return model.style_from_pictures({example.picture()});

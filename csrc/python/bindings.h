@@ -10,6 +10,7 @@ void bind_engine(pybind11::module_& module);
 void bind_framing(pybind11::module_& module);
 void bind_instance_norm(pybind11::module_& module);
 void bind_penalty(pybind11::module_& module);
+void bind_styles(pybind11::module_& module);
 void bind_subjects(pybind11::module_& module);
 void bind_transformer(pybind11::module_& module);
 void bind_warp(pybind11::module_& module);

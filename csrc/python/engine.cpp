@@ -5,9 +5,11 @@
 
 #include <mutex>
 
+#include "engine/attribute_encoder.h"
 #include "python/arrays.h"
 #include "python/bindings.h"
 #include "python/tensor.h"
+#include "python/tree.h"
 
 namespace py = pybind11;
 
@@ -15,28 +17,6 @@ namespace zstgan::python {
 namespace {
 
 using Arrays = std::map<std::string, Floats>;
-
-// Python's dictionaries and lists, as engine/plan.h reads them.
-struct Tree {
-  py::object value;
-
-  Tree at(const char* key) const { return {value[key]}; }
-  bool contains(const char* key) const { return value.contains(key); }
-  template <class T>
-  T get() const {
-    return value.cast<T>();
-  }
-
-  struct Iterator {
-    py::iterator position;
-
-    Tree operator*() const { return {py::reinterpret_borrow<py::object>(*position)}; }
-    void operator++() { ++position; }
-    bool operator!=(const Iterator& other) const { return position != other.position; }
-  };
-  Iterator begin() const { return {value.begin()}; }
-  Iterator end() const { return {value.end()}; }
-};
 
 engine::Tensors tensors_of(const Arrays& arrays) {
   engine::Tensors tensors;
@@ -86,6 +66,30 @@ class Engine {
   std::mutex in_use_;
 };
 
+// It holds the interpreter's lock, and so has one caller at a time.
+class AttributeEncoder {
+ public:
+  AttributeEncoder(const py::dict& manifest, const Arrays& weights)
+      : plan_(engine::read_attribute_plan(Tree{manifest})), encoder_(plan_, tensors_of(weights)) {}
+
+  Floats run(const Floats& descriptions, const Floats& noise) {
+    engine::require(descriptions.ndim() == 2 && noise.ndim() == 2 && descriptions.shape(0) == noise.shape(0),
+                    "descriptions must be [N, description size], and noise [N, noise size]");
+    Floats results({descriptions.shape(0), py::ssize_t{plan_.style_size}});
+    for (py::ssize_t n = 0; n < results.shape(0); ++n) {
+      const auto row = [n](const Floats& rows) {
+        return span_of(rows).subspan(n * rows.shape(1), rows.shape(1));
+      };
+      std::ranges::copy(encoder_.run(row(descriptions), row(noise)), results.mutable_data(n));
+    }
+    return results;
+  }
+
+ private:
+  engine::AttributePlan plan_;
+  engine::AttributeEncoder encoder_;
+};
+
 // Layers on their own, from floats to floats, to test and to time.
 class Network {
  public:
@@ -126,6 +130,9 @@ void bind_engine(py::module_& module) {
       .def("redraw", &Engine::redraw, "pixels"_a, "styles"_a)
       .def("redraw_subjects", &Engine::redraw_subjects, "pictures"_a, "masks"_a, "parts"_a, "keep"_a,
            "styles"_a);
+  py::class_<AttributeEncoder>(module, "AttributeEncoder")
+      .def(py::init<const py::dict&, const Arrays&>(), "manifest"_a, "weights"_a)
+      .def("run", &AttributeEncoder::run, "descriptions"_a, "noise"_a);
   py::class_<Network>(module, "Network")
       .def(py::init<const py::list&, const Arrays&, int, int>(), "layers"_a, "weights"_a, py::kw_only(),
            "channels"_a, "code_size"_a)

@@ -15,6 +15,7 @@ PYBIND11_MODULE(_core, module) {
   zstgan::python::bind_framing(module);
   zstgan::python::bind_instance_norm(module);
   zstgan::python::bind_penalty(module);
+  zstgan::python::bind_styles(module);
   zstgan::python::bind_subjects(module);
   zstgan::python::bind_transformer(module);
   zstgan::python::bind_warp(module);

@@ -6,17 +6,25 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
-add_library(zstgan SHARED
-  backend.cpp files.cpp folder.cpp graphs.cpp interface.cpp native_backend.cpp subject_redrawer.cpp
-  translator.cpp)
+set(json_readers files.cpp folder.cpp style_files.cpp)
+set(the_rest
+  backend.cpp graphs.cpp interface.cpp native_backend.cpp sentence_encoder.cpp subject_redrawer.cpp
+  translator.cpp unicode.cpp)
+add_library(zstgan SHARED ${json_readers} ${the_rest})
+# Headers take most of the compiler's time, so each group is compiled as one file.
+set_source_files_properties(${json_readers} wordpiece.cpp PROPERTIES UNITY_GROUP json)
+set_source_files_properties(${the_rest} PROPERTIES UNITY_GROUP rest)
 add_library(zstgan::zstgan ALIAS zstgan)
 target_include_directories(zstgan PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(zstgan INTERFACE cxx_std_17)
-target_link_libraries(zstgan PRIVATE zstgan::engine zstgan::subjects nlohmann_json::nlohmann_json OpenSSL::Crypto)
+target_link_libraries(zstgan PRIVATE
+  zstgan::engine zstgan::styles zstgan::subjects nlohmann_json::nlohmann_json OpenSSL::Crypto)
 set_target_properties(zstgan PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  UNITY_BUILD ON
+  UNITY_BUILD_MODE GROUP
   VISIBILITY_INLINES_HIDDEN ON
   INSTALL_RPATH_USE_LINK_PATH ON)
 
@@ -46,12 +54,28 @@ function(zstgan_add_backend name package)
     message(STATUS "libzstgan: without the ${name} backend; -D${package}_ROOT=<folder> adds it")
   endif()
   string(TOUPPER "ZSTGAN_OPEN_${name}" macro)
-  set_property(SOURCE backend.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${macro}=${opener})
+  set_property(TARGET zstgan APPEND PROPERTY COMPILE_DEFINITIONS ${macro}=${opener})
+  set(has_${name} ${${package}_FOUND} PARENT_SCOPE)
 endfunction()
 
 zstgan_add_backend(tensorrt TensorRT VERSION 10 SOURCES tensorrt_backend.cpp tensorrt_plans.cpp)
 zstgan_add_backend(onnx ONNXRuntime SOURCES onnx_backend.cpp)
 zstgan_add_backend(torchscript LibTorch SOURCES torchscript_backend.cpp)
+
+find_package(ICU QUIET COMPONENTS uc data)
+if(ICU_FOUND)
+  target_compile_definitions(zstgan PRIVATE ZSTGAN_ICU)
+  target_link_libraries(zstgan PRIVATE ICU::uc ICU::data)
+else()
+  message(STATUS "libzstgan: without ICU, so class names ignore case only in ASCII; libicu-dev adds it")
+endif()
+if(ICU_FOUND AND has_onnx)
+  target_compile_definitions(zstgan PRIVATE ZSTGAN_SENTENCES)
+  target_sources(zstgan PRIVATE wordpiece.cpp)
+  message(STATUS "libzstgan: with sentences")
+else()
+  message(STATUS "libzstgan: without sentences, which need ICU and the onnx backend")
+endif()
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/zstgan")
 write_basic_package_version_file(zstganConfigVersion.cmake COMPATIBILITY SameMinorVersion)

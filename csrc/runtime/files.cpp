@@ -7,6 +7,7 @@
 #include <fstream>
 #include <iomanip>
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "runtime/failure.h"
 
@@ -31,6 +32,18 @@ std::string read_file(const std::filesystem::path& file) {
     fail(ZSTGAN_BAD_FILE, "Cannot read ", file.string(), ": ", std::generic_category().message(errno), ".");
   }
   return content;
+}
+
+void replace_file(const std::filesystem::path& file, std::string_view content) {
+  const std::filesystem::path scratch = file.parent_path() / join(".", std::random_device()(), ".partial");
+  std::ofstream stream(scratch, std::ios::binary);
+  stream << content;
+  stream.close();
+  std::error_code error(stream ? 0 : errno, std::generic_category()), ignored;
+  if (stream) std::filesystem::rename(scratch, file, error);
+  if (stream && !error) return;
+  std::filesystem::remove(scratch, ignored);
+  fail(ZSTGAN_BAD_FILE, "Cannot write ", file.string(), ": ", error.message(), ".");
 }
 
 std::string sha256(std::string_view content) {

@@ -24,6 +24,9 @@ std::size_t element_count(const Shape& shape);
 
 std::string read_file(const std::filesystem::path& file);
 
+// In one step, so that a reader finds the old content or the new.
+void replace_file(const std::filesystem::path& file, std::string_view content);
+
 // In lower-case hexadecimal.
 std::string sha256(std::string_view content);
 

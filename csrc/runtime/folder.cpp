@@ -1,9 +1,9 @@
 #include "runtime/folder.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "runtime/failure.h"
+#include "runtime/json.h"
 #include "subjects/look.h"
 
 namespace zstgan::runtime {
@@ -12,27 +12,13 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-constexpr int kManifestFormat = 2, kStyleFormat = 1;
+constexpr int kManifestFormat = 2;
 constexpr int kMostExtent = 1 << 20;
-constexpr std::uintmax_t kMostStyleBytes = 1 << 20;
-
-json read_json(const fs::path& file) try {
-  return json::parse(read_file(file));
-} catch (const json::parse_error& error) {  // Its own message quotes the file, which may be binary.
-  throw std::domain_error(join("it is not JSON from byte ", error.byte, " on."));
-}
 
 int extent(const json& record, const char* key) {
   const auto value = record.at(key).get<double>();
   if (value < 1 || value > kMostExtent) throw std::out_of_range(join(key, " cannot be ", value));
   return static_cast<int>(value);
-}
-
-void check_version(const json& record, const fs::path& path, int newest) {
-  if (const int version = extent(record, "format_version"); version > newest) {
-    fail(ZSTGAN_BAD_FILE, path.string(), " has format ", version, ", but this libzstgan reads up to ", newest,
-         ". Upgrade.");
-  }
 }
 
 Export parse_export(const std::string& name, const json& record) {
@@ -45,7 +31,10 @@ Export parse_export(const std::string& name, const json& record) {
 }
 
 void parse_manifest(const json& manifest, Folder& folder) {
-  check_version(manifest, folder.path, kManifestFormat);
+  if (const int version = extent(manifest, "format_version"); version > kManifestFormat) {
+    fail(ZSTGAN_BAD_FILE, folder.path.string(), " has format ", version, ", but this libzstgan reads up to ",
+         kManifestFormat, ". Upgrade.");
+  }
   const json& architecture = manifest.at("architecture");
   folder.style_space = manifest.at("style_space");
   folder.size = extent(architecture, "size");
@@ -60,6 +49,8 @@ void parse_manifest(const json& manifest, Folder& folder) {
   }
   if (const json& descriptions = manifest.at("descriptions"); !descriptions.is_null()) {
     folder.description_size = extent(descriptions, "size");
+    folder.takes_sentences = descriptions.at("kind") == "captions";
+    folder.attribute_plan = engine::read_attribute_plan(manifest);
   }
   for (const char* part : {"unseen", "seen"}) {
     for (const json& name : manifest.at("split").at(part)) folder.classes.push_back(name);
@@ -133,27 +124,6 @@ Export Folder::best_export(std::string_view format, bool on_gpu) const {
          "` and use its folder.");
   }
   return found.front();
-}
-
-std::vector<float> read_style_file(const fs::path& file, const Folder& folder) {
-  const std::string refusal = file.string() + " is not a style file, as `zstgan-cli style` writes them: ";
-  std::error_code error;
-  if (fs::file_size(file, error) > kMostStyleBytes && !error) {
-    fail(ZSTGAN_BAD_FILE, refusal, "it is larger than 1 MB.");
-  }
-  try {
-    const json style = read_json(file);
-    check_version(style, file, kStyleFormat);
-    std::vector<float> values = style.at("vector");
-    if (style.at("style_space") != folder.style_space || std::ssize(values) != folder.style_size) {
-      fail(ZSTGAN_BAD_FILE, file.string(), " was made by another model. Make it again with this one.");
-    }
-    return values;
-  } catch (const Failure&) {
-    throw;
-  } catch (const std::exception& problem) {
-    fail(ZSTGAN_BAD_FILE, refusal, problem.what());
-  }
 }
 
 }  // namespace zstgan::runtime

@@ -55,8 +55,11 @@ struct Folder {
   int stride;
   int style_size;
   int noise_size;
-  int description_size = 0;
   engine::Plan plan;
+  // Only a model that was trained with descriptions has these three.
+  int description_size = 0;
+  bool takes_sentences = false;
+  engine::AttributePlan attribute_plan{};
   // Only a model that finds subjects has these three.
   int parts = 0;
   double margin = 0;
@@ -65,8 +68,5 @@ struct Folder {
   std::map<std::string, StoredFile> files;
   std::vector<Export> exports;
 };
-
-// The values of a style file, which must have been made by this model.
-std::vector<float> read_style_file(const std::filesystem::path& file, const Folder& folder);
 
 }  // namespace zstgan::runtime

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "runtime/failure.h"
+#include "runtime/style_files.h"
 #include "runtime/translator.h"
 
 using zstgan::runtime::fail;
@@ -100,6 +101,11 @@ zstgan_status zstgan_style_from_class(zstgan_model* model, const char* name, zst
   return new_style(style, [&] { return given(model, "model")->style_from_class(given(name, "name")); });
 }
 
+zstgan_status zstgan_style_from_text(zstgan_model* model, const char* sentence, zstgan_style** style) {
+  return new_style(style,
+                   [&] { return given(model, "model")->style_from_text(given(sentence, "sentence")); });
+}
+
 zstgan_status zstgan_style_from_file(zstgan_model* model, const char* path, zstgan_style** style) {
   return new_style(style, [&] { return given(model, "model")->style_from_file(given(path, "path")); });
 }
@@ -117,6 +123,14 @@ zstgan_status zstgan_style_blend(const zstgan_style* const* styles, const float*
     std::vector<const Style*> parts;
     for (const zstgan_style* part : given(styles, count, "styles")) parts.push_back(given(part, "styles[i]"));
     return zstgan::runtime::blend(parts, given(weights, count, "weights"));
+  });
+}
+
+zstgan_status zstgan_style_save(const zstgan_style* style, const char* path, const char* label) {
+  return guarded([&] {
+    given(style, "style");
+    zstgan::runtime::write_style_file(given(path, "path"),
+                                      {style->values, style->space, given(label, "label")});
   });
 }
 

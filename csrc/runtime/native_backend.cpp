@@ -1,4 +1,5 @@
 // The engine in csrc/engine. To redraw whole frames it needs no export and no other library.
+#include "engine/attribute_encoder.h"
 #include "engine/engine.h"
 #include "runtime/backend.h"
 #include "runtime/failure.h"
@@ -6,14 +7,21 @@
 namespace zstgan::runtime {
 namespace {
 
-engine::Engine load_engine(const Folder& folder, int threads) try {
+// Calls build(the folder's weights).
+template <class Build>
+auto from_weights(const Folder& folder, Build build) try {
   const Tensors weights = folder.read_tensors("weights");
   engine::Tensors views;
   for (const auto& [name, tensor] : weights) views[name] = tensor.values;
-  return {folder.plan, views, threads};
+  return build(views);
 } catch (const std::invalid_argument& error) {
   fail(ZSTGAN_BAD_FILE, "The weights in ", folder.path.string(), " do not match its manifest: ", error.what(),
        ".");
+}
+
+engine::Engine load_engine(const Folder& folder, int threads) {
+  return from_weights(folder,
+                      [&](const auto& weights) { return engine::Engine(folder.plan, weights, threads); });
 }
 
 class NativeBackend final : public Backend {
@@ -36,7 +44,11 @@ class NativeBackend final : public Backend {
   }
 
   std::vector<float> style_of_description(std::span<const float> description) override {
-    return graphs().style_of_description(description);
+    if (!attribute_encoder_) {
+      from_weights(folder_,
+                   [&](const auto& weights) { attribute_encoder_.emplace(folder_.attribute_plan, weights); });
+    }
+    return attribute_encoder_->run(description, std::vector<float>(folder_.noise_size));
   }
 
   std::vector<float> look(const Batch& pictures) override { return graphs().look(pictures); }
@@ -54,7 +66,7 @@ class NativeBackend final : public Backend {
   }
 
  private:
-  // The engine has no finder and no style encoders, so it borrows those of a backend that runs graphs.
+  // The engine has no finder and no visual encoder, so it borrows those of a backend that runs graphs.
   Backend& graphs() {
     for (const char* name : {"onnx", "torchscript"}) {
       if (graphs_) break;
@@ -75,7 +87,7 @@ class NativeBackend final : public Backend {
     }
     if (!graphs_) {
       fail(ZSTGAN_UNAVAILABLE,
-           "A style from pictures or a description needs an export, and the onnx or torchscript backend. "
+           "A style from pictures needs an export, and the onnx or torchscript backend. "
            "Use a class, or a file from `zstgan-cli style`.");
     }
     return *graphs_;
@@ -84,6 +96,7 @@ class NativeBackend final : public Backend {
   const Folder& folder_;
   Settings settings_;
   engine::Engine engine_;
+  std::optional<engine::AttributeEncoder> attribute_encoder_;
   std::unique_ptr<Backend> graphs_;
 };
 

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "ops/cpu/image/framing.h"
 #include "runtime/failure.h"
+#include "runtime/style_files.h"
+#include "runtime/unicode.h"
+#include "styles/blend.h"
 #include "subjects/paste.h"
 
 namespace zstgan::runtime {
@@ -109,27 +111,22 @@ std::vector<zstgan_subject> list_of(std::span<const subjects::Subject> found) {
 
 }  // namespace
 
-Style blend(std::span<const Style* const> styles, std::span<const float> weights) {
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  if (!all_finite(weights) || total <= 0) {
-    fail(ZSTGAN_BAD_ARGUMENT, "A blend needs finite weights that sum to more than zero.");
-  }
-  Style mean{std::vector<float>(styles[0]->values.size()), styles[0]->space};
-  for (std::size_t part = 0; part < styles.size(); ++part) {
-    const Style& style = *styles[part];
-    if (style.space != mean.space || style.values.size() != mean.values.size()) {
+Style blend(std::span<const Style* const> parts, std::span<const float> weights) {
+  std::vector<styles::Ingredient> ingredients;
+  for (const Style* part : parts) {
+    if (part->space != parts.front()->space)
       fail(ZSTGAN_BAD_ARGUMENT, "Styles of different models do not blend.");
-    }
-    for (std::size_t index = 0; index < mean.values.size(); ++index) {
-      mean.values[index] += static_cast<float>(weights[part] / total * style.values[index]);
-    }
+    ingredients.push_back({part->values, weights[ingredients.size()]});
   }
-  return mean;
+  const bool unit_styles = !parts.empty() && parts.front()->unit_styles;
+  std::vector<float> mean = styles::blend(ingredients, unit_styles);
+  return {std::move(mean), parts.front()->space, unit_styles};
 }
 
 Translator::Translator(const std::filesystem::path& folder, const zstgan_options& options)
     : folder_(folder),
       settings_(with_defaults(options, folder_)),
+      classes_(folder_.classes, fold),
       class_styles_(read_class_styles(folder_)),
       running_(open_backend(folder_, settings_)),
       precision_(running_.backend->precision()) {
@@ -173,17 +170,37 @@ std::vector<float> Translator::style_of(cpu::Rgb picture, std::size_t index) {
   return running_.backend->style_of_picture(square);
 }
 
-Style Translator::style_from_class(std::string_view name) const {
-  const auto found = std::ranges::find(folder_.classes, name);
-  if (found == folder_.classes.end()) {
-    fail(ZSTGAN_BAD_ARGUMENT, "The model has no class '", name, "'. `zstgan-cli info` lists its classes.");
+Style Translator::style_from_class(const std::string& typed) const {
+  const std::optional<std::string> name = classes_.find(typed);
+  if (!name) {
+    fail(ZSTGAN_BAD_ARGUMENT, "The model has no class '", typed, "'. `zstgan-cli info` lists its classes.");
   }
-  const auto row = class_styles_.values.begin() + (found - folder_.classes.begin()) * folder_.style_size;
+  const auto index = std::ranges::find(folder_.classes, *name) - folder_.classes.begin();
+  const auto row = class_styles_.values.begin() + index * folder_.style_size;
   return make_style({row, row + folder_.style_size});
 }
 
+Style Translator::style_from_text(const std::string& sentence) {
+  if (const auto name = classes_.named_by(sentence); name && folder_.finds_subjects()) {
+    return style_from_class(*name);
+  }
+  if (!folder_.takes_sentences) {
+    fail(ZSTGAN_BAD_ARGUMENT,
+         "A sentence needs a model trained with captions, and this one was not. Use pictures or a class.");
+  }
+  std::unique_lock turn(turn_);
+  if (!sentence_encoder_) sentence_encoder_ = open_sentence_encoder(folder_, settings_.threads);
+  const std::vector<float> description = sentence_encoder_(sentence);
+  turn.unlock();
+  return style_from_description(description);
+}
+
 Style Translator::style_from_file(const std::filesystem::path& file) const {
-  return make_style(read_style_file(file, folder_));
+  styles::StyleFile stored = read_style_file(file);
+  if (stored.space != folder_.style_space || std::ssize(stored.vector) != folder_.style_size) {
+    fail(ZSTGAN_BAD_FILE, file.string(), " was made by another model. Make it again with this one.");
+  }
+  return make_style(std::move(stored.vector));
 }
 
 Style Translator::style_from_description(std::span<const float> description) {
@@ -344,7 +361,7 @@ Style Translator::make_style(std::vector<float> values) const {
   if (std::ssize(values) != folder_.style_size || !all_finite(values)) {
     fail(ZSTGAN_FAILED, "That target gives no style of ", folder_.style_size, " finite values.");
   }
-  return {std::move(values), folder_.style_space};
+  return {std::move(values), folder_.style_space, folder_.plan.unit_styles};
 }
 
 void Translator::check_style(const Style& style) const {

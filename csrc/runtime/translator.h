@@ -6,16 +6,19 @@
 #include <mutex>
 
 #include "runtime/backend.h"
+#include "runtime/sentence_encoder.h"
 #include "runtime/subject_redrawer.h"
+#include "styles/names.h"
 
 namespace zstgan::runtime {
 
 struct Style {
   std::vector<float> values;
   std::string space;  // names the style encoders that it came from
+  bool unit_styles;   // whether its model's generator ignores its length
 };
 
-Style blend(std::span<const Style* const> styles, std::span<const float> weights);
+Style blend(std::span<const Style* const> parts, std::span<const float> weights);
 
 // What was found in one picture.
 struct Subjects {
@@ -38,7 +41,8 @@ class Translator {
   const zstgan_model_info& info() const { return info_; }
 
   Style style_from_pictures(std::span<const zstgan_picture> pictures);
-  Style style_from_class(std::string_view name) const;
+  Style style_from_class(const std::string& typed) const;
+  Style style_from_text(const std::string& sentence);
   Style style_from_file(const std::filesystem::path& file) const;
   Style style_from_description(std::span<const float> description);
 
@@ -71,11 +75,13 @@ class Translator {
 
   const Folder folder_;
   const Settings settings_;
+  const styles::Names classes_;
   const Tensor class_styles_;
   const RunningBackend running_;
   const std::string precision_;
   std::vector<const char*> class_names_;
   zstgan_model_info info_;
+  SentenceEncoder sentence_encoder_;  // opened on first use
   std::mutex turn_;
 };
 

@@ -1,4 +1,4 @@
-# Programs that use an installed libzstgan as an application does. test_library.py runs them.
+# Programs that use an installed libzstgan as an application does. The tests beside them run them.
 cmake_minimum_required(VERSION 3.22)
 project(zstgan_tests LANGUAGES C CXX)
 
@@ -9,7 +9,7 @@ add_executable(from_c from_c.c)
 set_target_properties(from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_link_libraries(from_c PRIVATE zstgan::zstgan)
 
-foreach(program contracts subject_contracts)
+foreach(program answer contracts subject_contracts)
   add_executable(${program} ${program}.cpp)
   set_target_properties(${program} PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
   target_link_libraries(${program} PRIVATE zstgan::zstgan)

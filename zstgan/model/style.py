@@ -1,26 +1,20 @@
-"""A target look, and the small file in which Python and C++ keep one."""
+"""A target look, and its file, which csrc/styles/style_file.h defines."""
 
+import codecs
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from zstgan.errors import ZstganError, first_problem
 from zstgan.io.files import replacing
+from zstgan.native import core
 
-MOST_FILE_BYTES = 1 << 20
-_LARGEST = 1e15  # Its square must fit a float32.
-
-
-class _StyleFile(BaseModel):
-    format_version: Literal[1]
-    style_space: str
-    label: str
-    vector: list[Annotated[float, Field(gt=-_LARGEST, lt=_LARGEST)]] = Field(min_length=1)
+_JSON: TypeAdapter[Any] = TypeAdapter(Any)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,21 +28,22 @@ class Style:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         refusal = f"{path} is not a style file, as `zstgan-cli style` writes them"
         try:
-            if Path(path).stat().st_size > MOST_FILE_BYTES:
-                raise ZstganError(f"{refusal}: it is larger than 1 MB.")
-            stored = _StyleFile.model_validate_json(Path(path).read_text("utf-8-sig", errors="replace"))
+            core.check_style_file_size(Path(path).stat().st_size)
+            record = _JSON.validate_json(Path(path).read_bytes().removeprefix(codecs.BOM_UTF8))
+            return cls(*core.read_style_record(record))
         except OSError as error:
             raise ZstganError(f"Cannot read the style {path}: {error.strerror}.") from error
         except ValidationError as error:
             raise ZstganError(f"{refusal}: {first_problem(error)}") from error
-        return cls(np.array(stored.vector, dtype=np.float32), stored.style_space, stored.label)
+        except ValueError as error:
+            raise ZstganError(f"{refusal}: {error}") from error
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        label = self.label.encode(errors="surrogateescape").decode(
-            errors="replace"
-        )  # A file's name is bytes.
-        stored = _StyleFile(
-            format_version=1, style_space=self.space, label=label, vector=self.vector.tolist()
-        )
+        # A label may come from a file's name, which is bytes.
+        label = self.label.encode(errors="surrogateescape").decode(errors="replace")
+        try:
+            record = core.style_record(self.vector, self.space, label)
+        except ValueError as error:
+            raise ZstganError(f"The style '{label}' cannot be saved: {error}") from error
         with replacing(Path(path)) as scratch:
-            scratch.write_text(stored.model_dump_json() + "\n", encoding="utf-8")
+            scratch.write_bytes(_JSON.dump_json(record) + b"\n")

@@ -90,11 +90,10 @@ class StyleMaker:
         return self.encoders.from_squares(squares)
 
     def text(self, sentence: str, seed: int | None) -> Style:
-        from zstgan.text import plain_words  # Other targets need not wait for ONNX Runtime to load.
-
+        if self._architecture.finds_subjects and (name := self._classes.named_by(sentence)):
+            style = self._style(self._model.class_styles[name], sentence)
+            return style if seed is None else self.varied(style, seed)
         self._descriptions("captions", "`text`")
-        if not plain_words(sentence):
-            raise ZstganError('The text has no words. Describe the target, as in "red petals".')
         return self._described(self._sentence_encoder([sentence])[0], sentence, seed)
 
     def attributes(self, attributes: Attributes, seed: int | None) -> Style:
@@ -115,9 +114,8 @@ class StyleMaker:
         return self._described(vector, label, seed)
 
     def stored(self, typed: str) -> Style:
-        names = Names(self._model.class_styles)
-        if (name := names.find(typed)) is None:
-            near = some_of(names.nearest(typed))
+        if (name := self._classes.find(typed)) is None:
+            near = some_of(self._classes.nearest(typed))
             raise ZstganError(f"The model has no class '{typed}'. The nearest are {near}.")
         return self._style(self._model.class_styles[name], name)
 
@@ -134,9 +132,11 @@ class StyleMaker:
 
     def between(self, start: Floats, end: Floats, share: float) -> Floats:
         """`share` of the way from one style's vector to another's."""
-        if share in (0, 1):
-            return end if share else start
-        return np.asarray((1 - share) * self._levelled(start) + share * self._levelled(end), np.float32)
+        weighted = [(np.asarray(start, np.float32), 1 - share), (np.asarray(end, np.float32), share)]
+        try:
+            return core.blend_styles(weighted, unit_styles=self._architecture.unit_styles)
+        except ValueError as error:
+            raise ZstganError(str(error)) from error
 
     def towards(self, start: Floats, ends: Floats, share: float) -> Floats:
         return np.stack([self.between(start, end, share) for end in ends])
@@ -149,8 +149,12 @@ class StyleMaker:
         return self._style(self._levelled(style.vector) + step, style.label)
 
     def _levelled(self, vector: Floats) -> Floats:
-        """Where the generator ignores length, a mean of many styles is short and would count for less."""
-        return vector / np.sqrt(np.mean(vector**2)) if self._architecture.unit_styles else vector
+        """As a blend takes it."""
+        return core.unit_power(np.asarray(vector, np.float32)) if self._architecture.unit_styles else vector
+
+    @cached_property
+    def _classes(self) -> Names:
+        return Names(self._model.manifest.classes)
 
     @cached_property
     def _class_spread(self) -> tuple[Floats, float]:
@@ -183,12 +187,13 @@ class StyleMaker:
 
     @cached_property
     def _sentence_encoder(self) -> "SentenceEncoder":
-        from zstgan.text import SentenceEncoder
+        from zstgan.text import SentenceEncoder  # Other targets need not wait for ONNX Runtime to load.
 
         if self._model.has("text/graph"):
-            encoder = SentenceEncoder(self._model.file("text/graph"), self._model.file("text/tokenizer"))
+            files = self._model.file("text/graph"), self._model.file("text/tokenizer")
+            encoder = SentenceEncoder(*files, strict=True)
         else:
-            encoder = SentenceEncoder.load(self._architecture.sentence_encoder)
+            encoder = SentenceEncoder.load(self._architecture.sentence_encoder, strict=True)
         return never_freed_in_children(encoder)
 
 

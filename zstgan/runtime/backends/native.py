@@ -28,7 +28,7 @@ class NativeBackend:
         try:
             self._engine = core.Engine(model.manifest.model_dump(), weights, threads=usable_cores())
         except ValueError as error:
-            raise ZstganError(f"The weights in {model.path} do not match its manifest: {error}.") from error
+            raise _misfit(model, error) from error
 
     def redraw(self, pixels: Pixels, styles: Floats) -> Pixels:
         return self._engine.redraw(pixels, styles)
@@ -41,7 +41,7 @@ class NativeBackend:
 
 
 class StoredStyleEncoders:
-    """E_a is small enough for NumPy. E_v may download a backbone, and in an older folder needs torch."""
+    """E_a runs on the engine. E_v may download a backbone, and in an older folder needs torch."""
 
     def __init__(self, model: ModelFolder) -> None:
         self._model = model
@@ -59,9 +59,12 @@ class StoredStyleEncoders:
         return open_weightless(self._model, "visual_encoder")
 
     @cached_property
-    def _attribute(self) -> dict[str, Floats]:
-        weights = self._model.weights("attribute_encoder")
-        return {name.partition(".")[2]: values for name, values in weights.items()}
+    def _attribute(self) -> "core.AttributeEncoder":
+        model = self._model
+        try:
+            return core.AttributeEncoder(model.manifest.model_dump(), model.weights("attribute_encoder"))
+        except ValueError as error:
+            raise _misfit(model, error) from error
 
     def from_pictures(self, pixels: Pixels) -> Floats:
         if self._model.has("weightless/visual_encoder"):
@@ -75,22 +78,8 @@ class StoredStyleEncoders:
         return self._weightless(squares.inputs())
 
     def from_descriptions(self, descriptions: Floats, noise: Floats) -> Floats:
-        """As `nets.attribute.AttributeEncoder` does it."""
-        weights, architecture = self._attribute, self._model.manifest.architecture
+        return self._attribute.run(descriptions, noise)
 
-        def linear(name: str, x: Floats) -> Floats:
-            return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
 
-        try:
-            standard = (descriptions - weights["standardise.mean"]) * weights["standardise.gain"]
-            hidden = linear("layers.0", np.concatenate([standard, noise], axis=1))
-            styles = linear("layers.2", np.maximum(hidden, 0.2 * hidden))
-            if architecture.backbone:
-                styles += linear("linear", standard)
-        except (KeyError, ValueError) as error:
-            raise ZstganError(
-                f"The weights of attribute_encoder in {self._model.path} do not match its manifest."
-            ) from error
-        if architecture.unit_styles:
-            styles /= np.sqrt(np.square(styles).mean(axis=1, keepdims=True) + 1e-8)
-        return styles
+def _misfit(model: ModelFolder, error: ValueError) -> ZstganError:
+    return ZstganError(f"The weights in {model.path} do not match its manifest: {error}.")

@@ -32,7 +32,7 @@ extern "C" {
 typedef enum zstgan_status {
   ZSTGAN_OK = 0,
   ZSTGAN_BAD_ARGUMENT,
-  ZSTGAN_BAD_FILE,     // missing, damaged, of a newer format, or from another model
+  ZSTGAN_BAD_FILE,     // missing, damaged, unwritable, of a newer format, or from another model
   ZSTGAN_UNAVAILABLE,  // this build, machine or folder lacks what the backend or device needs
   ZSTGAN_FAILED,       // the backend itself failed, or memory ran out
   ZSTGAN_NO_SUBJECT    // a picture has no subject of the model's kind
@@ -103,15 +103,26 @@ typedef struct zstgan_style zstgan_style;
 // picture that has none with ZSTGAN_NO_SUBJECT.
 ZSTGAN_API zstgan_status zstgan_style_from_pictures(zstgan_model* model, const zstgan_picture* pictures,
                                                     size_t count, zstgan_style** style);
+// `name` is UTF-8. Case, the marks between words and a leading number are forgiven, unless two classes then
+// fit: "black footed albatross" finds "001.Black_footed_Albatross".
 ZSTGAN_API zstgan_status zstgan_style_from_class(zstgan_model* model, const char* name, zstgan_style** style);
-// A file that `zstgan-cli style` wrote.
+// The most typical look for a UTF-8 sentence of up to 128 tokens. It needs the export of a model that was
+// trained with captions, and a build with ONNX Runtime and ICU. For a model that finds subjects, a sentence
+// that only names a class, such as "a sunflower", gives that class's style and needs none of those.
+ZSTGAN_API zstgan_status zstgan_style_from_text(zstgan_model* model, const char* sentence,
+                                                zstgan_style** style);
+// A file that `zstgan-cli style` or zstgan_style_save wrote.
 ZSTGAN_API zstgan_status zstgan_style_from_file(zstgan_model* model, const char* path, zstgan_style** style);
 // The most typical look for attribute values or a sentence embedding, as the model was trained on them.
 ZSTGAN_API zstgan_status zstgan_style_from_description(zstgan_model* model, const float* description,
                                                        size_t count, zstgan_style** style);
-// The weighted mean. The weights must sum to more than zero.
+// The weighted mean, in which a style counts by its weight alone: for a model that ignores a style's length,
+// each is first brought to the same. The weights must sum to more than zero. For a strength s, give a
+// picture's own style 1 - s and the target s.
 ZSTGAN_API zstgan_status zstgan_style_blend(const zstgan_style* const* styles, const float* weights,
                                             size_t count, zstgan_style** style);
+// Writes a file that Python reads too. Its commands show `label`, which is UTF-8, as the style's name.
+ZSTGAN_API zstgan_status zstgan_style_save(const zstgan_style* style, const char* path, const char* label);
 // Returns how many values the style has, and points `values` at them.
 ZSTGAN_API size_t zstgan_style_values(const zstgan_style* style, const float** values);
 ZSTGAN_API void zstgan_style_free(zstgan_style* style);

@@ -67,6 +67,10 @@ class Style {
     return Style(detail::make<zstgan_style>(zstgan_style_blend, styles.data(), weights.data(), parts.size()));
   }
 
+  void save(const std::filesystem::path& file, const std::string& label) const {
+    detail::check(zstgan_style_save(get(), file.c_str(), label.c_str()));
+  }
+
   std::vector<float> values() const {
     const float* first = nullptr;
     const size_t count = zstgan_style_values(get(), &first);
@@ -119,6 +123,9 @@ class Model {
   }
   Style style_from_class(const std::string& name) {
     return make_style(zstgan_style_from_class, name.c_str());
+  }
+  Style style_from_text(const std::string& sentence) {
+    return make_style(zstgan_style_from_text, sentence.c_str());
   }
   Style style_from_file(const std::filesystem::path& file) {
     return make_style(zstgan_style_from_file, file.c_str());

@@ -1,0 +1,119 @@
+#include <pybind11/stl.h>
+
+#include "python/arrays.h"
+#include "python/bindings.h"
+#include "python/tree.h"
+#include "styles/blend.h"
+#include "styles/names.h"
+#include "styles/sentences.h"
+#include "styles/style_file.h"
+#include "styles/unit_power.h"
+
+namespace py = pybind11;
+
+namespace zstgan::python {
+namespace {
+
+// A name that came from a file's may hold lone surrogates, which pybind11's own conversion refuses.
+std::string utf8_of(const py::str& text) { return py::bytes(text.attr("encode")("utf-8", "surrogatepass")); }
+
+py::str str_of(const std::string& text) { return py::bytes(text).attr("decode")("utf-8", "surrogatepass"); }
+
+std::optional<py::str> str_of(const std::optional<std::string>& text) {
+  return text ? std::optional(str_of(*text)) : std::nullopt;
+}
+
+std::string fold(const std::string& text) {
+  const py::object composed = py::module_::import("unicodedata").attr("normalize")("NFKC", str_of(text));
+  return utf8_of(composed.attr("casefold")());
+}
+
+Floats array_of(const std::vector<float>& values) { return Floats(std::ssize(values), values.data()); }
+
+void bind_blending(py::module_& module) {
+  using namespace py::literals;
+  module.def(
+      "blend_styles",
+      [](const std::vector<std::pair<Floats, double>>& weighted, bool unit_styles) {
+        std::vector<styles::Ingredient> ingredients;
+        for (const auto& [style, weight] : weighted) ingredients.push_back({span_of(style), weight});
+        return array_of(styles::blend(ingredients, unit_styles));
+      },
+      "weighted"_a, py::kw_only(), "unit_styles"_a);
+  module.def(
+      "unit_power",
+      [](const Floats& style) {
+        Floats scaled(style.size(), style.data());
+        styles::scale_to_unit_power(std::span(scaled.mutable_data(), scaled.size()));
+        return scaled;
+      },
+      "style"_a);
+}
+
+void bind_names(py::module_& module) {
+  using namespace py::literals;
+  using styles::Names;
+  module.def(
+      "plain_name", [](const py::str& name) { return str_of(styles::plain_name(utf8_of(name), fold)); },
+      "name"_a);
+  module.def(
+      "unnumbered_name",
+      [](const py::str& name) { return str_of(styles::unnumbered_name(utf8_of(name), fold)); }, "name"_a);
+  py::class_<Names>(module, "Names")
+      .def(py::init([](const std::vector<py::str>& names) {
+             std::vector<std::string> encoded;
+             for (const py::str& name : names) encoded.push_back(utf8_of(name));
+             return Names(encoded, fold);
+           }),
+           "names"_a)
+      .def(
+          "find", [](const Names& names, const py::str& typed) { return str_of(names.find(utf8_of(typed))); },
+          "typed"_a)
+      .def(
+          "named_by",
+          [](const Names& names, const py::str& sentence) {
+            return str_of(names.named_by(utf8_of(sentence)));
+          },
+          "sentence"_a);
+}
+
+void bind_sentences(py::module_& module) {
+  using namespace py::literals;
+  module.attr("MOST_TOKENS") = styles::kMostTokens;
+  module.def("check_sentence", &styles::check_sentence, py::kw_only(), "has_words"_a, "tokens"_a);
+  module.def(
+      "pool_tokens",
+      [](const Floats& states) {
+        return array_of(styles::pool_tokens(span_of(states), states.ndim() == 2 ? states.shape(1) : 0));
+      },
+      "states"_a);
+}
+
+void bind_style_files(py::module_& module) {
+  using namespace py::literals;
+  module.def("check_style_file_size", &styles::check_style_file_size, "size"_a);
+  module.def(
+      "read_style_record",
+      [](const py::object& record) {
+        const styles::StyleFile style = styles::read_style_record(Tree{record});
+        return std::tuple(array_of(style.vector), style.space, style.label);
+      },
+      "record"_a);
+  module.def(
+      "style_record",
+      [](const std::vector<float>& vector, const std::string& space, const std::string& label) {
+        return styles::style_record<py::dict>({vector, space, label});
+      },
+      "vector"_a, "space"_a, "label"_a);
+}
+
+}  // namespace
+
+void bind_styles(py::module_& module) {
+  bind_blending(module);
+  bind_names(module);
+  bind_sentences(module);
+  bind_style_files(module);
+}
+
+}  // namespace zstgan::python

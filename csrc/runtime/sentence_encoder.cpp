@@ -1,0 +1,36 @@
+#include "runtime/sentence_encoder.h"
+
+#include "runtime/failure.h"
+#include "runtime/wordpiece.h"
+#include "styles/sentences.h"
+
+namespace zstgan::runtime {
+
+#ifdef ZSTGAN_SENTENCES
+
+SentenceEncoder open_sentence_encoder(const Folder& folder, int threads) {
+  if (!folder.files.contains("text/graph")) {
+    fail(ZSTGAN_UNAVAILABLE, folder.path.string(),
+         " has no sentence encoder. Run `zstgan-cli export` and use its folder.");
+  }
+  WordPiece read(folder.read("text/tokenizer"), folder.file("text/tokenizer").path.string());
+  return [tokenizer = std::move(read),
+          graph = open_token_graph(folder.read("text/graph"), threads)](const std::string& sentence) {
+    const WordPiece::Tokens words = tokenizer.tokenize(sentence), tokens = tokenizer.framed(words);
+    styles::check_sentence(!words.empty(), tokens.size());
+    const Tensor states = graph(tokens);
+    return styles::pool_tokens(states.values, states.shape.size() == 3 ? states.shape.back() : 0);
+  };
+}
+
+#else
+
+SentenceEncoder open_sentence_encoder(const Folder&, int) {
+  fail(ZSTGAN_UNAVAILABLE,
+       "A sentence needs a libzstgan that was built with ONNX Runtime and ICU. Build it with both, or load a "
+       "file from `zstgan-cli style`.");
+}
+
+#endif
+
+}  // namespace zstgan::runtime

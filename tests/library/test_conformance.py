@@ -1,0 +1,360 @@
+"""The same cases through Python and through libzstgan, which must agree."""
+
+import json
+import re
+import shutil
+from functools import cache
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.datasets import load_sample_image
+
+from zstgan import Style, Translator, ZstganError
+from zstgan.model.folder import ModelFolder, publish
+from zstgan.model.locate import open_model
+
+_load = cache(Translator.load)
+
+
+def on_pytorch(model):
+    return _load(model, "torch", "cpu")
+
+
+def on_the_engine(model):
+    return _load(model, "native", "cpu")
+
+
+def quoted(word):
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", str(word)) + '"'
+
+
+@pytest.fixture
+def ask(run):
+    """libzstgan's answer to each request: numbers, or the cause of its refusal. See answer.cpp."""
+
+    def ask_each(model, backend, requests):
+        stdin = "".join(" ".join(map(quoted, request)) + "\0" for request in requests)
+        *answers, _ = run("answer", model, backend, stdin=stdin).stdout.split("\0")
+        assert len(answers) == len(requests)
+        parted = (answer.partition(" ") for answer in answers)
+        return [np.float32(rest.split()) if status == "0" else rest for status, _, rest in parted]
+
+    return ask_each
+
+
+@pytest.fixture
+def raw(tmp_path):
+    def words_for(picture):
+        file = tmp_path / f"{picture.name}.rgb"
+        file.write_bytes(Image.open(picture).tobytes())
+        return *Image.open(picture).size, file
+
+    return words_for
+
+
+def outcome(make, *arguments, **options):
+    """Python's style, or the cause of its refusal."""
+    try:
+        return make(*arguments, **options).vector
+    except ZstganError as error:
+        return str(error)
+
+
+def assert_both_give(expected, case, *outcomes, tolerance=1e-4):
+    """`expected` is a style's values, or words from a refusal."""
+    for given in outcomes:
+        assert isinstance(given, str) == isinstance(expected, str), (case, given)
+        if isinstance(expected, str):
+            assert expected in given, case
+        else:
+            assert np.isfinite(expected).all()
+            np.testing.assert_allclose(given, expected, atol=tolerance, err_msg=repr(case))
+
+
+def difference(result, expected):
+    """The largest in levels, and the PSNR."""
+    errors = np.asarray(result, dtype=int) - expected
+    return np.abs(errors).max(), 10 * np.log10(255**2 / max(np.square(errors).mean(), 1e-9))
+
+
+# What is typed, and the class that it finds.
+LOOKUPS = {
+    "001.Black_footed_Albatross": "001.Black_footed_Albatross",
+    " black-footed\u00a0 ALBATROSS\n": "001.Black_footed_Albatross",
+    "002.tern": "002.Tern",
+    "003.TERN": "003.Tern",
+    "tern": None,
+    "rose": "rose",
+    "Rose": "Rose",
+    "ROSE": None,
+    "CAFE\u0301": "café",
+    "cafe": None,
+    "7.café": "café",
+    "STRASSE": "Straße",
+    "\uff49\uff52\uff49\uff53": "iris",
+    "1.5 LITRES": "1.5 litres",
+    "5 litres": None,
+    "桜": "桜",
+    "\udcff": None,
+    "": None,
+}
+
+
+def test_class_lookup(ask, tmp_path):
+    model = ModelFolder.open(shutil.copytree(open_model("flowers-small").path, tmp_path / "model"))
+    names, split = tuple(dict.fromkeys(filter(None, LOOKUPS.values()))), model.manifest.split
+    split = split.model_copy(
+        update={
+            "unseen": names + split.unseen[len(names) :],
+            "seen": tuple(f"seen {n}" for n in range(len(split.seen))),
+        }
+    )
+    model = publish(model.path, model.manifest.model_copy(update={"split": split}), model.manifest.files)
+
+    python = on_the_engine(model.path)
+    answers = ask(model.path, "native", [("style", "class", typed) for typed in LOOKUPS])
+    for (typed, name), answer in zip(LOOKUPS.items(), answers, strict=True):
+        expected = model.class_styles[name] if name else "has no class"
+        assert_both_give(expected, typed, answer, outcome(python.style, name=typed), tolerance=0)
+
+
+@pytest.mark.parametrize("model", ["flowers-small", "flowers"])
+def test_blends(model, ask, export_of, tmp_path):
+    python, shares = on_the_engine(model), [0, 0.25, 0.5, 1, 1.5]
+    start, end = (python.style(name=name) for name in python.classes[:2])
+    end = Style(3 * end.vector, end.space, "long")
+    end.save(tmp_path / "end.json")
+    requests = [
+        ("style", "blend", 2, 4 - 4 * share, "class", start.label, 4 * share, "file", tmp_path / "end.json")
+        for share in shares
+    ]
+    ends = np.stack([start.vector, end.vector])
+    if python.model.manifest.architecture.unit_styles:  # Length says nothing to it, and must not count.
+        ends /= np.sqrt(np.square(ends).mean(axis=1, keepdims=True))
+    for share, answer in zip(shares, ask(export_of(model), "native", requests), strict=True):
+        expected = {0: start.vector, 1: end.vector}.get(share, np.array([1 - share, share]) @ ends)
+        assert_both_give(expected, share, answer, python.blend(start, end, share).vector)
+
+
+def test_style_files_pass_both_ways(ask, tmp_path):
+    python, label = on_the_engine("flowers-small"), 'röd "ros"\n\\ 🌹'
+    style = python.style(name="rose")
+    Style(style.vector, style.space, label).save(tmp_path / "python.json")
+    requests = [
+        ("style", "file", tmp_path / "python.json"),
+        ("save", tmp_path / "c.json", label, "class", "rose"),
+        ("save", tmp_path / "bytes.json", "r\udcf6d", "class", "rose"),
+        ("save", tmp_path / "nowhere/c.json", label, "class", "rose"),
+    ]
+    read, _, _, refusal = ask(python.model.path, "native", requests)
+    assert_both_give(style.vector, "read", read, python.style(file=tmp_path / "c.json").vector, tolerance=0)
+    assert json.loads((tmp_path / "c.json").read_bytes()) == json.loads(
+        (tmp_path / "python.json").read_bytes()
+    )
+    assert Style.load(tmp_path / "bytes.json").label == "r\ufffdd"
+    assert "Cannot write" in refusal
+
+
+def test_edited_and_damaged_style_files(ask, tmp_path):
+    python = on_the_engine("flowers-small")
+    style = python.style(name="rose")
+    fields = {"format_version": 1, "style_space": style.space, "label": "x", "vector": style.vector.tolist()}
+
+    def changed(**changes):
+        kept = {key: value for key, value in (fields | changes).items() if value is not ...}
+        return json.dumps(kept, indent=1).encode()
+
+    cases = [
+        (b"\xef\xbb\xbf" + changed(note="mine").replace(b"\n", b"\r\n"), style.vector),
+        (changed(vector=[1] * len(style.vector)), np.ones_like(style.vector)),
+        (changed(style_space="another"), "another model"),
+        (changed(vector=[1.0]), "another model"),
+        (changed(format_version=2), "Upgrade"),
+        (changed(format_version=0), "format_version must be 1"),
+        (changed(format_version=True), "format_version must be a number"),
+        (changed(label=...), "label is missing"),
+        (changed(style_space=7), "style_space must be a string"),
+        (changed(vector="1"), "vector must be a list"),
+        (changed(vector=[]), "vector is empty"),
+        (changed(vector=["1"]), "only numbers"),
+        (changed(vector=[1e300]), "between -1e15 and 1e15"),
+        (changed(label="x" * 2**20), "larger than 1 MB"),
+        (b"[]", "not a JSON object"),
+        *(
+            (content, "not a style file")
+            for content in (
+                changed(vector=[float("nan")]),
+                changed(vector=[10**400]),
+                changed(label="\ud800"),
+                changed()[:-9],
+                b"[" * 100_000,
+                b"\x89PNG\r\n",
+                b"",
+            )
+        ),
+        (None, "Cannot read"),
+    ]
+    files = [tmp_path / f"{index}.json" for index in range(len(cases))]
+    for file, (content, _) in zip(files, cases, strict=True):
+        if content is not None:
+            file.write_bytes(content)
+    answers = ask(python.model.path, "native", [("style", "file", file) for file in files])
+    for file, (_, expected), answer in zip(files, cases, answers, strict=True):
+        assert_both_give(expected, file.name, answer, outcome(python.style, file=file), tolerance=0)
+
+
+def test_attributes(backend, run, paper_model, export_of):
+    python = on_the_engine(paper_model)
+    values = np.linspace(0, 1, python.model.manifest.descriptions.size, dtype=np.float32)
+    model = paper_model if backend == "native" else export_of(paper_model)  # The engine needs no export.
+    printed = run("from_c", model, backend, stdin=" ".join(map(str, values))).stdout
+    assert_both_give(python.style(attributes=values).vector, backend, np.float32(printed.split()))
+
+
+SENTENCES = [
+    "This flower has RED petals, and a yellow centre!",
+    "pétales rosés, crème brûlée, Ångström, Straße",
+    "pe\u0301tales de\u0301compose\u0301s",
+    "红色的花瓣 and 桜がきれい 노란 꽃 \U00020000\U0002f800",
+    "ΚΟΚΚΙΝΟΣ ΑΝΘΟΣ, İSTANBUL lalesi, ЖЁЛТЫЙ, लाल फूल, وردة حمراء",
+    "pink 🌸petals👩\u200d🌾 ❤\ufe0f",
+    "blue-ish/violet (spotted); colt's “foot” — snake_case… 3.5cm ½ x² \ufb01ne \uff52\uff45\uff44",
+    "[CLS] white [SEP] [MASK] ##petals",
+    "red\tpetals\r\nwith\x01pale\x7f\u200btips\u00adand\ufeffspots\ufffd\udcff",
+    "unpronounceableheliotropism " + "é" * 100 + " " + "é" * 101 + " red\ua66e",
+    "red " * 126,
+]
+REFUSED_SENTENCES = {
+    "red " * 127: "129 tokens",
+    "花" * 5000: "5002 tokens",
+    " ?! 🌸": "no words",
+    "": "no words",
+}
+
+
+def test_sentences(ask, export_of):
+    python, sentences = on_the_engine("flowers-small"), [*SENTENCES, *REFUSED_SENTENCES]
+    answers = ask(export_of("flowers-small"), "native", [("style", "text", text) for text in sentences])
+    for text, answer in zip(sentences, answers, strict=True):
+        expected = REFUSED_SENTENCES.get(text) or python.style(text=text).vector
+        assert_both_give(expected, text, answer, outcome(python.style, text=text))
+
+
+@pytest.mark.parametrize("model", ["flowers", "flowers-small"])
+def test_a_sentence_that_names_a_class(model, ask, export_of):
+    python = on_the_engine(model)
+    named = {
+        "a sunflower": "sunflower",
+        "Sunflower.": "sunflower",
+        " An  English marigold. ": "english marigold",
+        "the globe flower": "globe-flower",
+        "a blue sunflower": None,
+    }
+    answers = ask(export_of(model), "native", [("style", "text", text) for text in named])
+    for (text, name), answer in zip(named.items(), answers, strict=True):
+        assert_both_give(python.style(text=text).vector, text, answer)
+        found = [other for other, stored in python.model.class_styles.items() if (stored == answer).all()]
+        assert found == ([name] if name and python.finder else [])
+
+
+@pytest.mark.parametrize("model", ["flowers-small", "flowers"])
+def test_examples_and_strength(model, first_backend, run, ask, raw, export_of, photos, tmp_path):
+    python, examples = on_pytorch(model), [photos / "flower.png", photos / "nested/square.png"]
+    photo, name, weak = examples[0], python.classes[0], tmp_path / "weak.json"
+    requests = [
+        ("style", "like", 2, *raw(examples[0]), *raw(examples[1])),
+        ("save", weak, "weak", "blend", 2, 0.7, "like", 1, *raw(photo), 0.3, "class", name),
+    ]
+    mean, _ = ask(export_of(model), first_backend, requests)
+    assert_both_give(python.style(like=examples).vector, "examples", mean, tolerance=2e-3)
+
+    run("translate", export_of(model), photo, tmp_path, "--style", weak, "--backend", first_backend)
+    [expected] = python.translate(photo, python.style(name=name), strength=0.3)
+    assert difference(Image.open(tmp_path / "flower.png.png"), expected)[1] >= 60
+
+
+def test_finding(first_backend, ask, raw, export_of, photos, tmp_path):
+    flower = np.asarray(Image.open(photos / "flower.png"))
+    Image.fromarray(np.hstack([flower, np.flip(flower[:, 50:], axis=1)])).save(tmp_path / "two.png")
+    Image.new("RGB", (90, 70), "grey").save(tmp_path / "none.png")
+    pictures = [tmp_path / "two.png", tmp_path / "none.png"]
+    answers = ask(export_of("flowers"), first_backend, [("find", *raw(picture)) for picture in pictures])
+    assert [len(answer) > 0 for answer in answers] == [True, False]
+    for picture, answer in zip(pictures, answers, strict=True):
+        expected = [(*found.box, found.confidence) for found in on_pytorch("flowers").find(picture)]
+        assert_both_give(np.ravel(expected), picture.name, answer, tolerance=1e-3)
+
+
+@cache
+def _even_blend(example):
+    """Of an example, a sentence and a class."""
+    python = on_pytorch("flowers-small")
+    like, text, rose = python.style(like=example), python.style(text="red petals"), python.style(name="rose")
+    ends = np.stack([like.vector, text.vector, rose.vector])
+    return Style((ends / np.sqrt(np.square(ends).mean(axis=1, keepdims=True))).mean(axis=0), like.space, "")
+
+
+@cache
+def _whole_frame(model, backend, photo, example):
+    return _load(model, backend).translate(photo, _even_blend(example))[0]
+
+
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+def test_whole_frames_are_redrawn_as_by_pytorch(backend, precision, run, export_of, photos, tmp_path):
+    model, example = export_of("flowers-small", precision), photos / "flower.png"
+    targets = ["--like", example, "--text", "red petals", "--class", "rose"]
+    printed = run("translate", model, photos, tmp_path, *targets, "--backend", backend).stdout
+    assert f"Backend {backend}" in printed
+    assert f"precision {'fp32' if backend == 'native' else precision}" in printed
+    for name in ("flower.png", "nested/square.png"):
+        results = {"C++": Image.open(tmp_path / f"{name}.png")}
+        if backend != "tensorrt":  # Python needs engines in the folder; C++ has built its own.
+            results["Python"] = _whole_frame(model, backend, photos / name, example)
+        expected = _whole_frame("flowers-small", "torch", photos / name, example)
+        for language, result in results.items():
+            largest, decibels = difference(result, expected)
+            print(f"{language} {backend} {precision} {name}: {largest} levels, {decibels:.1f} dB")
+            assert decibels >= (70 if precision == "fp32" else 40)
+            if precision == "fp32" and name == "nested/square.png":  # Enlarging can magnify a difference.
+                assert largest <= 1
+
+
+@pytest.fixture(scope="module")
+def recoloured(photos, tmp_path_factory):
+    """A photo, and PyTorch's result and mask for it in the style of flower.png."""
+    python, photo = on_pytorch("flowers"), tmp_path_factory.mktemp("recoloured") / "photo.png"
+    Image.fromarray(load_sample_image("flower.jpg")[..., [0, 2, 1]]).save(photo)
+    [result] = python.translate(photo, python.style(like=photos / "flower.png"))
+    return photo, result, np.max([found.mask for found in python.find(photo)], axis=0)
+
+
+def test_subjects_and_their_masks(backend, run, export_of, recoloured, photos, tmp_path):
+    photo, expected, expected_mask = recoloured
+    words = ["--like", photos / "flower.png", "--backend", backend, "--save-masks"]
+    run("translate", export_of("flowers"), photo, tmp_path, *words)
+
+    result, mask = (np.asarray(Image.open(tmp_path / f"photo.png.{end}")) for end in ("png", "mask.png"))
+    largest, decibels = difference(result, expected)
+    print(f"C++ {backend} fp32 subjects: {largest} levels, {decibels:.1f} dB")
+    assert decibels >= 60
+    assert difference(mask, expected_mask)[1] >= 60
+    changed = (result != Image.open(photo)).any(axis=2)
+    assert changed.mean() > 0.05
+    assert not changed[mask == 0].any()
+
+
+@pytest.mark.parametrize("where", ["box", "mask", "whole"])
+def test_where_and_keep(where, first_backend, run, export_of, photos, tmp_path):
+    python, photo, mask = on_pytorch("flowers"), photos / "flower.png", Image.new("L", (409, 301))
+    mask.paste(255, (150, 100, 250, 220))
+    mask.save(tmp_path / "mask.png")
+    words, value = {
+        "box": (["--box", "90,40,130,230"], (90, 40, 130, 230)),
+        "mask": (["--mask", tmp_path / "mask.png"], mask),
+        "whole": (["--whole"], True),
+    }[where]
+    words += ["--class", "rose", "--keep", 0.1, "--backend", first_backend]
+    run("translate", export_of("flowers"), photo, tmp_path, *words)
+    [expected] = python.translate(photo, python.style(name="rose"), keep=0.1, **{where: value})
+    assert difference(Image.open(tmp_path / "flower.png.png"), expected)[1] >= 60
