@@ -68,7 +68,7 @@ class Architecture(Record):
     backbone: Pretrained | None = MOBILENET
     """The timm model under E_v. With none, E_v is the paper's convolutions, trained from scratch."""
     guide: Pretrained = DEIT
-    """A timm vision transformer. Over a backbone, it teaches the subject finder and checks likeness."""
+    """A timm vision transformer. Over a backbone, it teaches the finder and gives a perceptual loss."""
     guide_depths: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field((1 / 2, 5 / 6), min_length=1)
     """Where it is read, as shares of its blocks. A classifier's last blocks lose what lies where."""
     critic: Literal["projected", "patch"] = "projected"
@@ -194,7 +194,7 @@ class TranslateRecipe(StageRecipe):
     perceptual_weight: NonNegativeFloat = 0.0
     """Of the same reconstruction on the backbone's features. Only the subject family has it."""
     average_half_life: PositiveInt = 300
-    """In generator steps, for the averaged weights that are saved."""
+    """In generator steps, of the EMA of the weights, which is what a model folder gets."""
 
 
 class Recipe(Record):

@@ -12,7 +12,6 @@ from zstgan.evaluation.others import score_others
 from zstgan.evaluation.pairs import make_trial
 from zstgan.io.pictures import read_picture
 from zstgan.reporting import SILENT
-from zstgan.training import train
 
 FLOWER, NO_FLOWER = (
     read_picture(str(files("sklearn.datasets.images") / name)) for name in ("flower.jpg", "china.jpg")
@@ -74,10 +73,9 @@ def test_other_photos_are_counted_and_the_redrawn_ones_named(tmp_path):
     assert (others.photos, others.redrawn.value, others.redrawn_photos) == (10, 0.1, ("flower.jpg",))
 
 
-def test_each_keep_has_a_row_and_styles_are_classified(drawn, tiny, tmp_path):
-    model = train(drawn, tmp_path / "run", recipe=tiny["edge"], descriptions="attributes")
+def test_each_keep_has_a_row_and_styles_are_classified(drawn, tiny_model):
     result = evaluate(
-        Translator.load(model.path),
+        Translator.load(tiny_model("edge")),
         drawn,
         pairs=24,
         only="cropped,classification",

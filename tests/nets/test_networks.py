@@ -6,7 +6,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from zstgan import ops
 from zstgan.config import PRESETS, load_recipe
-from zstgan.nets.generator import ContentEncoder, Generator
+from zstgan.nets.generator import build_content_encoder, build_generator
 from zstgan.nets.plans import make_plan
 from zstgan.training.networks import Networks
 
@@ -14,8 +14,16 @@ from zstgan.training.networks import Networks
 def painters(architecture):
     torch.manual_seed(0)
     plan = make_plan(architecture)
-    encoder, generator = ContentEncoder(plan), Generator(plan, architecture)
-    return lambda picture, style: generator(encoder(picture), style, picture)
+    encoder, generator = build_content_encoder(plan), build_generator(plan, architecture)
+
+    def redraw(picture, style):
+        if not architecture.finds_subjects:
+            return generator(encoder(picture), style, picture)
+        mask, keep = torch.ones_like(picture[:, :1]), torch.ones(len(picture), 1)
+        parts = mask[..., ::8, ::8].expand(-1, architecture.parts, -1, -1) / architecture.parts
+        return generator(encoder(picture, mask, keep), style, picture, mask, parts, keep)
+
+    return redraw
 
 
 @torch.no_grad()
@@ -28,7 +36,7 @@ def test_the_style_moves_the_mean_colour_of_the_interior(preset):
     assert (first - second).mean(dim=(1, 2)).abs().max() > 0.002
 
 
-def test_an_edge_translation_takes_under_one_gmac():
+def test_a_small_translation_takes_under_one_gmac():
     architecture = PRESETS["small"].architecture
     redraw = painters(architecture)
     with ops.reference_ops(), FlopCounterMode(display=False) as counter:

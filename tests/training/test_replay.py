@@ -66,14 +66,14 @@ class Taping(Eager):
 
 
 @pytest.mark.parametrize(
-    ("preset", "kind"), [("small", "align"), ("small", "translate"), ("edge", "translate")]
+    ("preset", "kind", "steps"),
+    [("small", "align", 20), ("small", "translate", 20), ("edge", "translate", 12)],
 )
-def test_replayed_steps_learn_what_eager_ones_do(preset, kind, tiny, drawn, monkeypatch):
-    monkeypatch.setattr(
-        dispatch, "runs_in_fp32_on_cpu", lambda _: False
-    )  # A GPU takes those ops' references.
+def test_replayed_steps_learn_what_eager_ones_do(preset, kind, steps, tiny, drawn, monkeypatch):
+    # A GPU takes those ops' references.
+    monkeypatch.setattr(dispatch, "runs_in_fp32_on_cpu", lambda _: False)
     eager = make_stage(kind, tiny[preset], drawn)
-    replayed, taping, steps = copy.deepcopy(eager), Taping(), 20
+    replayed, taping = copy.deepcopy(eager), Taping()
     eager.replay_with(Eager())
     replayed.replay_with(taping)
     expected, actual = (

@@ -17,7 +17,7 @@ from zstgan.reporting import Reporter
 from zstgan.training import train
 from zstgan.training.outputs.curves import Curves
 
-FILES_OF_A_SAVE = ["checkpoint", "weights", "styles", "manifest", "sheet"]
+FILES_OF_A_SAVE = ["checkpoint", "weights", "styles", "graph", "manifest", "sheet"]
 
 
 def run(drawn, tiny, folder, steps, **options):

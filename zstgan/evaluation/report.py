@@ -50,7 +50,7 @@ def check_nothing_is_lost(folder: Path, stamp: str) -> None:
         if path.exists() and stamp.encode() not in path.read_bytes():
             raise ZstganError(
                 f"{path} exists, and comes from another model, data set or setting.\n"
-                "Choose another folder, or set `overwrite`."
+                "Choose another `out`, or add `overwrite=True`."
             )
 
 

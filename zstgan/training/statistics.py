@@ -36,7 +36,11 @@ def less_class_means(samples: Tensor, labels: Tensor) -> Tensor:
 
 def principal_axes(samples: Tensor) -> tuple[Tensor, Tensor]:
     """Variances, largest first, and their axes as columns."""
-    variances, axes = torch.linalg.eigh(samples.T @ samples / len(samples))
+    covariance = samples.T @ samples / len(samples)
+    try:
+        variances, axes = torch.linalg.eigh(covariance)
+    except torch.linalg.LinAlgError:  # With few samples most variances are zero, which fp32 can fail on.
+        variances, axes = (x.to(samples) for x in torch.linalg.eigh(covariance.double()))
     return variances.flip(0).clamp(min=0), axes.flip(1)
 
 

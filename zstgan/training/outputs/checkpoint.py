@@ -40,7 +40,7 @@ def read_checkpoint(folder: Path) -> Checkpoint | None:
     try:
         checkpoint: Checkpoint = torch.load(path, map_location="cpu", weights_only=True)
     except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
-        raise ZstganError(f"{path} is damaged. Train into another folder.") from error
+        raise ZstganError(f"{path} is damaged. Train into another `out`.") from error
     if checkpoint["version"] > CHECKPOINT_VERSION:
         raise ZstganError(f"{path} was written by a newer zstgan. Upgrade to resume it.")
     # Settings that are newer than the checkpoint take their defaults, which change nothing.
@@ -59,6 +59,6 @@ def load_checkpoint(folder: Path, identity: dict[str, Any]) -> Checkpoint | None
     saved = checkpoint["identity"] if checkpoint else {}
     if changed := [key for key, value in saved.items() if identity.get(key) != value]:
         raise ZstganError(
-            f"{folder} holds a run with other {' and '.join(changed)}. Train into another folder."
+            f"{folder} holds a run with other {' and '.join(changed)}. Train into another `out`."
         )
     return checkpoint

@@ -17,14 +17,12 @@ _HEX = "[0-9a-f]"
 @contextmanager
 def claim(folder: Path, identity: dict[str, Any]) -> Iterator[Checkpoint | None]:
     def refuse() -> NoReturn:
-        raise ZstganError(
-            f"Another run is training into {folder}. Wait for it, or train into another folder."
-        )
+        raise ZstganError(f"Another run is training into {folder}. Wait for it, or train into another `out`.")
 
     with locked_folder(folder, refuse):
         checkpoint = load_checkpoint(folder, identity)
         if checkpoint is None and (folder / MANIFEST_FILE).exists():
-            raise ZstganError(f"{folder} holds a model but no run to resume. Train into another folder.")
+            raise ZstganError(f"{folder} holds a model but no run to resume. Train into another `out`.")
         for path in [*folder.glob(SCRATCH_FILES), *folder.glob(f"samples/{SCRATCH_FILES}")]:
             path.unlink(missing_ok=True)
         if checkpoint is not None:
