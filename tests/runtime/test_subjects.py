@@ -184,7 +184,7 @@ def test_a_model_with_no_finder_says_so():
     assert small.finder is None
     assert small.translate(TEMPLE, rose, whole=True) == small.translate(TEMPLE, rose)
     for option, value in {"box": (0, 0, 9, 9), "mask": TEMPLE, "keep": 0}.items():
-        with pytest.raises(ZstganError, match=f"no finder.*--{option}"):
+        with pytest.raises(ZstganError, match=f"no finder.*`{option}`"):
             small.translate(TEMPLE, rose, **{option: value})
     with pytest.raises(ZstganError, match="no finder"):
         small.find(TEMPLE)
