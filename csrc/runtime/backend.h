@@ -1,4 +1,4 @@
-// What a backend does, and which one a model gets. zstgan/runtime/backend.py is its twin in Python.
+// What a backend does, and which one a model gets. zstgan/runtime/backends is its twin in Python.
 #pragma once
 
 #include <memory>

@@ -8,7 +8,7 @@
 namespace zstgan::runtime {
 namespace {
 
-// As in zstgan/runtime/expected.py: in 255ths of the range of PyTorch's output.
+// As in zstgan/runtime/backends/expected.py: in 255ths of the range of PyTorch's output.
 constexpr double kMostLevels = 1.0;
 constexpr double kMostRootMeanSquareLevels = 2.55;  // 40 dB
 
