@@ -13,49 +13,32 @@ from zstgan import Translator
 from zstgan.data.layouts import read_catalogue
 from zstgan.evaluation.pairs import make_trial, scored_classes
 from zstgan.evaluation.redrawing import Redrawing
-from zstgan.io.pictures import centre_square, read_picture
+from zstgan.io.pictures import read_picture
 from zstgan.io.sheets import sheet
 
 DOCS = Path(__file__).parent
-UNSEEN_CLASSES = [
-    "purple coneflower",
-    "tiger lily",
-    "globe thistle",
-    "moon orchid",
-    "colt's foot",
-    "pink primrose",
-]
+UNSEEN_CLASSES = ["globe thistle", "tiger lily", "purple coneflower"]
 SENTENCES = {
-    "flowers": [
-        "a blue flower",
-        "Red petals.",
-        "white petals with a yellow center",
-        "long thin purple petals",
-        "yellow petals with red stripes",
-    ],
+    "flowers": ["white petals with a yellow center", "yellow petals with red stripes", "a blue flower"],
     "birds": ["a blue bird", "Red feathers.", "a yellow bird with black wings"],
 }
 
 
 def draw_one_photo():
-    translator, sentences = Translator.load("flowers"), SENTENCES["flowers"]
+    translator, sentences = Translator.load("flowers"), SENTENCES["flowers"][:2]
     photo = read_picture(str(files("sklearn.datasets.images") / "flower.jpg"))
-    photo = Image.fromarray(centre_square(photo, 160))
     styles = [translator.style(name=name) for name in UNSEEN_CLASSES]
     styles += [translator.style(text=text) for text in sentences]
     labels = ["the photo", *UNSEEN_CLASSES, *(f'"{text}"' for text in sentences)]
     [results] = translator.translate_each(photo, styles)
-    sheet([photo, *results], 6, labels).save(DOCS / "flowers.jpg", quality=92)
+    tiles = [picture.resize((480, 320), Image.Resampling.LANCZOS) for picture in (photo, *results)]
+    sheet(tiles, 3, labels).save(DOCS / "flowers.jpg", quality=90)
 
 
 def draw_card(model, data):
     """The first pairs that `evaluate` scores. Only results are shown: the data sets have no licence."""
-    translator, catalogue, sentences = (
-        Translator.load(model),
-        read_catalogue(Path(data)),
-        SENTENCES[model][:3],
-    )
-    pairs = make_trial(catalogue, scored_classes(translator.model.manifest, catalogue), 6, seed=0).pairs
+    translator, catalogue, sentences = Translator.load(model), read_catalogue(Path(data)), SENTENCES[model]
+    pairs = make_trial(catalogue, scored_classes(translator.model.manifest, catalogue), 5, seed=0).pairs
     redrawing = Redrawing(translator)
     styles = [redrawing.styles["by example"](target) for _, target in pairs]
     styles += [translator.style(text=text).vector for text in sentences]
@@ -63,7 +46,7 @@ def draw_card(model, data):
         Image.fromarray(redrawing.in_style(source, style)) for source, _ in pairs[:4] for style in styles
     ]
     labels = [target.class_name.replace("_", " ") for _, target in pairs] + [f'"{x}"' for x in sentences]
-    sheet(tiles, len(styles), labels * 4).save(DOCS / f"{model}-card.jpg", quality=90)
+    sheet(tiles, len(styles), labels * 4).save(DOCS / f"{model}-card.jpg", quality=85)
 
 
 draw_one_photo()
