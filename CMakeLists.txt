@@ -23,6 +23,9 @@ add_subdirectory(csrc/ops)
 add_subdirectory(csrc/engine)
 add_subdirectory(csrc/styles)
 add_subdirectory(csrc/subjects)
+# Headers take most of the compiler's time, so each of these is compiled as one file.
+set_target_properties(zstgan_engine zstgan_styles zstgan_subjects PROPERTIES
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(ZSTGAN_PYTHON)
   add_subdirectory(csrc/python)
 else()

@@ -2,5 +2,3 @@
 add_library(zstgan_styles STATIC blend.cpp names.cpp sentences.cpp style_file.cpp)
 add_library(zstgan::styles ALIAS zstgan_styles)
 target_include_directories(zstgan_styles PUBLIC "${PROJECT_SOURCE_DIR}/csrc")
-# Each file is shorter than the headers that it reads.
-set_target_properties(zstgan_styles PROPERTIES UNITY_BUILD ON)

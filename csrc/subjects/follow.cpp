@@ -27,7 +27,7 @@ constexpr float kCutShare = 0.6f, kCutLevels = 6;
 constexpr int kThumbnailSide = 32;
 // In levels: a subject is something else if it differs this much from the last frame's, both pixel by pixel,
 // as a wingbeat does too, and in its mean colour.
-constexpr float kUnlike = 20;
+constexpr float kChangeOfLook = 20;
 
 // In sides of the square: how far a box's edge wavers for nothing, how far it moves before a scan is called,
 // and how far a square may be from the best one.
@@ -92,7 +92,7 @@ Sighting locate(const Track& track, cpu::Rgb frame, int threads) {
   const auto in_frame = [&](float cells) {
     return static_cast<int>(std::lround(cells * last.grid().step_x));
   };
-  return {{}, &track, dx + in_frame(shift.x), dy + in_frame(shift.y), shift.difference > kUnlike};
+  return {{}, &track, dx + in_frame(shift.x), dy + in_frame(shift.y), shift.difference > kChangeOfLook};
 }
 
 // The square moves with its subject, but stays at an edge of the frame over which more of that may come in.
@@ -115,8 +115,9 @@ void take_look(Sighting& sighting, Subject look) {
   sighting.subject = std::move(look);
   sighting.subject.limit = last.limit;
   isolate(sighting.subject, {region_of(last), grid});
-  sighting.is_unlike = sighting.is_unlike &&
-                       difference(mean_of(colours_of(last)), mean_of(colours_of(sighting.subject))) > kUnlike;
+  sighting.is_unlike =
+      sighting.is_unlike &&
+      difference(mean_of(colours_of(last)), mean_of(colours_of(sighting.subject))) > kChangeOfLook;
   if (!sighting.is_unlike)
     sighting.subject.confidence = std::lerp(sighting.subject.confidence, last.confidence, kConfidenceHeld);
 }

@@ -6,9 +6,9 @@ namespace zstgan::subjects {
 namespace {
 
 // Areas, over the square's.
-constexpr double kSpeck = 3e-4, kSmallestSubject = 1e-3;
+constexpr double kSpeckInSquare = 3e-4, kSmallestSubject = 1e-3;
 // A neighbour may brush the expected outline. This much of a region must lie in it, or the other way round.
-constexpr double kLeastOverlap = 0.2;
+constexpr double kLeastInOutline = 0.2;
 // Distances from the subject, in sides of the square, over which its mask's soft edge is faded out.
 constexpr float kSoftEdge = 0.012f, kSoftEdgeEnd = 0.03f;
 constexpr float kCutFade = 0.1f;
@@ -30,11 +30,11 @@ Region own_region(const Subject& subject, const Outline& expected, Box open) {
   Region own;
   std::vector<Region> others;
   for (Region& region : regions_above(kInside, mask.values.data(), mask.size, mask.size.width)) {
-    if (region.area < kSpeck * mask.size.area()) break;
+    if (region.area < kSpeckInSquare * mask.size.area()) break;
     std::int64_t overlap = 0;
     for (const auto& [y, left, right] : region.runs)
       overlap += std::count(&footprint.at(left, y), &footprint.at(right - 1, y) + 1, 1);
-    if (overlap > kLeastOverlap * std::min(region.area, expected_area)) {
+    if (overlap > kLeastInOutline * std::min(region.area, expected_area)) {
       own.add(region);
     } else {
       others.push_back(std::move(region));
