@@ -15,7 +15,7 @@ _OMP_PAUSE_SOFT = 1
 
 class _MissingCore:
     def __getattr__(self, name: str) -> NoReturn:
-        raise ZstganError("Pictures need zstgan's C++ core, which is not built. Build it with `make core`.")
+        raise ZstganError("zstgan needs its C++ core, which is not built. Build it with `make core`.")
 
 
 @cache
