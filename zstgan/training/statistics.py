@@ -40,6 +40,7 @@ def principal_axes(samples: Tensor) -> tuple[Tensor, Tensor]:
     try:
         variances, axes = torch.linalg.eigh(covariance)
     except torch.linalg.LinAlgError:  # type: ignore[attr-defined]
+        # With few samples most variances are zero, which fp32 can fail on.
         variances, axes = (x.to(samples) for x in torch.linalg.eigh(covariance.double()))
     return variances.flip(0).clamp(min=0), axes.flip(1)
 
