@@ -210,6 +210,8 @@ class Recipe(Record):
     """Steps for which the subject finder learns."""
     teacher_pictures: PositiveInt = 2400
     """How many pictures the guide labels for the subject family's finder."""
+    missed_share: float = Field(0.015, ge=0, lt=1)
+    """Of a new class's subjects, how many the finder may refuse. Fewer let in more things of other kinds."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     """Of the convolutions in stage 2. `auto` takes bf16 where the hardware has it."""
 
@@ -254,7 +256,7 @@ PRESETS = {
             layout_kept=0.8,
             average_half_life=150,
         ),
-        subject_steps=3000,
+        subject_steps=2000,
     ),
     "small": Recipe(),
     "paper": Recipe(

@@ -55,7 +55,7 @@ def teach_finder(nets: SubjectNetworks, given: Preparation) -> None:
     _distil(
         finder, scenes, budget.preparation(recipe.subject_steps, _DISTILLING_TIME_SHARE), device, reporter
     )
-    fit_kind(finder, examples, labelled, rng)
+    fit_kind(finder, examples, labelled, recipe.missed_share, rng)
     if given.is_new:
         fit_part_axes(nets.visual_encoder, finder, examples)
 

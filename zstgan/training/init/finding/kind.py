@@ -8,12 +8,13 @@ from zstgan.training.inputs.examples import Examples
 from zstgan.training.statistics import spherical_kmeans
 
 _FOLDS = 4
-_MISSED_SHARE = 0.005
 
 
 @torch.no_grad()
-def fit_kind(finder: Finder, examples: Examples, chosen: Tensor, rng: torch.Generator) -> None:
-    """The threshold lets in nearly all subjects of classes that the prototypes have not seen."""
+def fit_kind(
+    finder: Finder, examples: Examples, chosen: Tensor, missed_share: float, rng: torch.Generator
+) -> None:
+    """The threshold misses that share of the subjects of classes that the prototypes have not seen."""
     kind, found = finder.kind, []
     for pictures in map(examples.pictures, chosen.split(16)):
         maps = finder.backbone(pictures)
@@ -25,4 +26,4 @@ def fit_kind(finder: Finder, examples: Examples, chosen: Tensor, rng: torch.Gene
         kind.prototypes.copy_(spherical_kmeans(others, PROTOTYPES, rng))
         nearness.append(kind.nearness(embeddings[folds == fold]))
     kind.prototypes.copy_(spherical_kmeans(embeddings, PROTOTYPES, rng))
-    kind.threshold.copy_(torch.cat(nearness).quantile(_MISSED_SHARE))
+    kind.threshold.copy_(torch.cat(nearness).quantile(missed_share))
