@@ -21,10 +21,12 @@ endif()
 
 add_subdirectory(csrc/ops)
 add_subdirectory(csrc/engine)
-add_subdirectory(csrc/styles)
-add_subdirectory(csrc/subjects)
+add_subdirectory(csrc/style)
+add_subdirectory(csrc/segment)
+add_subdirectory(csrc/track)
+add_subdirectory(csrc/composite)
 # Headers take most of the compiler's time, so each of these is compiled as one file.
-set_target_properties(zstgan_engine zstgan_styles zstgan_subjects PROPERTIES
+set_target_properties(zstgan_engine zstgan_style zstgan_segment zstgan_track zstgan_composite PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(ZSTGAN_PYTHON)
   add_subdirectory(csrc/python)

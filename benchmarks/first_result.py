@@ -32,7 +32,7 @@ def first_result(photos, out):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pictures", type=int, default=10_000)
+    parser.add_argument("--images", type=int, default=10_000)
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -40,11 +40,11 @@ def main():
         photos.mkdir()
         Image.fromarray(load_sample_image("flower.jpg")).save(photo)
         content = photo.read_bytes()
-        for number in range(options.pictures):
+        for number in range(options.images):
             (photos / f"{number:05}.jpg").write_bytes(content)
         runs = [first_result(photos, Path(scratch, f"out{run}")) for run in range(options.runs)]
     elapsed, on_cores = map(statistics.median, zip(*runs, strict=True))
-    print(f"The first of {options.pictures:,} results: {elapsed:.2f} s, with {on_cores:.2f} s of CPU time")
+    print(f"The first of {options.images:,} results: {elapsed:.2f} s, with {on_cores:.2f} s of CPU time")
 
 
 if __name__ == "__main__":

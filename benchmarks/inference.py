@@ -25,13 +25,13 @@ from sklearn.datasets import load_sample_image
 from torch import nn
 
 from zstgan import Translator, _core
-from zstgan.io.pictures import to_signal
+from zstgan.io.images import to_signal
 from zstgan.model.layers import Residual
 from zstgan.model.locate import open_model
 from zstgan.native import usable_cores
 from zstgan.nets import layers, weights
 from zstgan.nets.sketch import SKETCH_CHANNELS, coverage, sketch_of
-from zstgan.runtime.finder import squares_of
+from zstgan.runtime.segmenter import squares_of
 from zstgan.runtime.settings import Settings
 
 ROUNDS, TRIAL_ROUNDS, TURN_SECONDS = 7, 2, 0.12
@@ -43,7 +43,7 @@ class Skip(nn.Sequential):
         return x + super().forward(x)
 
 
-class Painter(nn.Sequential):
+class PlainGenerator(nn.Sequential):
     def forward(self, source):
         x = super().forward(source)
         return source + torch.sigmoid(x[:, 3:]) * (torch.tanh(x[:, :3]) - source)
@@ -62,7 +62,7 @@ class SketchBranch(nn.Sequential):
     """What it makes of the sketch is added to the features."""
 
 
-class SubjectPainter(nn.ModuleList):
+class PlainSubjectGenerator(nn.ModuleList):
     def forward(self, planes):
         sketch, source, cover = planes.split([SKETCH_CHANNELS, 3, 1], dim=1)
         x = sketch
@@ -128,7 +128,7 @@ def load(name, threads):
 
 def subject_model(batch, threads):
     model, native, encoder, generator, style, code = load("flowers", threads)
-    subject = Translator.load("flowers", device="cpu").finder.find(
+    subject = Translator.load("flowers", device="cpu").segmenter.find(
         load_sample_image("flower.jpg"), "", threads
     )[0]
     squares, keep = squares_of([subject] * batch), model.manifest.architecture.keep
@@ -144,7 +144,7 @@ def subject_model(batch, threads):
         )
 
     return (
-        SubjectPainter(
+        PlainSubjectGenerator(
             [*map(plain, (*encoder.layers, *generator.layers)), nn.PixelShuffle(generator.shuffle)]
         ),
         torch.cat([sketch_of(source, cover, torch.full((batch, 1), keep)), source, cover], dim=1)
@@ -160,7 +160,7 @@ def small_model(batch, threads):
     steps = [in_standard_layers(layer, code) for layer in (*encoder.layers, *generator.layers)]
     pixels = np.stack([_core.centre_square(load_sample_image("flower.jpg"), 128, threads=1)] * batch)
     return (
-        Painter(*steps, nn.PixelShuffle(generator.shuffle)),
+        PlainGenerator(*steps, nn.PixelShuffle(generator.shuffle)),
         to_signal(pixels).copy(),
         lambda: native.redraw(pixels, style),
         lambda results: to_signal(results[0]),
@@ -304,7 +304,7 @@ def median_seconds(contenders, clock, rounds):
 
 
 def whole_photo(threads, clock):
-    """From a decoded picture to a picture, as `Translator.translate` does it, and then each step alone."""
+    """From a decoded image to an image, as `Translator.translate` does it, and then each step alone."""
     translator, settings = Translator.load("flowers", device="cpu"), Settings()
     photo, style = Image.fromarray(load_sample_image("flower.jpg")), translator.style(name="rose")
     scene = translator.read(photo, settings, threads)
@@ -313,7 +313,7 @@ def whole_photo(threads, clock):
         "in all": partial(translator.translate, photo, style),
         "finding": partial(translator.read, photo, settings, threads),
         "redrawing": partial(translator.redraw, [scene], [style], settings),
-        "pasting": partial(scene.restore, results, threads),
+        "compositing": partial(scene.restore, results, threads),
     }
     times = ", ".join(f"{1e3 * own:.1f} {step}" for step, own in median_seconds(steps, clock, ROUNDS).items())
     return f"A photo of {photo.width} x {photo.height}, subjects {len(scene.subjects)}, median ms: {times}."

@@ -1,4 +1,4 @@
-"""Measures flicker on a panned photo, with and without following, and frames a second at 720p."""
+"""Measures flicker on a panned photo, with and without tracking, and frames a second at 720p."""
 
 import argparse
 import tempfile
@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from sklearn.datasets import load_sample_image
 
 from zstgan import Style, Translator
-from zstgan.io.pictures import Pixels, read_picture
+from zstgan.io.images import Pixels, read_image
 from zstgan.io.video.frames import Converter, Layout
 from zstgan.io.video.reading import Frame, Timing, open_clip
 from zstgan.io.video.writing import write_clip
@@ -58,7 +58,7 @@ def flicker(frames: list[Pixels], redraw: Callable[[Pixels], Pixels]) -> list[fl
 def report_flicker(translator: Translator, style: Style, frames: list[Pixels]) -> None:
     ways = {
         "Frame by frame": lambda frame: np.asarray(translator.translate(Image.fromarray(frame), style)[0]),
-        "Followed": translator.stream(style).translate,
+        "Tracked": translator.stream(style).translate,
     }
     for name, redraw in ways.items():
         differences = flicker(frames, redraw)
@@ -85,7 +85,7 @@ def main() -> None:
 
     translator, size = Translator.load(options.model), tuple(options.size)
     style = translator.style(name=translator.classes[0])
-    photo = read_picture(options.photo or Image.fromarray(load_sample_image("flower.jpg")))
+    photo = read_image(options.photo or Image.fromarray(load_sample_image("flower.jpg")))
     print(f"{options.model} on {translator.backend.name}: {options.frames} frames of {size[0]} x {size[1]}")
     with tempfile.TemporaryDirectory() as folder:
         clip = Path(folder, "panned.mp4")

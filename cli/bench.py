@@ -18,7 +18,7 @@ def bench(
     json: Annotated[Path | None, Option(help="Also write the figures to this file.")] = None,
     device: options.Device = "auto",
     size: options.Size = None,
-    batch_size: Annotated[int, Option(min=1, max=256, help="Timed as well as single pictures.")] = BATCH_SIZE,
+    batch_size: Annotated[int, Option(min=1, max=256, help="Timed as well as single images.")] = BATCH_SIZE,
     seconds: Annotated[float, Option(min=0, max=600, help="For each backend and batch size.")] = 2.0,
     photos: Annotated[int, Option(min=0, help="How many JPEGs are timed from file to file.")] = 64,
     backend: Annotated[
@@ -43,7 +43,7 @@ def bench(
             backends=backend,
         )
         terminal.say(f"{result.size} x {result.size}, threads {result.threads}, {result.instruction_set}")
-        terminal.say(f"{'Host to host':26}batch  pictures/s  median ms    p95 ms  peak MB  levels off")
+        terminal.say(f"{'Host to host':26}batch  images/s  median ms    p95 ms  peak MB  levels off")
         for row in result.measurements:
             for timing in row.timings:
                 terminal.say(
@@ -53,14 +53,14 @@ def bench(
                 )
         if rows := [row for row in result.measurements if row.files_per_second is not None]:
             how = ", as with --whole" if result.whole else ""
-            terminal.say(f"File to file, in pictures/s, on {result.photos:,} JPEGs of mixed sizes{how}")
+            terminal.say(f"File to file, in images/s, on {result.photos:,} JPEGs of mixed sizes{how}")
             for row in rows:
                 terminal.say(
                     f"{f'{row.backend} {row.device} {row.precision}':31}{row.files_per_second:12.1f}"
                 )
-        finders = [f"{row.backend} {row.finder_ms:.2f}" for row in result.measurements if row.finder_ms]
-        if finders:
-            terminal.say(f"The finder on one square, median ms: {', '.join(finders)}")
+        segmenters = [f"{row.backend} {row.finder_ms:.2f}" for row in result.measurements if row.finder_ms]
+        if segmenters:
+            terminal.say(f"The segmenter on one square, median ms: {', '.join(segmenters)}")
         for name, reason in result.unavailable.items():
             terminal.say(f"Not run, {name}: {reason}")
         if json:

@@ -51,7 +51,7 @@ def evaluate(
         Option(min=0, max=1, help="A row for each; uncropped takes the first. By default, the model's."),
     ] = None,
     held_out: Annotated[
-        bool, Option("--held-out", help="For tuning: score held-out pictures of seen classes instead.")
+        bool, Option("--held-out", help="For tuning: score held-out images of seen classes instead.")
     ] = False,
     others: Annotated[
         Path | None, Option(help="A folder of photos of other things, to count how many would be redrawn.")
@@ -96,7 +96,7 @@ def evaluate(
         )
         for table in tables_of(result.metrics):
             terminal.say(_as_text(table))
-        terminal.say(f"\nIntervals and pictures are in {folder / REPORT_FILE}, beside {METRICS_FILE}.")
+        terminal.say(f"\nIntervals and images are in {folder / REPORT_FILE}, beside {METRICS_FILE}.")
 
 
 def _as_text(table: "Table") -> str:

@@ -18,7 +18,7 @@ def explain(error: BaseException) -> str | None:
     if isinstance(error, ZstganError):
         return with_flags(str(error))
     if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error)):
-        return "There is too little memory. Close other programs, or use smaller pictures or batches."
+        return "There is too little memory. Close other programs, or use smaller images or batches."
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}." if error.filename and error.strerror else str(error)
     return None

@@ -60,7 +60,7 @@ def _describe_data(selection: "Selection") -> str:
     facts = {
         "Data": str(catalogue.root),
         "Layout": catalogue.layout,
-        "Pictures": f"{len(catalogue.items):,} in {len(catalogue.by_class):,} classes",
+        "Images": f"{len(catalogue.items):,} in {len(catalogue.by_class):,} classes",
     }
     if example := next((item for item in catalogue.items if item.captions), None):
         facts["Captions"] = f'such as "{example.captions[0]}" for {example.name}'
@@ -68,13 +68,13 @@ def _describe_data(selection: "Selection") -> str:
         facts["Attributes"] = f"{len(table.names)}: {some_of(table.names)}"
     if catalogue.embeddings is not None:
         choices, size = catalogue.embeddings.embeddings(catalogue.items[0].name).shape
-        facts["Embeddings"] = f"{choices} for each picture, of {size:,} values"
+        facts["Embeddings"] = f"{choices} for each image, of {size:,} values"
 
     lines = [
         *map(str, catalogue.skipped),
         _aligned(facts),
         "",
-        "Pictures  Captioned  Attributes  Split   Class",
+        "Images  Captioned  Attributes  Split   Class",
     ]
     for name, items in catalogue.by_class.items():
         captioned = sum(bool(item.captions) for item in items)

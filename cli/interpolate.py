@@ -29,7 +29,7 @@ class OrderedCommand(TyperCommand):
 
 def interpolate(
     context: Context,
-    picture: Annotated[Path | None, Argument(help="The picture or clip to redraw.")] = None,
+    image: Annotated[Path | None, Argument(help="The image or clip to redraw.")] = None,
     batch: options.Batch = None,
     like: options.Like = None,
     text: options.Text = None,
@@ -72,9 +72,9 @@ def interpolate(
         raise BadParameter(f"give two or more targets, in any mix of {photos.TARGET_OPTIONS}.")
     if frames is not None and frames < len(targets):
         raise BadParameter(f"--frames must be at least the number of targets, {len(targets)}.")
-    pictures = [picture] if picture else []
-    photos.check_sources(pictures, batch)
-    place = photos.destination(out, file_format, get_args(Format), pictures, single=batch is None)
+    images = [image] if image else []
+    photos.check_sources(images, batch)
+    place = photos.destination(out, file_format, get_args(Format), images, single=batch is None)
     suffix = place.suffix or ".png"
     boxes = photos.typed_boxes(box, mask, whole)
     settings = Settings(
@@ -84,7 +84,7 @@ def interpolate(
     with Terminal() as terminal:
         translator = photos.load_translator(model, backend, device, terminal, style)
         translator.framing.check(settings, saves_masks=save_masks)
-        sources = place.sources(pictures, batch, mask, terminal)
+        sources = place.sources(images, batch, mask, terminal)
         spec = pipeline.interpolation(
             translator,
             [translator.style(**target, seed=seed, whole=whole) for target in targets],

@@ -30,7 +30,7 @@ for command in (train, translate, interpolate, style, serve, export, evaluate, b
 
 
 def main() -> None:
-    # A picture is read, or else refused in words of our own.
+    # An image is read, or else refused in words of our own.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a name's letters.

@@ -23,7 +23,7 @@ Backend = Annotated[str, Option(help=f"One of: {', '.join(BACKENDS)}.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 Seed = Annotated[int | None, Option(min=0, help="Picks one of the looks that fit a description.")]
 
-Like = Annotated[list[Path] | None, Option(help="Target: an example picture, or a folder of them.")]
+Like = Annotated[list[Path] | None, Option(help="Target: an example image, or a folder of them.")]
 Text = Annotated[
     list[str] | None,
     Option(help='Target: a sentence, which may name a class: "a blue sunflower".', callback=_as_typed),
@@ -34,23 +34,23 @@ Class = Annotated[
 ]
 StyleFile = Annotated[list[Path] | None, Option("--style", help="Target: a file from `zstgan-cli style`.")]
 
-Batch = Annotated[Path | None, Option(help="A folder of pictures and clips, with its subfolders.")]
+Batch = Annotated[Path | None, Option(help="A folder of images and clips, with its subfolders.")]
 Size = Annotated[
     int | None,
-    Option(min=32, max=2048, help="The short side at which a model with no finder runs."),
+    Option(min=32, max=2048, help="The short side at which a model with no segmenter runs."),
 ]
 Strength = Annotated[float, Option(min=0, max=1, help="From 0, the photo's own style, to 1, the target.")]
-BatchSize = Annotated[int, Option(min=1, help="Pictures, or subjects, that a GPU takes at once.")]
+BatchSize = Annotated[int, Option(min=1, help="Images, or subjects, that a GPU takes at once.")]
 Box = Annotated[
     list[str] | None,
     Option(metavar="X,Y,W,H", help="Where to look for a subject, in pixels from the top left. Repeatable."),
 ]
 Mask = Annotated[
     Path | None,
-    Option(help="A picture that is white where to redraw, or a folder of them that mirrors --batch."),
+    Option(help="An image that is white where to redraw, or a folder of them that mirrors --batch."),
 ]
 Whole = Annotated[
-    bool, Option("--whole", help="Run on the whole frame of each picture and example, of any kind.")
+    bool, Option("--whole", help="Run on the whole frame of each image and example, of any kind.")
 ]
 Keep = Annotated[
     float | None,

@@ -8,7 +8,7 @@ from typer import BadParameter, Exit
 
 from zstgan.cli.terminal import Terminal, complain
 from zstgan.errors import ZstganError
-from zstgan.io.pictures import SUFFIXES
+from zstgan.io.images import SUFFIXES
 from zstgan.io.video import CONTAINERS, is_clip
 from zstgan.model.locate import open_model
 from zstgan.model.style import Style
@@ -53,9 +53,9 @@ def single_target(typed: dict[str, list[Target]]) -> Target | None:
     return targets[0] if targets else None
 
 
-def check_sources(pictures: list[Path], batch: Path | None) -> None:
-    if bool(pictures) == (batch is not None):
-        raise BadParameter("give either a picture or --batch DIR.")
+def check_sources(images: list[Path], batch: Path | None) -> None:
+    if bool(images) == (batch is not None):
+        raise BadParameter("give either an image or --batch DIR.")
 
 
 def typed_boxes(boxes: list[str] | None, mask: Path | None, whole: bool) -> tuple[Box, ...]:
@@ -82,7 +82,7 @@ class Destination(NamedTuple):
 
     def sources(
         self,
-        pictures: list[Path],
+        images: list[Path],
         batch: Path | None,
         mask: Path | None,
         terminal: Terminal,
@@ -92,24 +92,24 @@ class Destination(NamedTuple):
         """`clips` says whether those in `batch` count."""
         if batch is not None:
             return folder_sources(batch, self.folder, terminal, masks=mask, clips=clips)
-        sources = listed_sources(pictures)
+        sources = listed_sources(images)
         return dict.fromkeys(sources, self.name) if self.name else sources
 
 
 def destination(
-    out: Path, file_format: str | None, formats: Sequence[str], pictures: Sequence[Path], *, single: bool
+    out: Path, file_format: str | None, formats: Sequence[str], images: Sequence[Path], *, single: bool
 ) -> Destination:
-    """--out is a folder, unless it is named like a picture or a clip and the run makes a `single` result.
+    """--out is a folder, unless it is named like an image or a clip and the run makes a `single` result.
 
     `formats` are those that a photo's result can have.
     """
-    if pictures:
+    if images:
         of_clips = [suffix[1:] for suffix in CONTAINERS]
         formats = list(
-            dict.fromkeys(name for path in pictures for name in (of_clips if is_clip(path) else formats))
+            dict.fromkeys(name for path in images for name in (of_clips if is_clip(path) else formats))
         )
         if file_format and file_format not in formats:
-            raise BadParameter(f"for {pictures[0]}, --format is {' or '.join(formats)}.")
+            raise BadParameter(f"for {images[0]}, --format is {' or '.join(formats)}.")
     ending = out.suffix.lower()
     if out.is_dir() or ending not in (*SUFFIXES, ".gif", *CONTAINERS):
         return Destination(out, file_format and f".{file_format}")

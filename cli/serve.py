@@ -25,8 +25,8 @@ def serve(
     with server.listen(port) as listener:
         with Terminal() as terminal:
             translator = photos.load_translator(model, backend, device, terminal)
-            if translator.finder:
-                translator.finder.load()
+            if translator.segmenter:
+                translator.segmenter.load()
         typed = {"--backend": backend, "--device": device}
         repeated = [word for option in typed.items() if option[1] != "auto" for word in option]
         ready = f"The page is at http://{server.HOST}:{listener.getsockname()[1]}/ until you press Ctrl+C."

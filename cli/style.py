@@ -45,4 +45,4 @@ def style(
             )
         made.save(out)
         terminal.say(f"The style is in {out}. Next:")
-        terminal.say(command_line("translate", "PICTURE", "--model", translator.model.name, "--style", out))
+        terminal.say(command_line("translate", "IMAGE", "--model", translator.model.name, "--style", out))

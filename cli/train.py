@@ -30,7 +30,7 @@ def train(
     split: data_options.Split = None,
     unseen: data_options.Unseen = None,
     descriptions: data_options.Descriptions = None,
-    batch_size: Annotated[int | None, Option(min=2, help="Pictures in a stage 2 step.")] = None,
+    batch_size: Annotated[int | None, Option(min=2, help="Images in a stage 2 step.")] = None,
     seed: int = 0,
     device: options.Device = "auto",
 ) -> None:
@@ -72,5 +72,5 @@ def train(
         terminal.say(f"The model is in {model.path}{sheets}. Next:")
         earlier = open_model(init).manifest.classes if init else ()
         target = min(model.manifest.classes, key=earlier.__contains__)
-        terminal.say(command_line("translate", "PICTURE", "--model", model.path, "--class", target))
+        terminal.say(command_line("translate", "IMAGE", "--model", model.path, "--class", target))
         terminal.say(command_line("export", "--model", model.path, "--onnx"))

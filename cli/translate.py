@@ -16,7 +16,7 @@ Format = Literal["jpg", "jpeg", "png", "webp", "avif", "tif", "tiff"]
 
 
 def translate(
-    pictures: Annotated[list[Path] | None, Argument(help="Pictures or clips to translate.")] = None,
+    images: Annotated[list[Path] | None, Argument(help="Images or clips to translate.")] = None,
     batch: options.Batch = None,
     like: options.Like = None,
     text: options.Text = None,
@@ -46,16 +46,16 @@ def translate(
     batch_size: options.BatchSize = BATCH_SIZE,
     seed: options.Seed = None,
 ) -> None:
-    """Redraw pictures or clips as a target. With no target, a picture gets a sheet of the model's classes."""
+    """Redraw images or clips as a target. With no target, an image gets a sheet of the model's classes."""
     target = photos.single_target(photos.typed_targets(like, text, attributes, class_name, style))
     if target and targets:
         raise BadParameter(f"give --targets or one of {photos.TARGET_OPTIONS}, not both.")
     if samples > 1 and not (target or targets):
         raise BadParameter("--samples needs a target.")
-    pictures = pictures or []
-    photos.check_sources(pictures, batch)
-    single = len(pictures) == samples == 1 and not targets
-    place = photos.destination(out, file_format, get_args(Format), pictures, single=single)
+    images = images or []
+    photos.check_sources(images, batch)
+    single = len(images) == samples == 1 and not targets
+    place = photos.destination(out, file_format, get_args(Format), images, single=single)
     boxes = photos.typed_boxes(box, mask, whole)
     settings = Settings(
         size=size, strength=strength, batch_size=batch_size, boxes=boxes, mask=mask, whole=whole, keep=keep
@@ -65,7 +65,7 @@ def translate(
         saved = style or (sorted(targets.glob("[!.]*.json")) if targets else None)
         translator = photos.load_translator(model, backend, device, terminal, saved)
         translator.framing.check(settings, saves_masks=save_masks)
-        sources = place.sources(pictures, batch, mask, terminal, clips=bool(target or targets))
+        sources = place.sources(images, batch, mask, terminal, clips=bool(target or targets))
         if targets:
             named = read_targets(targets, translator.model.manifest, terminal)
             # A mistyped class would otherwise pass for a sentence unnoticed.
@@ -81,7 +81,7 @@ def translate(
         else:
             specs, examples = [pipeline.class_sheet(translator)], []
             shown = f"{len(specs[0].styles)} of the model's {len(translator.classes)} classes"
-            terminal.say(f"With no target, each picture gets a sheet of {shown}, unseen ones first.")
+            terminal.say(f"With no target, each image gets a sheet of {shown}, unseen ones first.")
         outcome = pipeline.translate_files(
             translator,
             sources,

@@ -11,13 +11,13 @@ from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Precision
 from zstgan.nets import weights
 from zstgan.nets.devices import signal_of
-from zstgan.nets.examples import Inputs, finder_example, redraw_example
+from zstgan.nets.examples import Inputs, redraw_example, segmenter_example
 from zstgan.nets.precision import in_half
-from zstgan.nets.redrawing import load_pixel_finder, load_redrawer
+from zstgan.nets.redrawing import load_pixel_segmenter, load_redrawer
 from zstgan.nets.tracing import COARSE_AXES, PIXEL_AXES, PLANE_AXES, FreeAxes
 from zstgan.runtime.backends.expected import Case
 
-_FINDER_STRIDE = 32
+_SEGMENTER_STRIDE = 32
 _COUNTS = (2, 1, 3)
 
 
@@ -25,7 +25,7 @@ _COUNTS = (2, 1, 3)
 class Network:
     module: nn.Module
     examples: list[Inputs]
-    """The first is traced. The others check the trace, and the second is a single training-size picture."""
+    """The first is traced. The others check the trace, and the second is a single training-size image."""
     free_axes: FreeAxes = field(default_factory=dict)
     stride: int = 1
     """A free height or width is a multiple of it."""
@@ -61,21 +61,21 @@ def _for_whole_frames(model: ModelFolder, rng: torch.Generator) -> dict[str, Net
     size, stride = model.manifest.architecture.size, model.manifest.plan.stride
     sides = [(8 * stride, 12 * stride), (size, size), (5 * stride, 13 * stride)]
     examples = [redraw_example(model, count, *side, rng) for count, side in zip(_COUNTS, sides, strict=True)]
-    pictures, content_encoder = [_as_signal(each) for each in examples], weights.load_content_encoder(model)
+    images, content_encoder = [_as_signal(each) for each in examples], weights.load_content_encoder(model)
     paintings = [
         {
-            "content": content_encoder(**picture).contiguous(),
+            "content": content_encoder(**image).contiguous(),
             "style": each["style"],
-            "source": picture["picture"],
+            "source": image["picture"],
         }
-        for picture, each in zip(pictures, examples, strict=True)
+        for image, each in zip(images, examples, strict=True)
     ]
     return {
         "redraw": Network(
             load_redrawer(model), examples, {"pixels": PIXEL_AXES, "output": PIXEL_AXES}, stride
         ),
         "content_encoder": Network(
-            content_encoder, pictures, {"picture": PLANE_AXES, "output": COARSE_AXES}, stride
+            content_encoder, images, {"picture": PLANE_AXES, "output": COARSE_AXES}, stride
         ),
         "generator": Network(
             weights.load_generator(model),
@@ -85,7 +85,7 @@ def _for_whole_frames(model: ModelFolder, rng: torch.Generator) -> dict[str, Net
         ),
         "visual_encoder": Network(
             weights.load_visual_encoder(model),
-            [_as_signal(finder_example(count, size, size, rng)) for count in _COUNTS],
+            [_as_signal(segmenter_example(count, size, size, rng)) for count in _COUNTS],
         ),
     }
 
@@ -104,11 +104,14 @@ def _for_subjects(model: ModelFolder, rng: torch.Generator) -> dict[str, Network
         }
         for given, each in zip(contents, examples, strict=True)
     ]
-    scans = [finder_example(*shape, rng) for shape in ((2, 96, 160), (1, size, size), (3, 32, 128))]
+    scans = [segmenter_example(*shape, rng) for shape in ((2, 96, 160), (1, size, size), (3, 32, 128))]
     return {
         "redraw": Network(load_redrawer(model), examples),
         "finder": Network(
-            load_pixel_finder(model), scans, {"pixels": PIXEL_AXES, "output": COARSE_AXES}, _FINDER_STRIDE
+            load_pixel_segmenter(model),
+            scans,
+            {"pixels": PIXEL_AXES, "output": COARSE_AXES},
+            _SEGMENTER_STRIDE,
         ),
         "content_encoder": Network(content_encoder, contents),
         "generator": Network(weights.load_generator(model), paintings),
@@ -119,5 +122,5 @@ def _for_subjects(model: ModelFolder, rng: torch.Generator) -> dict[str, Network
 
 
 def _as_signal(example: Inputs, *kept: str) -> Inputs:
-    """For the graphs that take a picture in floats."""
+    """For the graphs that take an image in floats."""
     return {"picture": signal_of(example["pixels"]).contiguous(), **{name: example[name] for name in kept}}

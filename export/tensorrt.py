@@ -8,13 +8,13 @@ from zstgan.model.manifest import Engine, Manifest
 from zstgan.runtime.backends.graphs import GPU_GRAPHS
 from zstgan.runtime.backends.tensorrt_install import TensorRT
 from zstgan.runtime.framing import MOST_BATCH_PIXELS
-from zstgan.runtime.settings import BATCH_SIZE, FINDER_BATCH_SIZE
+from zstgan.runtime.settings import BATCH_SIZE, SEGMENTER_BATCH_SIZE
 
 LEAST_MAX_SIZE = 128
 MOST_MAX_SIZE = 4096
 
 _LONGEST_SCAN = 4
-"""The longest side that a finder is shown, in sides of a square, as in csrc/subjects/look.h."""
+"""The longest side that a segmenter is shown, in sides of a square, as in csrc/segment/look.h."""
 
 
 def plan_engines(tensorrt: TensorRT, manifest: Manifest, max_size: int | None) -> Engine:
@@ -25,7 +25,7 @@ def plan_engines(tensorrt: TensorRT, manifest: Manifest, max_size: int | None) -
     if not least <= max_size <= MOST_MAX_SIZE:
         raise ZstganError(f"`max_size` must be from {least} to {MOST_MAX_SIZE} for this model.")
     max_size += -max_size % stride
-    # An engine sets memory aside for its largest input, so larger pictures get smaller batches.
+    # An engine sets memory aside for its largest input, so larger images get smaller batches.
     side = size if manifest.architecture.finds_subjects else max_size
     return tensorrt.describe(min(max(MOST_BATCH_PIXELS // side**2, 1), BATCH_SIZE), max_size)
 
@@ -61,7 +61,7 @@ def _shape_range(graph: str, tensor: Any, engine: Engine, manifest: Manifest) ->
     stride = manifest.plan.stride
     scale = stride if tensor.name == "content" else 1
     least = stride if manifest.architecture.finds_subjects else 2 * stride
-    most = min(engine.max_batch, FINDER_BATCH_SIZE) if graph == "finder" else engine.max_batch
+    most = min(engine.max_batch, SEGMENTER_BATCH_SIZE) if graph == "finder" else engine.max_batch
     usual = most if graph in GPU_GRAPHS else 1
     extents = [(1, least), (usual, manifest.architecture.size), (most, engine.max_size)]
     return [

@@ -23,7 +23,7 @@ def private_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of public data sets and pictures."""
+    """The folder of public data sets and images."""
     if "ZSTGAN_TEST_DATA" not in os.environ:
         pytest.skip("ZSTGAN_TEST_DATA does not name the folder of public data")
     return Path(os.environ["ZSTGAN_TEST_DATA"])

@@ -1,6 +1,7 @@
 """Typed, validated recipes, and the presets."""
 
 import tomllib
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -46,13 +47,23 @@ RESNET = Pretrained(source="timm/resnet18.a1_in1k", revision="491b427b45c94c7fb0
 MINILM = Pretrained(source="Xenova/all-MiniLM-L6-v2", revision="751bff37182d3f1213fa05d7196b954e230abad9")
 
 
+class GeneratorFamily(StrEnum):
+    """Which layers E_i and G have. The values are what configs, manifests and checkpoints store."""
+
+    PER_SUBJECT = "subject"
+    """Redraws a crop around each subject that a segmenter finds. The `edge` preset."""
+    WHOLE_FRAME = "edge"
+    """A light network on the whole frame. The `small` preset."""
+    PAPER = "paper"
+    """The paper's network, also on the whole frame."""
+
+
 class Architecture(Record):
     """The shape of the seven networks. The defaults are the `small` preset."""
 
     size: int = Field(128, ge=32, le=1024, multiple_of=32)
-    """Side of the training pictures, in pixels."""
-    family: Literal["subject", "edge", "paper"] = "edge"
-    """Which layers E_i and G have. `subject` redraws what a finder finds; the others take whole frames."""
+    """Side of the training images, in pixels."""
+    family: GeneratorFamily = GeneratorFamily.WHOLE_FRAME
     width: int = Field(32, ge=4, multiple_of=4)
     """Channels of the outermost layers; the residual blocks have four times as many."""
     content_blocks: NonNegativeInt = 1
@@ -69,7 +80,7 @@ class Architecture(Record):
     backbone: Pretrained | None = MOBILENET
     """The timm model under E_v. With none, E_v is the paper's convolutions, trained from scratch."""
     guide: Pretrained = DEIT
-    """A timm vision transformer. Over a backbone, it teaches the finder and gives a perceptual loss."""
+    """A timm vision transformer. Over a backbone, it teaches the segmenter and gives a perceptual loss."""
     guide_depths: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field((1 / 2, 5 / 6), min_length=1)
     """Where it is read, as shares of its blocks. A classifier's last blocks lose what lies where."""
     critic: Literal["projected", "patch"] = "projected"
@@ -89,7 +100,7 @@ class Architecture(Record):
 
     @property
     def finds_subjects(self) -> bool:
-        return self.family == "subject"
+        return self.family is GeneratorFamily.PER_SUBJECT
 
     @property
     def part_values(self) -> int:
@@ -104,7 +115,9 @@ class Architecture(Record):
             raise ValueError(
                 "the subject family needs the projected critic, no domain codes and no unit styles"
             )
-        if self.backbone is None and (self.critic == "projected" or self.family == "edge"):
+        if self.backbone is None and (
+            self.critic == "projected" or self.family is GeneratorFamily.WHOLE_FRAME
+        ):
             raise ValueError("the edge family and the projected critic need a backbone")
         if self.reads_words and self.backbone is None:
             raise ValueError("the word encoder needs a backbone, whose styles it learns to predict")
@@ -145,7 +158,7 @@ class AlignRecipe(StageRecipe):
     class_weight: NonNegativeFloat = 1.0
     """lambda_c."""
     anchor_weight: NonNegativeFloat = 30.0
-    """Ties E_a's style without noise to the pictures' own. Without it, colours drift in a short stage."""
+    """Ties E_a's style without noise to the images' own. Without it, colours drift in a short stage."""
     anchor_gain: PositiveFloat = 1.0
     """Stretches what the anchor asks for. A mean of styles is washed out, unless styles have unit power."""
     mean_share: float = Field(0.3, ge=0, le=1)
@@ -171,9 +184,9 @@ class TranslateRecipe(StageRecipe):
     parts_weight: NonNegativeFloat = 40.0
     """Of matching the target's parts on the backbone's features. Only the projected critic has this term."""
     guide_weight: NonNegativeFloat = 40.0
-    """Of the same on the guide's features. This term, too, needs the projected critic, as does the next."""
+    """Of the same loss on the feature network. This term and the next need the projected critic."""
     guide_mean_share: NonNegativeFloat = 0.5
-    """Of matching the guide's mean over the subject, beside its parts."""
+    """Of matching the feature network's mean over the subject, beside its parts."""
     traits_weight: NonNegativeFloat = 20.0
     """Of matching the target in what tells classes apart."""
     layout_weight: NonNegativeFloat = 20.0
@@ -214,15 +227,15 @@ class Recipe(Record):
     """The share of each seen class that training never sees."""
     captions_per_picture: PositiveInt = 10
     subject_steps: PositiveInt = 600
-    """Steps for which the subject finder learns."""
+    """Steps for which the subject segmenter learns."""
     word_steps: PositiveInt = 3000
     """The most steps for which the word encoder learns."""
     teacher_pictures: PositiveInt = 2400
-    """How many pictures the guide labels for the subject family's finder."""
+    """How many images the teacher labels for the subject family's segmenter."""
     missed_share: float = Field(0.015, ge=0, lt=1)
-    """Of a new class's subjects, how many the finder may refuse. Fewer let in more things of other kinds."""
+    """The share of a new class's subjects that the segmenter may refuse. Less lets in more other things."""
     kind_of_subject: Literal["auto", "same", "other"] = "auto"
-    """Of the data, against the model to start from. `auto` asks its finder, and with none means `same`."""
+    """Of the data, against the model to start from. `auto` asks its segmenter, and with none means `same`."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     """Of the convolutions in stage 2. `auto` takes bf16 where the hardware has it."""
 
@@ -241,7 +254,7 @@ PRESETS = {
     "edge": Recipe(
         architecture=Architecture(
             size=256,
-            family="subject",
+            family=GeneratorFamily.PER_SUBJECT,
             content_blocks=0,
             style_size=416,
             unit_styles=False,
@@ -274,7 +287,7 @@ PRESETS = {
     "small": Recipe(),
     "paper": Recipe(
         architecture=Architecture(
-            family="paper",
+            family=GeneratorFamily.PAPER,
             width=64,
             content_blocks=3,
             style_injection="add",

@@ -11,7 +11,7 @@ class ZstganError(Exception):
 
 
 class NoSubject(ZstganError):
-    """A picture has no subject of the model's kind."""
+    """An image has no subject of the model's kind."""
 
 
 class ZstganWarning(UserWarning):
@@ -19,7 +19,7 @@ class ZstganWarning(UserWarning):
 
 
 class NoSubjectWarning(ZstganWarning):
-    """A picture has no subject of the model's kind, so it came back unchanged or was passed over."""
+    """An image has no subject of the model's kind, so it came back unchanged or was passed over."""
 
 
 def first_problem(error: ValidationError) -> str:

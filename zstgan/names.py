@@ -1,4 +1,4 @@
-"""Matches the names of classes, attributes and columns as people type them, by csrc/styles/names.h."""
+"""Matches the names of classes, attributes and columns as people type them, by csrc/style/names.h."""
 
 import difflib
 from collections.abc import Iterable

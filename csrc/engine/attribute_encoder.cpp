@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "styles/unit_power.h"
+#include "style/unit_power.h"
 
 namespace zstgan::engine {
 namespace {

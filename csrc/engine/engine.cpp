@@ -4,7 +4,7 @@
 
 #include "ops/cpu/parallel.h"
 #include "ops/cpu/simd/table.h"
-#include "styles/unit_power.h"
+#include "style/unit_power.h"
 
 namespace zstgan::engine {
 namespace {
@@ -28,7 +28,7 @@ Engine::Engine(const Plan& plan, const Tensors& tensors, int threads)
       workers_(std::max(threads, 1)) {
   const int64_t subpixels = int64_t{plan.shuffle} * plan.shuffle, outputs = generator_.output_channels();
   require(plan.shuffle > 0 && subpixels <= outputs && outputs == (kColours + plan.masked) * subpixels,
-          "the generator's last layer does not give a picture");
+          "the generator's last layer does not give an image");
   int inputs = plan.style_size;
   for (const int width : plan.mapping) {
     require(inputs > 0, "the mapping has a layer with no inputs");
@@ -42,28 +42,28 @@ Engine::Engine(const Plan& plan, const Tensors& tensors, int threads)
 }
 
 template <class Read>
-void Engine::redraw_each(std::span<const std::uint8_t> pictures, cpu::PictureSize size,
+void Engine::redraw_each(std::span<const std::uint8_t> images, cpu::ImageSize size,
                          std::span<const float> styles, std::span<std::uint8_t> results, Read read) {
-  require(size.width > 0 && size.height > 0, "the pictures are empty");
-  const int64_t bytes = kColours * size.area(), count = std::ssize(pictures) / bytes;
+  require(size.width > 0 && size.height > 0, "the images are empty");
+  const int64_t bytes = kColours * size.area(), count = std::ssize(images) / bytes;
   const int64_t style_size = plan_.style_size, style_count = std::ssize(styles) / style_size;
-  require(count * bytes == std::ssize(pictures) && style_count * style_size == std::ssize(styles) &&
+  require(count * bytes == std::ssize(images) && style_count * style_size == std::ssize(styles) &&
               style_count * count * bytes == std::ssize(results),
-          "the sizes of the pictures, the styles and the results do not agree");
+          "the sizes of the images, the styles and the results do not agree");
 
   const auto redraw_one = [&](int64_t n, Worker& worker, int threads) {
-    const cpu::Rgb picture{&pictures[n * bytes], size, kColours * int64_t{size.width}};
-    auto [input, subject, cover] = read(n, picture, worker);
+    const cpu::Rgb image{&images[n * bytes], size, kColours * int64_t{size.width}};
+    auto [input, subject, cover] = read(n, image, worker);
     const cpu::FeatureMap content = content_encoder_.run(input, {}, worker.workspace, threads, subject);
     for (int64_t k = 0; k < style_count; ++k) {
       subject.style = styles.subspan(k * style_size, style_size);
       const std::span<float> code = code_of(subject.style, worker);
-      paint(generator_.run(content, code, worker.workspace, threads, subject), picture, cover,
+      paint(generator_.run(content, code, worker.workspace, threads, subject), image, cover,
             &results[(k * count + n) * bytes], threads);
     }
   };
 
-  // A thread that keeps whole pictures waits for no other. The threads share each picture that is left.
+  // A thread that keeps whole images waits for no other. The threads share each image that is left.
   const int threads = static_cast<int>(workers_.size());
   const int64_t whole = count - count % threads;
   cpu::parallel_for(std::min<int64_t>(whole, threads), threads, [&](int64_t index) {
@@ -81,32 +81,32 @@ void Engine::redraw_each(std::span<const std::uint8_t> pictures, cpu::PictureSiz
   for (int64_t n = whole; n < count; ++n) redraw_one(n, workers_.front(), threads);
 }
 
-void Engine::redraw(std::span<const std::uint8_t> pictures, cpu::PictureSize size,
-                    std::span<const float> styles, std::span<std::uint8_t> results) {
+void Engine::redraw(std::span<const std::uint8_t> images, cpu::ImageSize size, std::span<const float> styles,
+                    std::span<std::uint8_t> results) {
   require(!plan_.sketched, "this plan redraws subjects, and needs their masks and parts");
-  redraw_each(pictures, size, styles, results, [&](int64_t, cpu::Rgb picture, Worker& worker) {
+  redraw_each(images, size, styles, results, [&](int64_t, cpu::Rgb image, Worker& worker) {
     const int64_t floats = kColours * size.area();
     float* signal = worker.signal.reserve(floats);
-    std::transform(picture.pixels, picture.pixels + floats, signal,
+    std::transform(image.pixels, image.pixels + floats, signal,
                    [](std::uint8_t level) { return level / 127.5f - 1; });
     return Source{{signal, size.height, size.width, kColours}};
   });
 }
 
-void Engine::redraw_subjects(std::span<const std::uint8_t> pictures, cpu::PictureSize size,
+void Engine::redraw_subjects(std::span<const std::uint8_t> images, cpu::ImageSize size,
                              std::span<const float> masks, std::span<const float> parts, float keep,
                              std::span<const float> styles, std::span<std::uint8_t> results) {
   require(plan_.sketched, "this plan redraws whole frames, and takes no masks");
   require(size.width % cpu::kSketchStride == 0 && size.height % cpu::kSketchStride == 0,
-          "the picture's sides are not multiples of the plan's stride");
+          "the image's sides are not multiples of the plan's stride");
   require(0 <= keep && keep <= 1, "keep must be from 0 to 1");
   const int64_t cells = std::ssize(masks) / (cpu::kPartStride * cpu::kPartStride);
-  require(kColours * masks.size() == pictures.size() && (cells == 0 || std::ssize(parts) % cells == 0),
-          "the sizes of the pictures, the masks and the parts do not agree");
-  redraw_each(pictures, size, styles, results, [&](int64_t n, cpu::Rgb picture, Worker& worker) {
+  require(kColours * masks.size() == images.size() && (cells == 0 || std::ssize(parts) % cells == 0),
+          "the sizes of the images, the masks and the parts do not agree");
+  redraw_each(images, size, styles, results, [&](int64_t n, cpu::Rgb image, Worker& worker) {
     const int64_t part_floats = std::ssize(parts) / (std::ssize(masks) / size.area());
     const auto [cover, sketch, shares] = worker.sketcher.draw(
-        picture, &masks[n * size.area()], parts.subspan(n * part_floats, part_floats), keep);
+        image, &masks[n * size.area()], parts.subspan(n * part_floats, part_floats), keep);
     return Source{sketch, {sketch, shares}, cover};
   });
 }
@@ -127,7 +127,7 @@ void Engine::paint(const cpu::FeatureMap& logits, cpu::Rgb source, const float* 
                    std::uint8_t* result, int threads) const {
   const int64_t side = plan_.shuffle, subpixels = side * side;
   require(logits.height * side == source.size.height && logits.width * side == source.size.width,
-          "the picture's sides are not multiples of the plan's stride");
+          "the image's sides are not multiples of the plan's stride");
   const cpu::InferenceKernels& kernels = cpu::inference_kernels();
   cpu::parallel_for(logits.height, cpu::useful_threads(threads, logits.floats()), [&](int64_t y) {
     kernels.sigmoid(logits.width, logits.pitch, logit_gains_.data(), logits.at(y, 0));

@@ -1,8 +1,8 @@
 // The content encoder and the generator on the CPU, from 8-bit pixels to 8-bit pixels.
 //
-// One thread calls an engine at a time. A picture's result depends neither on the thread count nor on the
+// One thread calls an engine at a time. An image's result depends neither on the thread count nor on the
 // rest of the batch. Nothing is allocated for work of a shape that the engine has done before. A plan,
-// weights or pictures that do not fit throw std::invalid_argument.
+// weights or images that do not fit throw std::invalid_argument.
 #pragma once
 
 #include "engine/network.h"
@@ -15,13 +15,13 @@ class Engine {
  public:
   Engine(const Plan& plan, const Tensors& tensors, int threads);
 
-  // `pictures` is [N, H, W, 3], `styles` [K, style size] and `results` [K, N, H, W, 3]. The content of each
-  // picture is encoded once.
-  void redraw(std::span<const std::uint8_t> pictures, cpu::PictureSize size, std::span<const float> styles,
+  // `images` is [N, H, W, 3], `styles` [K, style size] and `results` [K, N, H, W, 3]. The content of each
+  // image is encoded once.
+  void redraw(std::span<const std::uint8_t> images, cpu::ImageSize size, std::span<const float> styles,
               std::span<std::uint8_t> results);
 
   // The same for a sketched plan. `masks` is [N, H, W] and `parts` [N, parts, H / 8, W / 8].
-  void redraw_subjects(std::span<const std::uint8_t> pictures, cpu::PictureSize size,
+  void redraw_subjects(std::span<const std::uint8_t> images, cpu::ImageSize size,
                        std::span<const float> masks, std::span<const float> parts, float keep,
                        std::span<const float> styles, std::span<std::uint8_t> results);
 
@@ -34,17 +34,17 @@ class Engine {
     std::exception_ptr failure;
   };
 
-  // What the networks are given of one picture.
+  // What the networks are given of one image.
   struct Source {
     cpu::FeatureMap input;
     SubjectInputs subject{};
     const float* cover = nullptr;
   };
 
-  // read(n, picture, worker) gives the source of picture n.
+  // read(n, image, worker) gives the source of image n.
   template <class Read>
-  void redraw_each(std::span<const std::uint8_t> pictures, cpu::PictureSize size,
-                   std::span<const float> styles, std::span<std::uint8_t> results, Read read);
+  void redraw_each(std::span<const std::uint8_t> images, cpu::ImageSize size, std::span<const float> styles,
+                   std::span<std::uint8_t> results, Read read);
   std::span<float> code_of(std::span<const float> style, Worker& worker) const;
   void paint(const cpu::FeatureMap& logits, cpu::Rgb source, const float* coverage, std::uint8_t* result,
              int threads) const;

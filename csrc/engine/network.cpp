@@ -115,7 +115,7 @@ struct Network::Pass {
 
   // Gives a map the first buffer whose content is no longer needed.
   cpu::FeatureMap place(cpu::FeatureMap map) {
-    require(map.height > 0 && map.width > 0, "the picture is too small for the networks");
+    require(map.height > 0 && map.width > 0, "the image is too small for the networks");
     const auto is_free = [&](const cpu::Buffer& buffer) {
       const float* held = buffer.data();
       return !held || (held != input.values && held != skip && held != view.stored.values);

@@ -1,4 +1,4 @@
-// A list of layers, run on one picture's features. zstgan/nets/layers.py is its twin in torch.
+// A list of layers, run on one image's features. zstgan/nets/layers.py is its twin in torch.
 #pragma once
 
 #include <array>
@@ -8,7 +8,7 @@
 
 namespace zstgan::engine {
 
-// All that a run writes. It grows to the largest picture that it has seen.
+// All that a run writes. It grows to the largest image that it has seen.
 struct Workspace {
   // A network's input, a block's input, and a convolution's input and output.
   std::array<cpu::Buffer, 4> maps;

@@ -4,9 +4,9 @@ project(zstgan_example LANGUAGES CXX)
 
 find_package(zstgan REQUIRED)
 
-# For picture files; libzstgan itself takes pixels. On Debian and Ubuntu: libstb-dev libexif-dev pkg-config.
+# For image files; libzstgan itself takes pixels. On Debian and Ubuntu: libstb-dev libexif-dev pkg-config.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(picture_files REQUIRED IMPORTED_TARGET stb libexif)
+pkg_check_modules(image_files REQUIRED IMPORTED_TARGET stb libexif)
 
-add_executable(translate translate.cpp picture_file.cpp)
-target_link_libraries(translate PRIVATE zstgan::zstgan PkgConfig::picture_files)
+add_executable(translate translate.cpp image_file.cpp)
+target_link_libraries(translate PRIVATE zstgan::zstgan PkgConfig::image_files)

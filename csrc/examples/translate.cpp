@@ -1,20 +1,20 @@
-// Translates a picture, or every picture in a folder, with libzstgan.
+// Translates an image, or every image in a folder, with libzstgan.
 #include <cctype>
 #include <iostream>
 #include <set>
 #include <sstream>
 #include <zstgan/zstgan.hpp>
 
-#include "picture_file.h"
+#include "image_file.h"
 
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr const char* kUsage =
-    R"(usage: translate MODEL PICTURE|FOLDER OUT TARGET... [WHERE] [--keep K] [--save-masks]
+    R"(usage: translate MODEL IMAGE|FOLDER OUT TARGET... [WHERE] [--keep K] [--save-masks]
                  [--backend B] [--device D]
-  TARGET is --class NAME, --text SENTENCE, --like PICTURE or --style FILE. Several are blended evenly.
+  TARGET is --class NAME, --text SENTENCE, --like IMAGE or --style FILE. Several are blended evenly.
   WHERE is --box X,Y,W,H (repeatable), --mask FILE or --whole. Without it, the subjects are found.
   The result for a.jpg is OUT/a.jpg.png, and its mask OUT/a.jpg.mask.png.
 )";
@@ -77,13 +77,13 @@ zstgan::Style make_style(zstgan::Model& model, const std::string& flag, const st
   if (flag == "--text") return model.style_from_text(value);
   if (flag == "--style") return model.style_from_file(value);
   const Image example = read_image(value);
-  return model.style_from_pictures({example.picture()});
+  return model.style_from_pictures({example.image()});
 }
 
 // In order, and relative to `folder`. Hidden files and `out` are passed over.
-std::set<fs::path> find_pictures(const fs::path& folder, const fs::path& out) {
+std::set<fs::path> find_images(const fs::path& folder, const fs::path& out) {
   const std::set<std::string> suffixes{".bmp", ".jpeg", ".jpg", ".png"};
-  if (fs::equivalent(folder, out)) throw std::runtime_error("OUT holds the pictures themselves.");
+  if (fs::equivalent(folder, out)) throw std::runtime_error("OUT holds the images themselves.");
   std::set<fs::path> found;
   for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
     std::string suffix = entry->path().extension();
@@ -94,7 +94,7 @@ std::set<fs::path> find_pictures(const fs::path& folder, const fs::path& out) {
       found.insert(entry->path().lexically_relative(folder));
     }
   }
-  if (found.empty()) throw std::runtime_error("There are no pictures in " + folder.string());
+  if (found.empty()) throw std::runtime_error("There are no images in " + folder.string());
   return found;
 }
 
@@ -104,18 +104,18 @@ void translate(zstgan::Model& model, const zstgan::Style& style, const Image& ph
   const bool needs_subjects =
       !request.where.boxes.empty() || !request.mask.empty() || request.keep || request.save_masks;
   if (!model.info().finds_subjects && !needs_subjects) {
-    model.translate(style, {photo.picture()}, {result.canvas()});
+    model.translate(style, {photo.image()}, {result.canvas()});
     return write_png(result, stem + ".png");
   }
 
   zstgan::Where where = request.where;
   Image mask = request.mask.empty() ? Image(photo.width, photo.height, 1) : read_image(request.mask, 1);
   if (!request.mask.empty()) where.mask = mask.mask();
-  const zstgan::Subjects subjects = model.find(photo.picture(), where);
-  model.translate_subjects(style, photo.picture(), subjects, result.canvas(), request.keep);
+  const zstgan::Subjects subjects = model.find(photo.image(), where);
+  model.translate_subjects(style, photo.image(), subjects, result.canvas(), request.keep);
   write_png(result, stem + ".png");
   if (!request.save_masks) return;
-  model.draw_mask(photo.picture(), subjects, mask.mask_canvas());
+  model.draw_mask(photo.image(), subjects, mask.mask_canvas());
   write_png(mask, stem + ".mask.png");
 }
 
@@ -131,8 +131,7 @@ bool run(const Request& request) {
 
   fs::create_directories(request.out);
   const bool is_folder = fs::is_directory(request.input);
-  const auto names =
-      is_folder ? find_pictures(request.input, request.out) : std::set{request.input.filename()};
+  const auto names = is_folder ? find_images(request.input, request.out) : std::set{request.input.filename()};
   size_t done = 0;
   for (const fs::path& name : names) {
     try {

@@ -12,5 +12,5 @@ pybind11_add_module(_core NO_EXTRAS ${runtime_bindings}
 # As one file, which reads pybind11's headers once.
 set_source_files_properties(${runtime_bindings} PROPERTIES UNITY_GROUP runtime)
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-target_link_libraries(_core PRIVATE zstgan::engine zstgan::styles zstgan::subjects)
+target_link_libraries(_core PRIVATE zstgan::engine zstgan::style zstgan::track zstgan::composite)
 install(TARGETS _core LIBRARY DESTINATION zstgan COMPONENT python)

@@ -21,15 +21,15 @@ std::span<const T> span_of(const pybind11::array_t<T, pybind11::array::c_style>&
 inline cpu::Rgb view(const Pixels& pixels) {
   if (pixels.ndim() != 3 || pixels.shape(2) != 3 || pixels.size() == 0 ||
       pixels.size() > 3 * cpu::kMostPixels) {
-    throw pybind11::value_error("pixels must have shape [height, width, 3], within the limits on a picture");
+    throw pybind11::value_error("pixels must have shape [height, width, 3], within the limits on an image");
   }
-  const cpu::PictureSize size{static_cast<int>(pixels.shape(1)), static_cast<int>(pixels.shape(0))};
+  const cpu::ImageSize size{static_cast<int>(pixels.shape(1)), static_cast<int>(pixels.shape(0))};
   return {pixels.data(), size, 3 * pixels.shape(1)};
 }
 
-// A new picture, filled in by draw(canvas) while other Python threads run.
+// A new image, filled in by draw(canvas) while other Python threads run.
 template <class Draw>
-Pixels drawn(cpu::PictureSize size, int threads, Draw draw) {
+Pixels drawn(cpu::ImageSize size, int threads, Draw draw) {
   check_threads(threads);
   Pixels pixels({size.height, size.width, 3});
   const cpu::WritableRgb canvas{pixels.mutable_data(), size, view(pixels).row_bytes};

@@ -33,14 +33,14 @@ class Engine {
   }
 
   Pixels redraw(const Pixels& pixels, const Floats& styles) {
-    return results_of(pixels, styles, [&](cpu::PictureSize size, std::span<std::uint8_t> results) {
+    return results_of(pixels, styles, [&](cpu::ImageSize size, std::span<std::uint8_t> results) {
       engine_.redraw(span_of(pixels), size, span_of(styles), results);
     });
   }
 
   Pixels redraw_subjects(const Pixels& pixels, const Floats& masks, const Floats& parts, float keep,
                          const Floats& styles) {
-    return results_of(pixels, styles, [&](cpu::PictureSize size, std::span<std::uint8_t> results) {
+    return results_of(pixels, styles, [&](cpu::ImageSize size, std::span<std::uint8_t> results) {
       engine_.redraw_subjects(span_of(pixels), size, span_of(masks), span_of(parts), keep, span_of(styles),
                               results);
     });
@@ -52,7 +52,7 @@ class Engine {
     engine::require(pixels.ndim() == 4 && pixels.shape(3) == 3 && styles.ndim() == 2 &&
                         pixels.shape(1) * pixels.shape(2) <= cpu::kMostNetworkPixels,
                     "pixels must be [N, H, W, 3], within the networks' limit, and styles [K, style size]");
-    const cpu::PictureSize size{static_cast<int>(pixels.shape(2)), static_cast<int>(pixels.shape(1))};
+    const cpu::ImageSize size{static_cast<int>(pixels.shape(2)), static_cast<int>(pixels.shape(1))};
     Pixels results({styles.shape(0), pixels.shape(0), pixels.shape(1), pixels.shape(2), pixels.shape(3)});
     const std::span written(results.mutable_data(), results.size());
     {
@@ -129,7 +129,7 @@ void bind_engine(py::module_& module) {
       .def(py::init<const py::dict&, const Arrays&, int>(), "manifest"_a, "weights"_a, py::kw_only(),
            "threads"_a)
       .def("redraw", &Engine::redraw, "pixels"_a, "styles"_a)
-      .def("redraw_subjects", &Engine::redraw_subjects, "pictures"_a, "masks"_a, "parts"_a, "keep"_a,
+      .def("redraw_subjects", &Engine::redraw_subjects, "images"_a, "masks"_a, "parts"_a, "keep"_a,
            "styles"_a);
   py::class_<AttributeEncoder>(module, "AttributeEncoder")
       .def(py::init<const py::dict&, const Arrays&>(), "manifest"_a, "weights"_a)

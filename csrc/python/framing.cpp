@@ -12,7 +12,7 @@ namespace {
 
 using Size = std::pair<int, int>;  // width and height, as in Pillow
 
-void check_picture_size(Size photo) { cpu::check_picture_size({photo.first, photo.second}); }
+void check_image_size(Size photo) { cpu::check_image_size({photo.first, photo.second}); }
 
 Size network_size(Size photo, int short_side, int stride) {
   const auto [width, height] = cpu::network_size({photo.first, photo.second}, short_side, stride);
@@ -42,7 +42,7 @@ Pixels restore(const Pixels& photo, const Pixels& small, const Pixels& result, i
 void bind_framing(py::module_& module) {
   using namespace py::literals;
   module.attr("MOST_PIXELS") = cpu::kMostPixels;
-  module.def("check_picture_size", &check_picture_size, "photo"_a);
+  module.def("check_image_size", &check_image_size, "photo"_a);
   module.def("network_size", &network_size, "photo"_a, "short_side"_a, "stride"_a);
   module.def("resize", &resize, "photo"_a, "size"_a, py::kw_only(), "threads"_a);
   module.def("centre_square", &centre_square, "photo"_a, "side"_a, py::kw_only(), "threads"_a);

@@ -3,14 +3,14 @@
 #include "python/arrays.h"
 #include "python/bindings.h"
 #include "python/tree.h"
-#include "styles/blend.h"
-#include "styles/edit.h"
-#include "styles/english.h"
-#include "styles/names.h"
-#include "styles/reader.h"
-#include "styles/sentences.h"
-#include "styles/style_file.h"
-#include "styles/unit_power.h"
+#include "style/blend.h"
+#include "style/edit.h"
+#include "style/english.h"
+#include "style/names.h"
+#include "style/reader.h"
+#include "style/sentences.h"
+#include "style/style_file.h"
+#include "style/unit_power.h"
 
 namespace py = pybind11;
 

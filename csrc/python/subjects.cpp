@@ -2,11 +2,11 @@
 
 #include <mutex>
 
+#include "composite/composite.h"
 #include "ops/cpu/inference/sketch.h"
 #include "python/arrays.h"
 #include "python/bindings.h"
-#include "subjects/follow.h"
-#include "subjects/paste.h"
+#include "track/tracker.h"
 
 namespace py = pybind11;
 
@@ -34,7 +34,7 @@ subjects::Where where_of(const std::vector<std::vector<double>>& boxes, const st
 
 // It borrows `look`, and is called without the GIL.
 auto network_of(const py::function& look) {
-  return [&look](std::span<const std::uint8_t> pixels, int count, cpu::PictureSize shape) {
+  return [&look](std::span<const std::uint8_t> pixels, int count, cpu::ImageSize shape) {
     const py::gil_scoped_acquire locked;
     const Floats packed(look(Pixels({count, shape.height, shape.width, 3}, pixels.data())));
     const std::span values = span_of(packed);
@@ -53,19 +53,19 @@ std::vector<Subject> find_subjects(const Pixels& photo, const py::function& look
   return subjects::find_subjects(source, {network_of(look), size, parts, margin}, where, threads);
 }
 
-// One finder's shape for all frames. The lock is for Python threads that share it by mistake.
-class Follower {
+// One segmenter's shape for all frames. The lock is for Python threads that share it by mistake.
+class Tracker {
  public:
-  Follower(int size, int parts, double margin, const std::vector<std::vector<double>>& boxes,
-           const std::optional<Pixels>& mask, bool whole)
-      : size_(size), parts_(parts), margin_(margin), follower_(where_of(boxes, mask, whole)) {}
+  Tracker(int size, int parts, double margin, const std::vector<std::vector<double>>& boxes,
+          const std::optional<Pixels>& mask, bool whole)
+      : size_(size), parts_(parts), margin_(margin), tracker_(where_of(boxes, mask, whole)) {}
 
-  std::vector<Subject> follow(const Pixels& frame, const py::function& look, int threads) {
+  std::vector<Subject> track(const Pixels& frame, const py::function& look, int threads) {
     check_threads(threads);
     const cpu::Rgb source = view(frame);
     const py::gil_scoped_release unlocked;
     const std::scoped_lock turn(turn_);
-    return follower_.follow(source, {network_of(look), size_, parts_, margin_}, threads);
+    return tracker_.track(source, {network_of(look), size_, parts_, margin_}, threads);
   }
 
   Pixels steady(const Pixels& results, const Floats& style, int threads) {
@@ -75,7 +75,7 @@ class Follower {
     {
       const py::gil_scoped_release unlocked;
       const std::scoped_lock turn(turn_);
-      follower_.steady(pixels, span_of(style), threads);
+      tracker_.steady(pixels, span_of(style), threads);
     }
     return steadied;
   }
@@ -83,15 +83,15 @@ class Follower {
  private:
   int size_, parts_;
   double margin_;
-  subjects::Follower follower_;
+  subjects::Tracker tracker_;
   std::mutex turn_;
 };
 
-Pixels paste(const Pixels& photo, const std::vector<Subject>& found, const Pixels& results, float keep,
-             int threads) {
+Pixels composite(const Pixels& photo, const std::vector<Subject>& found, const Pixels& results, float keep,
+                 int threads) {
   const cpu::Rgb source = view(photo);
   return drawn(source.size, threads, [&](cpu::WritableRgb output) {
-    subjects::paste(source, found, span_of(results), keep, output, threads);
+    subjects::composite(source, found, span_of(results), keep, output, threads);
   });
 }
 
@@ -115,8 +115,8 @@ std::tuple<int, int, int> square_of(const Subject& subject) {
   return {subject.square.x, subject.square.y, subject.square.side};
 }
 
-Pixels picture_of(const Subject& subject) {
-  return Pixels({subject.size(), subject.size(), 3}, subject.picture.data());
+Pixels image_of(const Subject& subject) {
+  return Pixels({subject.size(), subject.size(), 3}, subject.image.data());
 }
 
 Floats mask_of(const Subject& subject) {
@@ -135,20 +135,21 @@ void bind_subjects(py::module_& module) {
   py::class_<Subject>(module, "Subject")
       .def_property_readonly("box", &box_of)
       .def_property_readonly("square", &square_of)
-      .def_property_readonly("picture", &picture_of)
+      .def_property_readonly("image", &image_of)
       .def_property_readonly("mask", &mask_of)
       .def_property_readonly("parts", &parts_of)
       .def_readonly("confidence", &Subject::confidence);
   module.def("find_subjects", &find_subjects, "photo"_a, "look"_a, py::kw_only(), "size"_a, "parts"_a,
              "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(), "whole"_a = false, "threads"_a);
-  py::class_<Follower>(module, "Follower")
+  py::class_<Tracker>(module, "Tracker")
       .def(py::init<int, int, double, const std::vector<std::vector<double>>&, const std::optional<Pixels>&,
                     bool>(),
            py::kw_only(), "size"_a, "parts"_a, "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(),
            "whole"_a = false)
-      .def("follow", &Follower::follow, "frame"_a, "look"_a, py::kw_only(), "threads"_a)
-      .def("steady", &Follower::steady, "results"_a, "style"_a, py::kw_only(), "threads"_a);
-  module.def("paste", &paste, "photo"_a, "subjects"_a, "results"_a, py::kw_only(), "keep"_a, "threads"_a);
+      .def("track", &Tracker::track, "frame"_a, "look"_a, py::kw_only(), "threads"_a)
+      .def("steady", &Tracker::steady, "results"_a, "style"_a, py::kw_only(), "threads"_a);
+  module.def("composite", &composite, "photo"_a, "subjects"_a, "results"_a, py::kw_only(), "keep"_a,
+             "threads"_a);
   module.def("subject_mask", &subject_mask, "photo"_a, "subjects"_a, py::kw_only(), "threads"_a);
 }
 

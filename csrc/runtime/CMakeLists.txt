@@ -20,7 +20,7 @@ target_include_directories(zstgan PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(zstgan INTERFACE cxx_std_17)
 target_link_libraries(zstgan PRIVATE
-  zstgan::engine zstgan::styles zstgan::subjects nlohmann_json::nlohmann_json OpenSSL::Crypto
+  zstgan::engine zstgan::style zstgan::track zstgan::composite nlohmann_json::nlohmann_json OpenSSL::Crypto
   Threads::Threads)
 set_target_properties(zstgan PROPERTIES
   VERSION ${PROJECT_VERSION}

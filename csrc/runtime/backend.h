@@ -26,10 +26,10 @@ struct Device {
 
 // Dense 8-bit RGB at the networks' scale: [count, height, width, 3].
 struct Batch {
-  Batch(int pictures, int rows, int columns)
-      : count(pictures), height(rows), width(columns), pixels(picture_bytes() * pictures) {}
+  Batch(int images, int rows, int columns)
+      : count(images), height(rows), width(columns), pixels(image_bytes() * images) {}
 
-  std::size_t picture_bytes() const { return std::size_t{3} * height * width; }
+  std::size_t image_bytes() const { return std::size_t{3} * height * width; }
 
   int count;
   int height;
@@ -39,14 +39,14 @@ struct Batch {
 
 // Subjects, as the networks take them.
 struct Squares {
-  Batch pictures;
+  Batch images;
   Tensor masks;  // [count, 1, size, size]
   Tensor parts;  // [count, parts, size / 8, size / 8]
 };
 
 // The arguments of zstgan_translate_on_device.
 struct DeviceBatch {
-  const float* pictures;
+  const float* images;
   float* results;
   int count;
   int height;
@@ -60,13 +60,13 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual std::string precision() const = 0;
-  virtual Batch redraw(const Batch& pictures, std::span<const float> style) = 0;
+  virtual Batch redraw(const Batch& images, std::span<const float> style) = 0;
   virtual void redraw_on_device(const DeviceBatch& batch, std::span<const float> style);
-  virtual std::vector<float> style_of_picture(const Batch& square) = 0;
+  virtual std::vector<float> style_of_image(const Batch& square) = 0;
   virtual std::vector<float> style_of_description(std::span<const float> description) = 0;
 
-  // For a model that finds subjects. `look` gives the finder's packed output.
-  virtual std::vector<float> look(const Batch& pictures) = 0;
+  // For a model that finds subjects. `look` gives the segmenter's packed output.
+  virtual std::vector<float> look(const Batch& images) = 0;
   virtual Batch redraw_subjects(const Squares& squares, std::span<const float> style, float keep) = 0;
   virtual std::vector<float> style_of_subject(const Squares& square) = 0;
 };

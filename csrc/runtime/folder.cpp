@@ -4,7 +4,7 @@
 
 #include "runtime/failure.h"
 #include "runtime/json.h"
-#include "subjects/look.h"
+#include "segment/look.h"
 
 namespace zstgan::runtime {
 namespace {

@@ -40,7 +40,7 @@ TensorView pixels_of(const Batch& batch) {
 // Calls visit(index in [N, H, W, 3], index in [N, 3, H, W]) for each value.
 template <class Visit>
 void for_each_value(const Batch& batch, Visit visit) {
-  const std::size_t plane = batch.picture_bytes() / 3;
+  const std::size_t plane = batch.image_bytes() / 3;
   for (std::size_t start = 0; start < batch.pixels.size(); start += 3 * plane) {
     for (std::size_t channel = 0; channel < 3; ++channel) {
       for (std::size_t pixel = 0; pixel < plane; ++pixel) {
@@ -67,7 +67,7 @@ Tensor repeated(std::span<const float> values, std::int64_t count) {
   return rows;
 }
 
-// The first stored case is a single picture of the training size, which every engine takes.
+// The first stored case is a single image of the training size, which every engine takes.
 void compare_with_expected(Graph& graph, const std::string& name, const Folder& folder,
                            const Export& graphs) {
   const Tensors stored = folder.read_tensors("expected");
@@ -132,38 +132,38 @@ Tensor GraphBackend::floats(const std::string& name, const Inputs& inputs) {
   return {std::move(shape), std::move(values)};
 }
 
-Batch GraphBackend::redraw(const Batch& pictures, std::span<const float> style) {
-  return paint(pictures, style, {});
+Batch GraphBackend::redraw(const Batch& images, std::span<const float> style) {
+  return paint(images, style, {});
 }
 
 Batch GraphBackend::redraw_subjects(const Squares& squares, std::span<const float> style, float keep) {
-  const Tensor keeps = repeated({&keep, 1}, squares.pictures.count);
-  return paint(squares.pictures, style,
+  const Tensor keeps = repeated({&keep, 1}, squares.images.count);
+  return paint(squares.images, style,
                {{"mask", TensorView::of(squares.masks)},
                 {"parts", TensorView::of(squares.parts)},
                 {"keep", TensorView::of(keeps)}});
 }
 
-// `inputs` are those that only a model with a finder takes.
-Batch GraphBackend::paint(const Batch& pictures, std::span<const float> style, Inputs inputs) {
-  const Tensor styles = repeated(style, pictures.count);
-  if (!has_one_graph_) return paint_in_two_graphs(pictures, styles);
-  inputs.insert({{"pixels", pixels_of(pictures)}, {"style", TensorView::of(styles)}});
+// `inputs` are those that only a model with a segmenter takes.
+Batch GraphBackend::paint(const Batch& images, std::span<const float> style, Inputs inputs) {
+  const Tensor styles = repeated(style, images.count);
+  if (!has_one_graph_) return paint_in_two_graphs(images, styles);
+  inputs.insert({{"pixels", pixels_of(images)}, {"style", TensorView::of(styles)}});
   auto [shape, levels] = run<std::uint8_t>("redraw", inputs);
   check_fit(shape == inputs.at("pixels").shape);
-  Batch results(pictures.count, pictures.height, pictures.width);
+  Batch results(images.count, images.height, images.width);
   results.pixels = std::move(levels);
   return results;
 }
 
-Batch GraphBackend::paint_in_two_graphs(const Batch& pictures, const Tensor& styles) {
-  const Tensor source = to_signal(pictures);
+Batch GraphBackend::paint_in_two_graphs(const Batch& images, const Tensor& styles) {
+  const Tensor source = to_signal(images);
   const Tensor content = floats("content_encoder", {{"picture", TensorView::of(source)}});
   const Tensor result = floats("generator", {{"content", TensorView::of(content)},
                                              {"style", TensorView::of(styles)},
                                              {"source", TensorView::of(source)}});
   check_fit(result.shape == source.shape);
-  Batch results(pictures.count, pictures.height, pictures.width);
+  Batch results(images.count, images.height, images.width);
   for_each_value(results, [&](std::size_t packed, std::size_t planar) {
     const long level = std::lrint((result.values[planar] + 1) * 127.5f);
     results.pixels[packed] = static_cast<std::uint8_t>(std::clamp(level, 0L, 255L));
@@ -171,16 +171,16 @@ Batch GraphBackend::paint_in_two_graphs(const Batch& pictures, const Tensor& sty
   return results;
 }
 
-std::vector<float> GraphBackend::style_of_picture(const Batch& square) {
+std::vector<float> GraphBackend::style_of_image(const Batch& square) {
   return floats("visual_encoder", {{"picture", TensorView::of(to_signal(square))}}).values;
 }
 
-std::vector<float> GraphBackend::look(const Batch& pictures) {
-  return floats("finder", {{"pixels", pixels_of(pictures)}}).values;
+std::vector<float> GraphBackend::look(const Batch& images) {
+  return floats("finder", {{"pixels", pixels_of(images)}}).values;
 }
 
 std::vector<float> GraphBackend::style_of_subject(const Squares& square) {
-  return floats("visual_encoder", {{"picture", TensorView::of(to_signal(square.pictures))},
+  return floats("visual_encoder", {{"picture", TensorView::of(to_signal(square.images))},
                                    {"mask", TensorView::of(square.masks)},
                                    {"parts", TensorView::of(square.parts)}})
       .values;

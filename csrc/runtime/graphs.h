@@ -30,10 +30,10 @@ class GraphBackend : public Backend {
   GraphBackend(const Folder& folder, const Settings& settings, Export graphs, Loader load);
 
   std::string precision() const override { return export_.precision; }
-  Batch redraw(const Batch& pictures, std::span<const float> style) override;
-  std::vector<float> style_of_picture(const Batch& square) override;
+  Batch redraw(const Batch& images, std::span<const float> style) override;
+  std::vector<float> style_of_image(const Batch& square) override;
   std::vector<float> style_of_description(std::span<const float> description) override;
-  std::vector<float> look(const Batch& pictures) override;
+  std::vector<float> look(const Batch& images) override;
   Batch redraw_subjects(const Squares& squares, std::span<const float> style, float keep) override;
   std::vector<float> style_of_subject(const Squares& square) override;
 
@@ -46,15 +46,15 @@ class GraphBackend : public Backend {
   template <class T>
   std::pair<Shape, std::vector<T>> run(const std::string& name, const Inputs& inputs);
   Tensor floats(const std::string& name, const Inputs& inputs);
-  Batch paint(const Batch& pictures, std::span<const float> style, Inputs inputs);
-  Batch paint_in_two_graphs(const Batch& pictures, const Tensor& styles);
+  Batch paint(const Batch& images, std::span<const float> style, Inputs inputs);
+  Batch paint_in_two_graphs(const Batch& images, const Tensor& styles);
   void check_fit(bool fits) const;
 
   const Folder& folder_;
   int batch_size_;
   Export export_;
   Loader load_;
-  bool has_one_graph_;  // `redraw`. Exports of format 1 lack it, and have no finder
+  bool has_one_graph_;  // `redraw`. Exports of format 1 lack it, and have no segmenter
   std::map<std::string, std::unique_ptr<Graph>> graphs_;
 };
 

@@ -91,10 +91,10 @@ const zstgan_model_info* zstgan_model_describe(const zstgan_model* model) {
   return model ? &model->info() : nullptr;
 }
 
-zstgan_status zstgan_style_from_pictures(zstgan_model* model, const zstgan_picture* pictures, size_t count,
+zstgan_status zstgan_style_from_pictures(zstgan_model* model, const zstgan_picture* images, size_t count,
                                          zstgan_style** style) {
   return new_style(
-      style, [&] { return given(model, "model")->style_from_pictures(given(pictures, count, "pictures")); });
+      style, [&] { return given(model, "model")->style_from_pictures(given(images, count, "images")); });
 }
 
 zstgan_status zstgan_style_from_class(zstgan_model* model, const char* name, zstgan_style** style) {
@@ -148,31 +148,29 @@ size_t zstgan_style_values(const zstgan_style* style, const float** values) {
 
 void zstgan_style_free(zstgan_style* style) { delete style; }
 
-zstgan_status zstgan_translate(zstgan_model* model, const zstgan_style* style, const zstgan_picture* pictures,
+zstgan_status zstgan_translate(zstgan_model* model, const zstgan_style* style, const zstgan_picture* images,
                                const zstgan_canvas* results, size_t count) {
   return guarded([&] {
     given(model, "model")
-        ->translate(*given(style, "style"), given(pictures, count, "pictures"),
-                    given(results, count, "results"));
+        ->translate(*given(style, "style"), given(images, count, "images"), given(results, count, "results"));
   });
 }
 
-zstgan_status zstgan_translate_on_device(zstgan_model* model, const zstgan_style* style,
-                                         const float* pictures, float* results, int count, int height,
-                                         int width, void* stream) {
+zstgan_status zstgan_translate_on_device(zstgan_model* model, const zstgan_style* style, const float* images,
+                                         float* results, int count, int height, int width, void* stream) {
   return guarded([&] {
     given(model, "model")
-        ->translate_on_device(*given(style, "style"), {given(pictures, "pictures"), given(results, "results"),
+        ->translate_on_device(*given(style, "style"), {given(images, "images"), given(results, "results"),
                                                        count, height, width, stream});
   });
 }
 
-zstgan_status zstgan_find(zstgan_model* model, const zstgan_picture* picture, const zstgan_where* where,
+zstgan_status zstgan_find(zstgan_model* model, const zstgan_picture* image, const zstgan_where* where,
                           zstgan_subjects** subjects) {
   return guarded([&] {
     *given(subjects, "subjects") = nullptr;
-    *subjects = new zstgan_subjects{
-        given(model, "model")->find(*given(picture, "picture"), given_or_anywhere(where))};
+    *subjects =
+        new zstgan_subjects{given(model, "model")->find(*given(image, "image"), given_or_anywhere(where))};
   });
 }
 
@@ -184,20 +182,20 @@ size_t zstgan_subjects_list(const zstgan_subjects* subjects, const zstgan_subjec
 void zstgan_subjects_free(zstgan_subjects* subjects) { delete subjects; }
 
 zstgan_status zstgan_translate_subjects(zstgan_model* model, const zstgan_style* style,
-                                        const zstgan_picture* picture, const zstgan_subjects* subjects,
+                                        const zstgan_picture* image, const zstgan_subjects* subjects,
                                         float keep, const zstgan_canvas* result) {
   return guarded([&] {
     given(model, "model")
-        ->translate_subjects(*given(style, "style"), *given(picture, "picture"), *given(subjects, "subjects"),
+        ->translate_subjects(*given(style, "style"), *given(image, "image"), *given(subjects, "subjects"),
                              keep, *given(result, "result"));
   });
 }
 
-zstgan_status zstgan_draw_mask(zstgan_model* model, const zstgan_picture* picture,
+zstgan_status zstgan_draw_mask(zstgan_model* model, const zstgan_picture* image,
                                const zstgan_subjects* subjects, const zstgan_mask_canvas* mask) {
   return guarded([&] {
     given(model, "model")
-        ->draw_mask(*given(picture, "picture"), *given(subjects, "subjects"), *given(mask, "mask"));
+        ->draw_mask(*given(image, "image"), *given(subjects, "subjects"), *given(mask, "mask"));
   });
 }
 

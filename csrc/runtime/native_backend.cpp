@@ -22,15 +22,13 @@ class NativeBackend final : public Backend {
 
   std::string precision() const override { return "fp32"; }
 
-  Batch redraw(const Batch& pictures, std::span<const float> style) override {
-    Batch results(pictures.count, pictures.height, pictures.width);
-    engine_.redraw(pictures.pixels, {pictures.width, pictures.height}, style, results.pixels);
+  Batch redraw(const Batch& images, std::span<const float> style) override {
+    Batch results(images.count, images.height, images.width);
+    engine_.redraw(images.pixels, {images.width, images.height}, style, results.pixels);
     return results;
   }
 
-  std::vector<float> style_of_picture(const Batch& square) override {
-    return graphs().style_of_picture(square);
-  }
+  std::vector<float> style_of_image(const Batch& square) override { return graphs().style_of_image(square); }
 
   std::vector<float> style_of_description(std::span<const float> description) override {
     if (!attribute_encoder_) {
@@ -40,12 +38,12 @@ class NativeBackend final : public Backend {
     return attribute_encoder_->run(description, std::vector<float>(folder_.noise_size));
   }
 
-  std::vector<float> look(const Batch& pictures) override { return graphs().look(pictures); }
+  std::vector<float> look(const Batch& images) override { return graphs().look(images); }
 
   Batch redraw_subjects(const Squares& squares, std::span<const float> style, float keep) override {
-    const Batch& pictures = squares.pictures;
-    Batch results(pictures.count, pictures.height, pictures.width);
-    engine_.redraw_subjects(pictures.pixels, {pictures.width, pictures.height}, squares.masks.values,
+    const Batch& images = squares.images;
+    Batch results(images.count, images.height, images.width);
+    engine_.redraw_subjects(images.pixels, {images.width, images.height}, squares.masks.values,
                             squares.parts.values, keep, style, results.pixels);
     return results;
   }
@@ -55,7 +53,7 @@ class NativeBackend final : public Backend {
   }
 
  private:
-  // The engine has no finder and no visual encoder, so it borrows those of a backend that runs graphs.
+  // The engine has no segmenter and no visual encoder, so it borrows those of a backend that runs graphs.
   Backend& graphs() {
     for (const char* name : {"onnx", "torchscript"}) {
       if (graphs_) break;
@@ -70,13 +68,13 @@ class NativeBackend final : public Backend {
     }
     if (!graphs_ && folder_.finds_subjects()) {
       fail(ZSTGAN_UNAVAILABLE,
-           "This model's finder needs an export, and a libzstgan with the onnx or torchscript backend. "
+           "This model's segmenter needs an export, and a libzstgan with the onnx or torchscript backend. "
            "Run `zstgan-cli export` and build with -DONNXRuntime_ROOT=<folder>, or use a model with no "
-           "finder, such as flowers-small.");
+           "segmenter, such as flowers-small.");
     }
     if (!graphs_) {
       fail(ZSTGAN_UNAVAILABLE,
-           "A style from pictures needs an export, and the onnx or torchscript backend. "
+           "A style from images needs an export, and the onnx or torchscript backend. "
            "Use a class, or a file from `zstgan-cli style`.");
     }
     return *graphs_;

@@ -7,8 +7,8 @@
 #include "runtime/from_weights.h"
 #include "runtime/unicode.h"
 #include "runtime/wordpiece.h"
-#include "styles/sentences.h"
-#include "styles/words.h"
+#include "style/sentences.h"
+#include "style/words.h"
 
 namespace zstgan::runtime {
 

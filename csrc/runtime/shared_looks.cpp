@@ -12,7 +12,7 @@ namespace {
 struct Request {
   std::span<const std::uint8_t> pixels;
   int count;
-  cpu::PictureSize size;
+  cpu::ImageSize size;
   std::vector<float> answer;
 };
 
@@ -49,8 +49,8 @@ void share_looks(std::size_t count, int cores, const Look& look,
 
   const auto run_search = [&](std::size_t index) {
     std::unique_lock seat(seats[index % seats.size()]);
-    search(index, [&](std::span<const std::uint8_t> pixels, int pictures, cpu::PictureSize size) {
-      Request request{pixels, pictures, size, {}};
+    search(index, [&](std::span<const std::uint8_t> pixels, int images, cpu::ImageSize size) {
+      Request request{pixels, images, size, {}};
       asked[index] = &request;
       seat.unlock();
       turn.arrive_and_wait();

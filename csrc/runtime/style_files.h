@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "styles/style_file.h"
+#include "style/style_file.h"
 
 namespace zstgan::runtime {
 

@@ -1,8 +1,8 @@
 #include "runtime/subject_redrawer.h"
 
+#include "composite/composite.h"
 #include "ops/cpu/inference/sketch.h"
 #include "runtime/shared_looks.h"
-#include "subjects/paste.h"
 
 namespace zstgan::runtime {
 namespace {
@@ -18,9 +18,9 @@ Squares squares_of(std::span<const Subject* const> found, const Folder& folder) 
   const int count = static_cast<int>(found.size()), size = folder.size, cells = size / cpu::kPartStride;
   Squares squares{
       {count, size, size}, {{count, 1, size, size}, {}}, {{count, folder.parts, cells, cells}, {}}};
-  squares.pictures.pixels.clear();
+  squares.images.pixels.clear();
   for (const Subject* subject : found) {
-    append(squares.pictures.pixels, subject->picture);
+    append(squares.images.pixels, subject->image);
     append(squares.masks.values, subject->mask.values);
     append(squares.parts.values, subject->parts);
   }
@@ -29,25 +29,25 @@ Squares squares_of(std::span<const Subject* const> found, const Folder& folder) 
 
 }  // namespace
 
-subjects::Finder SubjectRedrawer::finder() const {
-  const auto look = [this](std::span<const std::uint8_t> pixels, int count, cpu::PictureSize size) {
-    Batch pictures(count, size.height, size.width);
-    std::ranges::copy(pixels, pictures.pixels.begin());
-    return backend.look(pictures);
+subjects::Segmenter SubjectRedrawer::segmenter() const {
+  const auto look = [this](std::span<const std::uint8_t> pixels, int count, cpu::ImageSize size) {
+    Batch images(count, size.height, size.width);
+    std::ranges::copy(pixels, images.pixels.begin());
+    return backend.look(images);
   };
   return {look, folder.size, folder.parts, folder.margin};
 }
 
 std::vector<Subject> SubjectRedrawer::find(cpu::Rgb photo, const subjects::Where& where) const {
-  return subjects::find_subjects(photo, finder(), where, settings.threads);
+  return subjects::find_subjects(photo, segmenter(), where, settings.threads);
 }
 
 std::vector<std::vector<Subject>> SubjectRedrawer::find_in_each(std::span<const cpu::Rgb> photos) const {
   if (photos.size() == 1) return {find(photos.front(), {})};
   std::vector<std::vector<Subject>> found(photos.size());
   const int threads_each = std::max(settings.threads / static_cast<int>(photos.size()), 1);
-  share_looks(photos.size(), settings.threads, finder().run, [&](std::size_t index, const Look& look) {
-    subjects::Finder own = finder();
+  share_looks(photos.size(), settings.threads, segmenter().run, [&](std::size_t index, const Look& look) {
+    subjects::Segmenter own = segmenter();
     own.run = look;
     found[index] = subjects::find_subjects(photos[index], own, {}, threads_each);
   });
@@ -75,21 +75,21 @@ std::vector<std::uint8_t> SubjectRedrawer::draw(std::span<const Job> jobs, std::
 
 void SubjectRedrawer::redraw(std::span<const Job> jobs, std::span<const float> style, float keep) const {
   const std::vector<std::uint8_t> redrawn = draw(jobs, style, keep);
-  std::span<const std::uint8_t> unpasted(redrawn);
+  std::span<const std::uint8_t> remaining(redrawn);
   for (const auto& [photo, found, result] : jobs) {
     const std::size_t bytes = found.size() * 3 * folder.size * folder.size;
-    subjects::paste(photo, found, unpasted.first(bytes), keep, result, settings.threads);
-    unpasted = unpasted.subspan(bytes);
+    subjects::composite(photo, found, remaining.first(bytes), keep, result, settings.threads);
+    remaining = remaining.subspan(bytes);
   }
 }
 
-std::vector<Subject> SubjectRedrawer::redraw_next(subjects::Follower& follower, cpu::Rgb frame,
+std::vector<Subject> SubjectRedrawer::redraw_next(subjects::Tracker& tracker, cpu::Rgb frame,
                                                   std::span<const float> style, float keep,
                                                   cpu::WritableRgb result) const {
-  std::vector<Subject> found = follower.follow(frame, finder(), settings.threads);
+  std::vector<Subject> found = tracker.track(frame, segmenter(), settings.threads);
   std::vector<std::uint8_t> redrawn = draw(std::array{Job{frame, found, result}}, style, keep);
-  follower.steady(redrawn, style, settings.threads);
-  subjects::paste(frame, found, redrawn, keep, result, settings.threads);
+  tracker.steady(redrawn, style, settings.threads);
+  subjects::composite(frame, found, redrawn, keep, result, settings.threads);
   return found;
 }
 

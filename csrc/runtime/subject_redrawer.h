@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/backend.h"
-#include "subjects/follow.h"
+#include "track/tracker.h"
 
 namespace zstgan::runtime {
 
@@ -13,9 +13,9 @@ struct SubjectRedrawer {
     cpu::WritableRgb result;
   };
 
-  subjects::Finder finder() const;
+  subjects::Segmenter segmenter() const;
   std::vector<subjects::Subject> find(cpu::Rgb photo, const subjects::Where& where) const;
-  // The subjects of the model's kind in each. The photos share the finder's batches.
+  // The subjects of the model's kind in each. The photos share the segmenter's batches.
   std::vector<std::vector<subjects::Subject>> find_in_each(std::span<const cpu::Rgb> photos) const;
   std::vector<float> style_of(const subjects::Subject& subject) const;
   // The subjects of all the photos share batches.
@@ -23,7 +23,7 @@ struct SubjectRedrawer {
   // The generator's squares, one after another.
   std::vector<std::uint8_t> draw(std::span<const Job> jobs, std::span<const float> style, float keep) const;
   // Gives the subjects that it redrew.
-  std::vector<subjects::Subject> redraw_next(subjects::Follower& follower, cpu::Rgb frame,
+  std::vector<subjects::Subject> redraw_next(subjects::Tracker& tracker, cpu::Rgb frame,
                                              std::span<const float> style, float keep,
                                              cpu::WritableRgb result) const;
 

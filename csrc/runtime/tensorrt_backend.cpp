@@ -3,12 +3,12 @@
 
 #include "runtime/tensorrt_engine.h"
 #include "runtime/tensorrt_plans.h"
-#include "subjects/look.h"
+#include "segment/look.h"
 
 namespace zstgan::runtime {
 namespace {
 
-// As in export/tensorrt.py. An engine sets memory aside for its largest input, so larger pictures get smaller
+// As in export/tensorrt.py. An engine sets memory aside for its largest input, so larger images get smaller
 // batches.
 constexpr int kBatchPixels = 2048 * 2048;
 constexpr int kMostScans = 8;
@@ -24,9 +24,9 @@ class TensorRtBackend final : public GraphBackend {
     if (generator_) generator_->wait();
   }
 
-  Batch redraw(const Batch& pictures, std::span<const float> style) override {
+  Batch redraw(const Batch& images, std::span<const float> style) override {
     if (generator_) check(generator_->wait());
-    return GraphBackend::redraw(pictures, style);
+    return GraphBackend::redraw(images, style);
   }
 
   // The caller's buffers are fp32, so this takes the two graphs that pass the content between them.
@@ -39,12 +39,12 @@ class TensorRtBackend final : public GraphBackend {
     }
     const OnGpu on_gpu(gpu_);
     const auto stream = static_cast<cudaStream_t>(batch.stream);
-    const TensorView pictures{{batch.count, 3, batch.height, batch.width}, Element::kFloat, batch.pictures};
+    const TensorView images{{batch.count, 3, batch.height, batch.width}, Element::kFloat, batch.images};
     check(content_encoder.wait());
     check(generator.wait());
     generator_ = &generator;
-    content_encoder.bind("picture", pictures);
-    generator.bind("source", pictures);
+    content_encoder.bind("picture", images);
+    generator.bind("source", images);
     generator.upload("style", TensorView::of(repeated(style, batch.count)), stream);
     generator.bind("content", content_encoder.enqueue(nullptr, stream));
     generator.enqueue(batch.results, stream);
@@ -55,7 +55,7 @@ class TensorRtBackend final : public GraphBackend {
   TensorRtEngine* generator_ = nullptr;  // once it has run on the device
 };
 
-// The graphs that every picture goes through are tuned for full batches, and the others for one picture.
+// The graphs that every image goes through are tuned for full batches, and the others for one image.
 Profile profile_for(const std::string& graph, const Folder& folder, const Settings& settings) {
   const int stride = folder.stride,
             usual = std::max(std::min(4 * settings.size, 2048), folder.longest_side());
@@ -65,7 +65,7 @@ Profile profile_for(const std::string& graph, const Folder& folder, const Settin
   const int max_batch = graph == "finder" ? std::min(batch, kMostScans) : batch;
   return {.usual_batch = graph == "redraw" || graph == "finder" ? max_batch : 1,
           .max_batch = max_batch,
-          .least_size = folder.finds_subjects() ? subjects::kFinderStride : 2 * stride,
+          .least_size = folder.finds_subjects() ? subjects::kSegmenterStride : 2 * stride,
           .usual_size = std::min((settings.size + stride / 2) / stride * stride, max_size),
           .max_size = max_size};
 }

@@ -7,18 +7,18 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "composite/composite.h"
 #include "ops/cpu/image/framing.h"
 #include "runtime/failure.h"
 #include "runtime/style_files.h"
 #include "runtime/unicode.h"
-#include "styles/blend.h"
-#include "styles/edit.h"
-#include "subjects/paste.h"
+#include "style/blend.h"
+#include "style/edit.h"
 
 namespace zstgan::runtime {
 namespace {
 
-constexpr char kNoSubject[] = "The model finds no subject in the picture, so nothing is redrawn.";
+constexpr char kNoSubject[] = "The model finds no subject in the image, so nothing is redrawn.";
 
 int usable_cores() {
   cpu_set_t cores;
@@ -68,30 +68,28 @@ bool all_finite(std::span<const float> values) {
 }
 
 template <int Channels = 3, class Picture>
-auto view(const Picture& picture) {
-  cpu::check_picture_size({picture.width, picture.height});
-  const std::size_t dense = std::size_t{Channels} * picture.width;
-  if (!picture.pixels) fail(ZSTGAN_BAD_ARGUMENT, "A picture's pixels are null.");
-  if (picture.row_bytes != 0 && (dense > picture.row_bytes || picture.row_bytes > INT32_MAX)) {
-    fail(ZSTGAN_BAD_ARGUMENT, "A picture ", picture.width, " wide cannot have rows of ", picture.row_bytes,
+auto view(const Picture& image) {
+  cpu::check_image_size({image.width, image.height});
+  const std::size_t dense = std::size_t{Channels} * image.width;
+  if (!image.pixels) fail(ZSTGAN_BAD_ARGUMENT, "An image's pixels are null.");
+  if (image.row_bytes != 0 && (dense > image.row_bytes || image.row_bytes > INT32_MAX)) {
+    fail(ZSTGAN_BAD_ARGUMENT, "An image ", image.width, " wide cannot have rows of ", image.row_bytes,
          " bytes.");
   }
-  return cpu::PixelView<std::remove_pointer_t<decltype(picture.pixels)>, Channels>{
-      picture.pixels,
-      {picture.width, picture.height},
-      static_cast<std::int64_t>(std::max(picture.row_bytes, dense))};
+  return cpu::PixelView<std::remove_pointer_t<decltype(image.pixels)>, Channels>{
+      image.pixels, {image.width, image.height}, static_cast<std::int64_t>(std::max(image.row_bytes, dense))};
 }
 
-void check_result(cpu::PictureSize result, cpu::PictureSize photo, const std::string& name) {
+void check_result(cpu::ImageSize result, cpu::ImageSize photo, const std::string& name) {
   if (result != photo) {
-    fail(ZSTGAN_BAD_ARGUMENT, name, " must have its picture's size, ", photo.width, " x ", photo.height, ".");
+    fail(ZSTGAN_BAD_ARGUMENT, name, " must have its image's size, ", photo.width, " x ", photo.height, ".");
   }
 }
 
-// One picture of a batch: writable, unless the batch is constant.
+// One image of a batch: writable, unless the batch is constant.
 template <class AnyBatch>
 auto view(AnyBatch& batch, std::size_t index) {
-  auto* pixels = batch.pixels.data() + index * batch.picture_bytes();
+  auto* pixels = batch.pixels.data() + index * batch.image_bytes();
   return cpu::PixelView<std::remove_pointer_t<decltype(pixels)>, 3>{
       pixels, {batch.width, batch.height}, 3 * batch.width};
 }
@@ -155,29 +153,29 @@ Translator::Translator(const std::filesystem::path& folder, const zstgan_options
   };
 }
 
-Style Translator::style_from_pictures(std::span<const zstgan_picture> pictures) {
-  if (pictures.empty()) fail(ZSTGAN_BAD_ARGUMENT, "There are no example pictures to take a style from.");
+Style Translator::style_from_pictures(std::span<const zstgan_picture> images) {
+  if (images.empty()) fail(ZSTGAN_BAD_ARGUMENT, "There are no example images to take a style from.");
   const std::scoped_lock turn(turn_);
   std::vector<float> mean(folder_.style_size);
-  for (const zstgan_picture& picture : pictures) {
-    const Style style = make_style(style_of(view(picture), &picture - pictures.data()));
+  for (const zstgan_picture& image : images) {
+    const Style style = make_style(style_of(view(image), &image - images.data()));
     for (std::size_t index = 0; index < mean.size(); ++index) {
-      mean[index] += style.values[index] / static_cast<float>(pictures.size());
+      mean[index] += style.values[index] / static_cast<float>(images.size());
     }
   }
   return make_style(std::move(mean));
 }
 
-std::vector<float> Translator::style_of(cpu::Rgb picture, std::size_t index) {
+std::vector<float> Translator::style_of(cpu::Rgb image, std::size_t index) {
   if (folder_.finds_subjects()) {
-    const std::vector<subjects::Subject> found = redrawer().find(picture, {});
+    const std::vector<subjects::Subject> found = redrawer().find(image, {});
     if (found.empty())
       fail(ZSTGAN_NO_SUBJECT, "The model finds no subject in example ", index, ". Choose another.");
     return redrawer().style_of(found.front());
   }
   Batch square(1, folder_.size, folder_.size);
-  cpu::centre_square(picture, view(square, 0), settings_.threads);
-  return running_.backend->style_of_picture(square);
+  cpu::centre_square(image, view(square, 0), settings_.threads);
+  return running_.backend->style_of_image(square);
 }
 
 std::string Translator::class_called(const std::string& typed) const {
@@ -207,7 +205,7 @@ Style Translator::style_from_text(const std::string& sentence, const char* typed
 Style Translator::style_from_caption(const std::string& sentence) {
   if (!folder_.takes_sentences) {
     fail(ZSTGAN_BAD_ARGUMENT,
-         "A sentence needs a model trained with captions, and this one was not. Use pictures or a class.");
+         "A sentence needs a model trained with captions, and this one was not. Use images or a class.");
   }
   std::unique_lock turn(turn_);
   if (!sentence_encoder_) sentence_encoder_ = open_sentence_encoder(folder_, settings_.threads);
@@ -234,13 +232,13 @@ Style Translator::style_from_description(std::span<const float> description) {
   return make_style(running_.backend->style_of_description(description));
 }
 
-void Translator::translate(const Style& style, std::span<const zstgan_picture> pictures,
+void Translator::translate(const Style& style, std::span<const zstgan_picture> images,
                            std::span<const zstgan_canvas> results) {
   check_style(style);
   std::vector<cpu::Rgb> photos;
   std::vector<cpu::WritableRgb> canvases;
-  for (std::size_t index = 0; index < pictures.size(); ++index) {
-    photos.push_back(view(pictures[index]));
+  for (std::size_t index = 0; index < images.size(); ++index) {
+    photos.push_back(view(images[index]));
     canvases.push_back(view(results[index]));
     check_result(canvases.back().size, photos.back().size, join("Result ", index));
   }
@@ -266,7 +264,7 @@ void Translator::redraw_found(const Style& style, std::span<const cpu::Rgb> phot
   fail(ZSTGAN_NO_SUBJECT,
        photos.size() == 1
            ? kNoSubject
-           : "The model finds no subject in these pictures, so their results are copies: " + empty + ".");
+           : "The model finds no subject in these images, so their results are copies: " + empty + ".");
 }
 
 void Translator::redraw_frames(const Style& style, std::span<const cpu::Rgb> photos,
@@ -297,23 +295,24 @@ void Translator::translate_on_device(const Style& style, const DeviceBatch& batc
   check_style(style);
   if (folder_.finds_subjects()) {
     fail(ZSTGAN_UNAVAILABLE,
-         "Subjects are cut and pasted in host memory. Give this model host buffers, or use a model with no "
-         "finder.");
+         "Subjects are cut and composited in host memory. Give this model host buffers, or use a model with "
+         "no "
+         "segmenter.");
   }
   const int stride = folder_.stride;
   if (batch.count < 1 || std::min(batch.height, batch.width) < 2 * stride || batch.height % stride != 0 ||
       batch.width % stride != 0) {
     fail(ZSTGAN_BAD_ARGUMENT,
-         "A batch on the device holds one picture or more, with sides that are multiples of ", stride,
-         " from ", 2 * stride, " up.");
+         "A batch on the device holds one image or more, with sides that are multiples of ", stride, " from ",
+         2 * stride, " up.");
   }
   const std::scoped_lock turn(turn_);
   running_.backend->redraw_on_device(batch, style.values);
 }
 
-Subjects Translator::find(const zstgan_picture& picture, const zstgan_where& where) {
-  check_has_finder();
-  const cpu::Rgb photo = view(picture);
+Subjects Translator::find(const zstgan_picture& image, const zstgan_where& where) {
+  check_has_segmenter();
+  const cpu::Rgb photo = view(image);
   const std::scoped_lock turn(turn_);
   Subjects result{redrawer().find(photo, places_of(where)), {}, photo.size, folder_.style_space};
   result.listed = list_of(result.found);
@@ -327,9 +326,9 @@ Style Translator::style_from_subjects(const Subjects& subjects) {
   return make_style(redrawer().style_of(subjects.found.front()));
 }
 
-void Translator::translate_subjects(const Style& style, const zstgan_picture& picture,
-                                    const Subjects& subjects, float keep, const zstgan_canvas& result) {
-  const SubjectRedrawer::Job job{view(picture), subjects.found, view(result)};
+void Translator::translate_subjects(const Style& style, const zstgan_picture& image, const Subjects& subjects,
+                                    float keep, const zstgan_canvas& result) {
+  const SubjectRedrawer::Job job{view(image), subjects.found, view(result)};
   check_style(style);
   check_subjects(subjects, job.photo.size);
   check_result(job.result.size, job.photo.size, "The result");
@@ -339,17 +338,17 @@ void Translator::translate_subjects(const Style& style, const zstgan_picture& pi
   if (subjects.found.empty()) fail(ZSTGAN_NO_SUBJECT, kNoSubject);
 }
 
-void Translator::draw_mask(const zstgan_picture& picture, const Subjects& subjects,
+void Translator::draw_mask(const zstgan_picture& image, const Subjects& subjects,
                            const zstgan_mask_canvas& mask) const {
-  const cpu::Rgb photo = view(picture);
+  const cpu::Rgb photo = view(image);
   check_subjects(subjects, photo.size);
   check_result(view<1>(mask).size, photo.size, "The mask");
   subjects::draw_mask(photo, subjects.found, view<1>(mask), settings_.threads);
 }
 
 Stream Translator::open_stream(const zstgan_where& where) const {
-  if (where.mask || where.box_count > 0) check_has_finder();
-  return {subjects::Follower(places_of(where)), {}};
+  if (where.mask || where.box_count > 0) check_has_segmenter();
+  return {subjects::Tracker(places_of(where)), {}};
 }
 
 void Translator::translate_next(Stream& stream, const Style& style, const zstgan_picture& frame, float keep,
@@ -361,19 +360,19 @@ void Translator::translate_next(Stream& stream, const Style& style, const zstgan
   check_keep(keep);
   const std::scoped_lock turn(turn_);
   if (!folder_.finds_subjects()) return redraw_frames(style, {&photo, 1}, {&canvas, 1});
-  stream.listed = list_of(redrawer().redraw_next(stream.follower, photo, style.values, keep, canvas));
+  stream.listed = list_of(redrawer().redraw_next(stream.tracker, photo, style.values, keep, canvas));
 }
 
-void Translator::check_has_finder() const {
+void Translator::check_has_segmenter() const {
   if (!folder_.finds_subjects()) {
     fail(ZSTGAN_BAD_ARGUMENT,
-         "This model has no finder: it redraws whole frames. Use one that has, such as flowers.");
+         "This model has no segmenter: it redraws whole frames. Use one that has, such as flowers.");
   }
 }
 
-void Translator::check_subjects(const Subjects& subjects, cpu::PictureSize photo) const {
+void Translator::check_subjects(const Subjects& subjects, cpu::ImageSize photo) const {
   if (subjects.space != folder_.style_space || subjects.photo != photo) {
-    fail(ZSTGAN_BAD_ARGUMENT, "Those subjects were found by another model, or in another picture.");
+    fail(ZSTGAN_BAD_ARGUMENT, "Those subjects were found by another model, or in another image.");
   }
 }
 

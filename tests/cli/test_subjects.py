@@ -12,10 +12,10 @@ ROSE = ("--class", "rose")
 
 @pytest.fixture
 def add(cli):
-    def save(picture, *names):
+    def save(image, *names):
         for name in names:
             Path(name).parent.mkdir(parents=True, exist_ok=True)
-            picture.save(name)
+            image.save(name)
 
     return save
 

@@ -147,7 +147,7 @@ def test_an_ascii_locale_takes_other_letters(photos):
     assert '"blå/é.png","é.png","blå"' in Path("translated/translations.csv").read_text("utf-8")
 
 
-def test_every_picture_is_done_or_named(cli, photos):
+def test_every_image_is_done_or_named(cli, photos):
     Image.open("in/a.png").save("in/moving.gif")
     Image.open("in/a.png").save("in/web.avif")
     Path("in/camera.CR2").touch()

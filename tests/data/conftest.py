@@ -16,13 +16,13 @@ settings.load_profile("seeded")
 
 @pytest.fixture
 def make(tmp_path):
-    """Writes a data folder: pictures by name alone, other files as name=content."""
+    """Writes a data folder: images by name alone, other files as name=content."""
     rng = np.random.default_rng(0)
 
-    def make(*pictures, files=None, root=tmp_path / "data"):
-        for name in [*pictures, *(files or {})]:
+    def make(*images, files=None, root=tmp_path / "data"):
+        for name in [*images, *(files or {})]:
             (root / name).parent.mkdir(parents=True, exist_ok=True)
-        for name in pictures:
+        for name in images:
             Image.fromarray(rng.integers(256, size=(24, 32, 3), dtype=np.uint8)).save(root / name)
         for name, content in (files or {}).items():
             (root / name).write_bytes(content.encode() if isinstance(content, str) else content)

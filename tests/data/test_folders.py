@@ -16,7 +16,7 @@ from zstgan.data.layouts import read_catalogue
 from zstgan.data.selection import select
 from zstgan.data.split import partition
 
-PICTURES = ("Blue Jay/1.jpg", "Blue Jay/2.png", "robin/1.jpg")
+IMAGES = ("Blue Jay/1.jpg", "Blue Jay/2.png", "robin/1.jpg")
 CAPTIONS = {"Blue Jay/1.jpg": ("blue, loud", "a crest"), "Blue Jay/2.png": (), "robin/1.jpg": ("red",)}
 
 
@@ -35,34 +35,34 @@ def classes(root):
 def test_litter_is_passed_over_and_the_rest_is_named(make):
     litter = dict.fromkeys(["robin/._1.jpg", "robin/Thumbs.db", ".DS_Store", "__MACOSX/robin/1.jpg"], "x")
     strays = dict.fromkeys(["robin/clip.mov", "robin/9.txt", "attributes.xlsx"], "x")
-    root = make(*PICTURES, ".ipynb_checkpoints/1.jpg", "robin/.ipynb_checkpoints/1.jpg", "cover.jpg")
+    root = make(*IMAGES, ".ipynb_checkpoints/1.jpg", "robin/.ipynb_checkpoints/1.jpg", "cover.jpg")
     make(files=litter | strays)
     (root / "wren").mkdir()
     catalogue = read_catalogue(root)
-    assert tuple(item.name for item in catalogue.items) == PICTURES
+    assert tuple(item.name for item in catalogue.items) == IMAGES
     assert {skipped.name for skipped in catalogue.skipped} == {*strays, "cover.jpg", "wren/"}
 
 
 def test_a_run_inside_the_data_folder_is_no_class(make, paper_model):
-    root = make(*PICTURES)
+    root = make(*IMAGES)
     shutil.copytree(paper_model, root / "runs/data")
     assert classes(root) == {"Blue Jay": 2, "robin": 1}
 
 
 def test_a_name_that_is_not_text_is_skipped(make):
-    root = make(*PICTURES, os.fsdecode(b"robin/caf\xe9.jpg"))
+    root = make(*IMAGES, os.fsdecode(b"robin/caf\xe9.jpg"))
     assert read_catalogue(root).skipped == (("robin/caf\ufffd.jpg", "its name is not UTF-8"),)
 
 
 def test_linked_classes_are_followed_but_not_in_circles(make, tmp_path):
-    root = make(*PICTURES)
+    root = make(*IMAGES)
     (root / "wren").symlink_to(make("1.JPG", "old/2.jpg", root=tmp_path / "elsewhere"))
     (root / "robin/again").symlink_to(root)
     assert classes(root) == {"Blue Jay": 2, "robin": 1, "wren": 2}
 
 
 def test_classes_may_lie_under_one_folder(make):
-    assert classes(make(*(f"images/{name}" for name in PICTURES))) == {"Blue Jay": 2, "robin": 1}
+    assert classes(make(*(f"images/{name}" for name in IMAGES))) == {"Blue Jay": 2, "robin": 1}
 
 
 def test_train_and_test_folders_are_a_split_and_not_two_classes(make):
@@ -73,7 +73,7 @@ def test_train_and_test_folders_are_a_split_and_not_two_classes(make):
 
 def test_a_folder_without_classes_is_refused(make):
     with pytest.raises(ZstganError, match=r"two classes.*\nSkipped 1.jpg: it lies in no class's folder"):
-        read_catalogue(make(*PICTURES) / "Blue Jay")
+        read_catalogue(make(*IMAGES) / "Blue Jay")
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_folder_without_classes_is_refused(make):
     ],
 )
 def test_each_way_of_writing_captions_gives_the_same(make, files):
-    assert captions(make(*PICTURES, files=files)) == CAPTIONS
+    assert captions(make(*IMAGES, files=files)) == CAPTIONS
 
 
 @pytest.mark.parametrize(
@@ -109,13 +109,13 @@ def test_each_way_of_writing_captions_gives_the_same(make, files):
         {"captions.csv": "class,description\nblue jay,blue\nblue jay,loud\nrobin,brown"},
     ],
 )
-def test_class_captions_serve_the_pictures_that_have_none(make, files):
-    found = captions(make(*PICTURES, files=files | {"robin/1.txt": "red"}))
+def test_class_captions_serve_the_images_that_have_none(make, files):
+    found = captions(make(*IMAGES, files=files | {"robin/1.txt": "red"}))
     assert list(found.values()) == [("blue", "loud"), ("blue", "loud"), ("red",)]
 
 
 def test_rows_that_match_nothing_are_named(make):
-    root = make(*PICTURES, files={"captions.csv": "picture,caption\nrobin/1.jpg,red\nwren/1.jpg,small"})
+    root = make(*IMAGES, files={"captions.csv": "picture,caption\nrobin/1.jpg,red\nwren/1.jpg,small"})
     assert "row 3: 'wren/1.jpg'" in read_catalogue(root).skipped[0].reason
 
 
@@ -128,9 +128,9 @@ def test_rows_that_match_nothing_are_named(make):
             "row 2: '1.jpg' may be 'Blue Jay/1.jpg', 'robin/1.jpg'",
         ),
         ("captions.csv", "robin/1.jpg,red", "needs a header"),
-        ("captions.csv", "picture,caption\nwren/1.jpg,red", "names no picture"),
+        ("captions.csv", "picture,caption\nwren/1.jpg,red", "names no image"),
         ("captions.csv", 'picture,caption\nrobin/1.jpg,"red\n2.png,blue', "row 2: a quotation mark"),
-        ("captions.csv", "caption,picture\nred, small,robin/1.jpg", "row 2: 3 cells"),
+        ("captions.csv", "caption,image\nred, small,robin/1.jpg", "row 2: 3 cells"),
         (
             "captions.jsonl",
             '{"class": "robin", "text": "red"}\n{"class": "robin",}',
@@ -143,7 +143,7 @@ def test_rows_that_match_nothing_are_named(make):
 )
 def test_a_doubtful_file_is_refused_with_its_place_and_cause(make, name, content, message):
     with pytest.raises(ZstganError, match=message):
-        kind(make(*PICTURES, files={name: content}))
+        kind(make(*IMAGES, files={name: content}))
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,7 @@ def test_a_doubtful_file_is_refused_with_its_place_and_cause(make, name, content
     ],
 )
 def test_a_description_in_another_encoding_stops_only_a_run_that_needs_it(make, name, content):
-    root = make(*PICTURES, files={name: content.encode("cp1252")})
+    root = make(*IMAGES, files={name: content.encode("cp1252")})
     assert kind(root, "none") is None
     assert f"{name} is not UTF-8" in str(read_catalogue(root).skipped[0])
     with pytest.raises(ZstganError, match=rf"{name} is not UTF-8.*\n.*descriptions to none"):
@@ -231,12 +231,12 @@ def test_each_split_or_class_may_have_its_own_table(make):
     ],
 )
 def test_metadata_need_not_hold_captions(make, files):
-    root = make(*PICTURES, files=files)
+    root = make(*IMAGES, files=files)
     assert kind(root) is None
     assert read_catalogue(root).skipped == ((*files, "it has no column of captions"),)
 
 
-def test_newer_kinds_of_picture_count_and_the_others_say_what_they_are(make):
+def test_newer_kinds_of_image_count_and_the_others_say_what_they_are(make):
     root = make("a/1.avif", "a/2.gif", "b/1.jpe", "b/2.mpo", files={"b/3.CR2": "x"})
     selection = select(read_catalogue(root), Recipe(), 0, None, None)
     assert len(selection.catalogue.items) == 4
@@ -258,7 +258,7 @@ def test_attribute_rows_find_their_classes_by_name(make, form):
             "class_attribute_labels_continuous.txt": "0 7\n3 4\n1 2.5",
         },
     }
-    catalogue = read_catalogue(make(*PICTURES, files=files[form]))
+    catalogue = read_catalogue(make(*IMAGES, files=files[form]))
     assert catalogue.attributes.names == ("red", "size")
     assert {name: row.tolist() for name, row in catalogue.attributes.rows.items()} == {
         "robin": [0, 7],
@@ -269,7 +269,7 @@ def test_attribute_rows_find_their_classes_by_name(make, form):
 
 @given(
     said=st.lists(
-        st.tuples(st.sampled_from(PICTURES), st.text('é鳥 ,;\t"\n\\=<', max_size=12).map("a{}".format)),
+        st.tuples(st.sampled_from(IMAGES), st.text('é鳥 ,;\t"\n\\=<', max_size=12).map("a{}".format)),
         min_size=1,
         max_size=8,
     ),
@@ -282,8 +282,7 @@ def test_any_captions_read_back_from_a_table(make, tmp_path, said, form):
     else:
         csv.writer(text, delimiter=form).writerows([("picture", "caption"), *said])
     table = "captions.jsonl" if form == "jsonl" else "captions.csv"
-    root = make(files=dict.fromkeys(PICTURES, "") | {table: text.getvalue()}, root=tmp_path / table)
+    root = make(files=dict.fromkeys(IMAGES, "") | {table: text.getvalue()}, root=tmp_path / table)
     assert captions(root) == {
-        picture: tuple(" ".join(caption.split()) for name, caption in said if name == picture)
-        for picture in PICTURES
+        image: tuple(" ".join(caption.split()) for name, caption in said if name == image) for image in IMAGES
     }

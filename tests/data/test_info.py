@@ -10,12 +10,12 @@ def test_data_is_described_with_what_was_skipped(cli, make):
     result = cli("info", "--data", root, "--unseen", "hen")
     assert result.returncode == 0
     for line in (
-        r"Pictures +4 in 3 classes",
+        r"Images +4 in 3 classes",
         r" +2 +1 +no +seen +\[b\]owl",
         r" +1 +0 +no +unseen +hen",
         r"Skipped wren/2.jpg: it cannot be read.*",
         r"Skipped notes.pdf: .*",
-        r"data: 3 pictures of 2 classes \(0 more held out\), described by captions.",
+        r"data: 3 images of 2 classes \(0 more held out\), described by captions.",
     ):
         assert re.search(f"^{line}$", result.stdout, re.MULTILINE), line
 
@@ -24,7 +24,7 @@ def test_data_that_cannot_train_is_still_described(cli, make):
     result = cli("info", "--data", make("owl/1.jpg", "wren/1.jpg", files={"owl/1.txt": "brown"}))
     assert result.returncode == 1
     assert "2 in 2 classes" in result.stdout
-    assert "no captions for the training pictures of 'wren'" in result.stderr
+    assert "no captions for the training images of 'wren'" in result.stderr
 
 
 def test_a_model_is_described_and_checked(cli, paper_model, tmp_path):

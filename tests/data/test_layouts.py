@@ -64,16 +64,16 @@ def plain_cub(make):
     """As downloaded: full frames, and no file of either split."""
     frame = Image.new("RGB", (200, 100), "blue")
     frame.paste("red", (150, 50, 200, 100))
-    picture = io.BytesIO()
-    frame.save(picture, "PNG")
+    image = io.BytesIO()
+    frame.save(image, "PNG")
     numbers = range(1, 201)
     files = {
         "classes.txt": "".join(f"{n} {n:03d}.Bird_{n}\n" for n in numbers),
         "images.txt": "".join(f"{n} {n}.png\n" for n in numbers),
         "image_class_labels.txt": "".join(f"{n} {n}\n" for n in numbers),
         "bounding_boxes.txt": "1 160.0 60.0 30.0 20.0\n2 175.0 75.0 40.0 40.0\n",
-        "images/1.png": picture.getvalue(),
-        "images/2.png": picture.getvalue(),
+        "images/1.png": image.getvalue(),
+        "images/2.png": image.getvalue(),
     }
     return make(files={f"CUB_200_2011/{name}": content for name, content in files.items()})
 

@@ -18,8 +18,8 @@ def test_it_is_named_once_and_a_run_that_knew_the_double_name_is_the_same_run(ma
     labels = io.BytesIO()
     scipy.io.savemat(labels, {"labels": np.repeat([78, 79], 20)[None]})
     names = json.dumps({78: "lotus lotus", 79: "pica pica"})
-    pictures = [f"jpg/image_{number:05d}.jpg" for number in range(1, 41)]
-    root = make(*pictures, files={"imagelabels.mat": labels.getvalue(), "cat_to_name.json": names})
+    images = [f"jpg/image_{number:05d}.jpg" for number in range(1, 41)]
+    root = make(*images, files={"imagelabels.mat": labels.getvalue(), "cat_to_name.json": names})
     now = select(read_catalogue(root), Recipe(), 0, ["none"], None)
     monkeypatch.setattr(flowers, "with_plain_lotus", lambda catalogue: catalogue)
     before = select(read_catalogue(root), Recipe(), 0, ["none"], None)

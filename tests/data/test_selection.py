@@ -16,7 +16,7 @@ from zstgan.data.split import partition
 from zstgan.data.squares import cached_squares
 
 CLASSES = ("Blue Jay", "hen, red", "owl", "robin", "wren")
-PICTURES = [f"{name}/{number}.bmp" for name in CLASSES for number in (1, 2)]
+IMAGES = [f"{name}/{number}.bmp" for name in CLASSES for number in (1, 2)]
 CAPTIONS = {f"{name}/captions.txt": f"a {name}" for name in CLASSES}
 TABLE = {"attributes.csv": "class,size\n" + "".join(f'"{name}",{len(name)}\n' for name in CLASSES)}
 
@@ -25,7 +25,7 @@ def selected(root, unseen=("wren",), descriptions=None, seed=0):
     return select(read_catalogue(root), Recipe(), seed, unseen, descriptions)
 
 
-def test_the_held_out_pictures_follow_the_seed(drawn):
+def test_the_held_out_images_follow_the_seed(drawn):
     first, again, other = (
         partition(read_catalogue(drawn), held_out_share=0.25, seed=seed) for seed in (0, 0, 1)
     )
@@ -34,7 +34,7 @@ def test_the_held_out_pictures_follow_the_seed(drawn):
 
 
 def test_without_a_split_the_seed_chooses_and_says_so(make):
-    root = make(*PICTURES)
+    root = make(*IMAGES)
     choices = [selected(root, None, seed=seed) for seed in (0, 0, 1)]
     [first], [again], [other] = (choice.partition.split.unseen for choice in choices)
     assert first == again != other
@@ -53,7 +53,7 @@ def test_without_a_split_the_seed_chooses_and_says_so(make):
     ],
 )
 def test_unseen_classes_are_names_a_file_or_none(make, monkeypatch, asked, unseen):
-    root = make(*PICTURES, files={"unseen.txt": "Wren", "list.txt": "\ufeffblue jay \r\n\r\nhen, red"})
+    root = make(*IMAGES, files={"unseen.txt": "Wren", "list.txt": "\ufeffblue jay \r\n\r\nhen, red"})
     monkeypatch.chdir(root)
     assert selected(root, asked).partition.split.unseen == unseen
 
@@ -67,11 +67,11 @@ def test_unseen_classes_are_names_a_file_or_none(make, monkeypatch, asked, unsee
 )
 def test_impossible_unseen_classes_are_refused(make, asked, message):
     with pytest.raises(ZstganError, match=message):
-        selected(make(*PICTURES), asked)
+        selected(make(*IMAGES), asked)
 
 
 def test_an_inherited_class_is_never_unseen(make):
-    catalogue = read_catalogue(make(*PICTURES))
+    catalogue = read_catalogue(make(*IMAGES))
     inherited = ["001.Blue_Jay", "Owl", "robin", "wren"]
     for seed in range(5):
         parts = partition(catalogue, held_out_share=0, seed=seed, inherited=inherited)
@@ -81,7 +81,7 @@ def test_an_inherited_class_is_never_unseen(make):
 
 
 def test_descriptions_are_chosen_among_those_there_are(make):
-    root = make(*PICTURES)
+    root = make(*IMAGES)
     assert "text is unavailable" in selected(root).summary()
     make(files=CAPTIONS | TABLE)
     kinds = [selected(root, descriptions=wanted).kind for wanted in (None, "attributes", "none")]
@@ -91,42 +91,42 @@ def test_descriptions_are_chosen_among_those_there_are(make):
 
 
 def test_a_class_without_a_description_is_named(make):
-    root = make(*PICTURES, files=CAPTIONS | {"owl/captions.txt": ""})
-    with pytest.raises(ZstganError, match="no captions for the training pictures of 'owl'"):
+    root = make(*IMAGES, files=CAPTIONS | {"owl/captions.txt": ""})
+    with pytest.raises(ZstganError, match="no captions for the training images of 'owl'"):
         selected(root)
-    assert "no captions for 'owl', the stored style comes from pictures" in selected(root, ["owl"]).summary()
+    assert "no captions for 'owl', the stored style comes from images" in selected(root, ["owl"]).summary()
     assert selected(make(files=TABLE)).kind == "attributes"
 
 
-def test_an_unreadable_picture_is_named_and_skipped_until_it_is_mended(make):
-    root = make(*PICTURES, "owl/3.jpg")
+def test_an_unreadable_image_is_named_and_skipped_until_it_is_fixed(make):
+    root = make(*IMAGES, "owl/3.jpg")
     whole = (root / "owl/3.jpg").read_bytes()
     assert not selected(root).catalogue.skipped
     make(files={"owl/3.jpg": whole[:-200], "wren/3.jpg": "", "crow/1.jpg": "<html>"})
     selection = selected(root)
-    assert [item.name for item in selection.catalogue.items] == PICTURES
+    assert [item.name for item in selection.catalogue.items] == IMAGES
     for name in ("owl/3.jpg", "wren/3.jpg", "crow/1.jpg"):
         assert f"Skipped {name}: it cannot be read" in selection.summary()
     assert "owl/3.jpg" not in selected(make(files={"owl/3.jpg": whole})).summary()
 
 
-def test_every_mode_of_picture_equals_its_rgb_twin(make):
-    root = make(*PICTURES)
+def test_every_mode_of_image_equals_its_rgb_twin(make):
+    root = make(*IMAGES)
     grey = Image.fromarray(np.tile(np.arange(0, 256, 8, dtype=np.uint8), (32, 1)))
     twins = {f"{mode}.tif": grey.convert(mode) for mode in ("L", "P", "LA", "RGBA", "CMYK")}
-    for name, picture in (
+    for name, image in (
         twins | {"16.png": Image.fromarray(np.asarray(grey).astype(np.uint16) * 257)}
     ).items():
-        picture.save(root / "owl" / name)
+        image.save(root / "owl" / name)
     items = [item for item in selected(root).partition.training if not item.name.endswith(".bmp")]
     assert np.array_equal(cached_squares(items, 32), [np.asarray(grey.convert("RGB"))] * 6)
 
 
 def test_the_cache_notices_a_file_of_the_same_size_and_date(make):
-    root = make(*PICTURES)
-    path, items = root / PICTURES[0], read_catalogue(root).items
+    root = make(*IMAGES)
+    path, items = root / IMAGES[0], read_catalogue(root).items
     before, status = np.array(cached_squares(items, 32)), path.stat()
-    make(PICTURES[0])
+    make(IMAGES[0])
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
     changed = (cached_squares(items, 32) != before).any(axis=(1, 2, 3))
     assert changed.tolist() == [True] + [False] * 9
@@ -142,7 +142,7 @@ def test_cached_files_go_after_a_month_without_use():
 
 
 @pytest.mark.parametrize(
-    ("kind", "pictures", "files", "changed"),
+    ("kind", "images", "files", "changed"),
     [
         ("captions", [], {}, set()),
         ("captions", ["wren/1.bmp"], {"wren/captions.txt": "unseen"}, set()),
@@ -151,18 +151,18 @@ def test_cached_files_go_after_a_month_without_use():
         ("attributes", [], {"attributes.csv": TABLE["attributes.csv"].replace("3", "9")}, {"descriptions"}),
     ],
 )
-def test_identity_follows_what_training_sees_and_not_where_it_lies(make, kind, pictures, files, changed):
-    root = make(*PICTURES, files=CAPTIONS | TABLE)
+def test_identity_follows_what_training_sees_and_not_where_it_lies(make, kind, images, files, changed):
+    root = make(*IMAGES, files=CAPTIONS | TABLE)
     moved = shutil.copytree(root, root.with_name("moved"), copy_function=shutil.copy)
-    make(*pictures, files=files, root=moved)
+    make(*images, files=files, root=moved)
     before, after = (selected(folder, descriptions=kind).identity() for folder in (root, moved))
     assert {key for key in before if before[key] != after[key]} == changed
 
 
 def test_captions_and_vectors_are_not_held_in_memory(make):
-    rows = "".join(f"{name},{'red ' * 250}\n" for name in PICTURES[4:] * 1000)
+    rows = "".join(f"{name},{'red ' * 250}\n" for name in IMAGES[4:] * 1000)
     wide = "class," + ",".join(f"a{n}" for n in range(500)) + "\nowl" + ",1" * 500
-    root = make(*PICTURES, files={"captions.csv": "picture,caption\n" + rows, "attributes.csv": wide})
+    root = make(*IMAGES, files={"captions.csv": "picture,caption\n" + rows, "attributes.csv": wide})
     tracemalloc.start()
     catalogue = read_catalogue(root)
     vectors = describe_by_attributes(catalogue.attributes, catalogue.by_class["owl"] * 1500).vectors

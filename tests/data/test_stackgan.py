@@ -40,7 +40,7 @@ def stackgan(make):
     return stackgan
 
 
-def test_pictures_embeddings_and_the_split_are_read(stackgan):
+def test_images_embeddings_and_the_split_are_read(stackgan):
     catalogue = read_catalogue(stackgan())
     assert catalogue.unseen == ("001.Bird",)
     assert [item.class_name for item in catalogue.items] == [f"00{label}.Bird" for label in LABELS]
@@ -68,11 +68,11 @@ def test_a_model_learns_from_given_embeddings(stackgan, tiny, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"class_info": list(LABELS[:8])}, "class_info.pickle has 2 entries for 3 pictures"),
-        ({"128images": PIXELS / 255}, "should hold uint8 pictures"),
+        ({"class_info": list(LABELS[:8])}, "class_info.pickle has 2 entries for 3 images"),
+        ({"128images": PIXELS / 255}, "should hold uint8 images"),
         ({"128images": [PIXELS[0, :8], *PIXELS[1:]]}, r"entry 2 is uint8 \(32, 32, 3\)"),
         ({"filenames": list(LABELS)}, "should be a list of names"),
-        ({"filenames": ["a/b"] * 9}, "name a picture twice"),
+        ({"filenames": ["a/b"] * 9}, "name an image twice"),
     ],
 )
 def test_pickles_that_do_not_fit_together_are_refused(stackgan, changes, message):
@@ -101,15 +101,15 @@ def test_python_2_byte_strings_stay_intact(repeats, tmp_path):
 
 
 @pytest.mark.parametrize("protocol", [0, 2, 4, 5])
-def test_a_list_of_pictures_is_never_held_whole(protocol, tmp_path):
+def test_a_list_of_images_is_never_held_whole(protocol, tmp_path):
     path = tmp_path / "many.pickle"
-    pictures = np.arange(65, 165, dtype=np.uint8).repeat(128 * 128 * 3).reshape(100, 128, 128, 3)
-    path.write_bytes(pickle.dumps(list(pictures), protocol))
+    images = np.arange(65, 165, dtype=np.uint8).repeat(128 * 128 * 3).reshape(100, 128, 128, 3)
+    path.write_bytes(pickle.dumps(list(images), protocol))
     tracemalloc.start()
     pixels = read_pickled_arrays(path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert np.array_equal(pixels, pictures)
+    assert np.array_equal(pixels, images)
     assert peak < pixels.nbytes / 4
 
 

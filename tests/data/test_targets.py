@@ -46,8 +46,8 @@ def test_other_json_is_never_taken_for_sentences(make, content, message):
         read_targets(make(files={"a.json": content}) / "a.json", NUMBERS)
 
 
-def test_examples_may_be_any_picture_that_is_read_and_the_rest_are_named(make):
+def test_examples_may_be_any_image_that_is_read_and_the_rest_are_named(make):
     root = make("a.avif", "b/1.gif", "c.jpe")
     assert list(read_targets(root, WORDS)) == ["a", "b", "c"]
-    with pytest.raises(ZstganError, match=r"target d has no pictures that can be read.*'1.nef'"):
+    with pytest.raises(ZstganError, match=r"target d has no images that can be read.*'1.nef'"):
         read_targets(make(files={"d/1.nef": "x"}), WORDS)

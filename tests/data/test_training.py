@@ -39,7 +39,7 @@ def parent(tiny_model):
     return ModelFolder.open(tiny_model("small"))
 
 
-def test_a_small_uneven_set_with_a_broken_picture_trains(drawn, tiny, tmp_path):
+def test_a_small_uneven_set_with_a_broken_image_trains(drawn, tiny, tmp_path):
     root = take(drawn, tmp_path / "few", {"red disc": 12, "blue star": 2, "white square": 1, "red star": 2})
     for name, caption in {"red disc/003.txt": "red", "blue star/captions.txt": "blue"}.items():
         (root / name).write_text(caption)
@@ -58,7 +58,7 @@ def test_a_small_uneven_set_with_a_broken_picture_trains(drawn, tiny, tmp_path):
         assert min(model.manifest.split.seen, key=lambda other: np.abs(styles[other] - shown).sum()) == name
 
 
-def test_one_picture_a_class_and_no_descriptions_trains_by_example(drawn, tiny, tmp_path):
+def test_one_image_a_class_and_no_descriptions_trains_by_example(drawn, tiny, tmp_path):
     root = take(drawn, tmp_path / "two", {"red disc": 1, "blue star": 1})
     model = train(root, tmp_path / "run", recipe=tiny["small"], steps=2)
     assert model.manifest.descriptions is None
@@ -109,7 +109,7 @@ def test_a_run_is_not_resumed_on_changed_data(paper_model, drawn, tiny, tmp_path
     assert train(root, run, steps=11, **settings).manifest.provenance.steps == 11
     for name in ("000.png", "001.png"):  # At most one of them is held out.
         shutil.copy(root / "blue star" / name, root / "red disc")
-    with pytest.raises(ZstganError, match="other pictures"):
+    with pytest.raises(ZstganError, match="other images"):
         train(root, run, steps=12, **settings)
 
 

@@ -23,16 +23,16 @@ class Case:
     subject: dict
     """A sketched plan's masks, parts and keep."""
 
-    def redraw(self, engine, pictures=slice(None), styles=None):
-        pixels, styles = self.pixels[pictures], self.styles if styles is None else styles
+    def redraw(self, engine, images=slice(None), styles=None):
+        pixels, styles = self.pixels[images], self.styles if styles is None else styles
         if not self.subject:
             return engine.redraw(pixels, styles)
         masks, parts, keep = self.subject.values()
-        return engine.redraw_subjects(pixels, masks[pictures], parts[pictures], keep, styles)
+        return engine.redraw_subjects(pixels, masks[images], parts[images], keep, styles)
 
 
 def subjects(count, height, width, parts):
-    """Soft blobs that reach the edges. The last picture's mask is empty."""
+    """Soft blobs that reach the edges. The last image's mask is empty."""
     masks = torch.sigmoid(F.interpolate(4 * torch.randn(count, 1, 4, 6), (height, width), mode="bicubic"))
     masks[-1] = 0
     return masks, torch.randn(count, parts, height // 8, width // 8).mul(2).softmax(dim=1)

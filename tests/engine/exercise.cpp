@@ -49,7 +49,7 @@ int main(int count, char** words) {
     return plan.sketched ? read<float>(folder / name) : std::vector<float>();
   };
   const auto masks = if_sketched("masks"), parts = if_sketched("parts"), keep = if_sketched("keep");
-  const cpu::PictureSize size{std::atoi(words[2]), std::atoi(words[3])};
+  const cpu::ImageSize size{std::atoi(words[2]), std::atoi(words[3])};
   std::vector<std::uint8_t> results(styles.size() / plan.style_size * pixels.size());
 
   engine::Engine running(plan, tensors, std::stoi(words[4]));

@@ -26,11 +26,11 @@ def test_a_result_depends_on_no_company_thread_count_or_earlier_work(case):
 def test_inputs_that_do_not_fit_are_refused(case):
     engine = _core.Engine(case.manifest, case.weights, threads=2)
     if case.subject:
-        given = {"pictures": case.pixels, "styles": case.styles, **case.subject}
+        given = {"images": case.pixels, "styles": case.styles, **case.subject}
         redraw, mistakes = (
             engine.redraw_subjects,
             [
-                ({"pictures": case.pixels[:, :40]}, "stride"),
+                ({"images": case.pixels[:, :40]}, "stride"),
                 ({"masks": given["masks"][:2]}, "do not agree"),
                 ({"parts": given["parts"][:, :4]}, "parts do not have the shape"),
                 ({"keep": 1.5}, "from 0 to 1"),

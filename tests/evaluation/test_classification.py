@@ -26,12 +26,12 @@ def world():
     def draw(label, count):
         return centres[label] + 0.3 * rng.standard_normal((count, 16), np.float32)
 
-    def pictures(labels):
+    def images(labels):
         names = [f"{label}/{index}" for label in labels for index in range(20)]
         return Labelled(np.concatenate([draw(label, 20) for label in labels]), labels.repeat(20), names)
 
     seen, unseen = np.split(np.arange(ALL), [SEEN])
-    return Study(tuple(map(str, range(ALL))), SEEN, descriptions, *map(pictures, (seen, seen, unseen))), draw
+    return Study(tuple(map(str, range(ALL))), SEEN, descriptions, *map(images, (seen, seen, unseen))), draw
 
 
 def test_every_method_recognises_classes_from_their_descriptions(world):
@@ -42,7 +42,7 @@ def test_every_method_recognises_classes_from_their_descriptions(world):
         assert scores.harmonic.value > 0.6
 
 
-def test_the_baselines_fail_with_swapped_descriptions_and_s_needs_held_out_pictures(world):
+def test_the_baselines_fail_with_swapped_descriptions_and_s_needs_held_out_images(world):
     study, draw = world
     swapped = np.concatenate([study.descriptions[:SEEN], np.roll(study.descriptions[SEEN:], 1, axis=0)])
     study = replace(study, descriptions=swapped, held_out=study.held_out.among(np.array([], int)))
@@ -52,7 +52,7 @@ def test_the_baselines_fail_with_swapped_descriptions_and_s_needs_held_out_pictu
     assert isinstance(rows["ZstGAN"].harmonic, Unmeasured)
 
 
-def test_styles_are_computed_again_only_for_other_pictures_or_another_visual_encoder(
+def test_styles_are_computed_again_only_for_other_images_or_another_visual_encoder(
     drawn, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("ZSTGAN_CACHE", str(tmp_path))

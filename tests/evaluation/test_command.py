@@ -31,7 +31,7 @@ def test_the_baselines_score_the_extremes_and_the_report_stands_alone(cli, train
     assert rows["by example"]["realism"]["value"] < ceiling["value"]
     assert rows["source unchanged"]["realism"] == ceiling
     assert rows["target copied"]["top1"] == metrics["translation"]["judge_accuracy"]
-    # The drawn pictures are squares with no boxes, so a whole-frame model draws nearly the same either way.
+    # The drawn images are squares with no boxes, so a whole-frame model draws nearly the same either way.
     uncropped = metrics["uncropped"]["rows"]["by example"]
     assert uncropped["layout_kept"]["value"] == pytest.approx(layouts["by example"], abs=0.05)
     assert "no boxes" in uncropped["changed_outside"]["reason"]
@@ -46,7 +46,7 @@ def test_the_baselines_score_the_extremes_and_the_report_stands_alone(cli, train
         "Interpolations",
         "Uncropped by example",
         "Worst classes by example",
-        "From pictures",
+        "From images",
         "From descriptions",
     ):
         assert part in page
@@ -91,7 +91,7 @@ def test_stargan_trains_on_every_class_and_its_scores_say_so(preset, drawn, tiny
         train(drawn, tmp_path / "child", recipe=tiny[preset], init=model.path)
 
 
-def test_real_pictures_are_nearer_to_reality_than_a_new_models(paper_model, drawn, monkeypatch):
+def test_real_images_are_nearer_to_reality_than_a_new_models(paper_model, drawn, monkeypatch):
     monkeypatch.setattr(translation, "_LEAST_FOR_FID", 4)
     monkeypatch.setattr(translation, "_LEAST_FOR_KID", 4)
     rows = evaluate(

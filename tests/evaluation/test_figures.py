@@ -46,7 +46,7 @@ def measured(metric, real, drawn):
     return metric.compute()
 
 
-@pytest.mark.parametrize("counts", [(300, 200), (30, 50)], ids=["more pictures than features", "fewer"])
+@pytest.mark.parametrize("counts", [(300, 200), (30, 50)], ids=["more images than features", "fewer"])
 def test_fid_is_torchmetrics(counts):
     real, drawn = two_sets(counts, 64)
     expected = measured(FrechetInceptionDistance(GivenFeatures(64)), real, drawn)
@@ -82,7 +82,7 @@ def mean_by_jackknife(values, groups):
 
 
 @pytest.mark.parametrize("interval", [share_of, mean_of, mean_by_jackknife])
-def test_intervals_hold_the_truth_19_times_in_20_when_pairs_share_pictures(interval):
+def test_intervals_hold_the_truth_19_times_in_20_when_pairs_share_images(interval):
     rng, groups = np.random.default_rng(0), np.arange(100).repeat(5).astype(str)
     found = [interval((rng.random(100) < 0.3).repeat(5), groups) for _ in range(400)]
     assert 0.92 < np.mean([each.low < 0.3 < each.high for each in found]) < 0.98

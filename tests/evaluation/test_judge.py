@@ -22,7 +22,7 @@ from zstgan.evaluation.judge import Judge, realism
 from zstgan.evaluation.pairs import make_trial
 from zstgan.evaluation.scorer import Scorer
 from zstgan.io.hub import pretrained_file
-from zstgan.io.pictures import centre_square, read_picture, to_signal
+from zstgan.io.images import centre_square, read_image, to_signal
 from zstgan.reporting import SILENT
 
 
@@ -30,7 +30,7 @@ def test_the_judges_features_are_those_of_transformers_and_are_computed_once(tmp
     from transformers import ViTForImageClassification
 
     photos = (str(files("sklearn.datasets.images") / name) for name in ("flower.jpg", "china.jpg"))
-    pixels = np.stack([centre_square(read_picture(photo), JUDGED_SIZE) for photo in photos])[[1, 0, 1]]
+    pixels = np.stack([centre_square(read_image(photo), JUDGED_SIZE) for photo in photos])[[1, 0, 1]]
     pretrained_file(Vit.weights, "config.json")
     folder = pretrained_file(Vit.weights, "model.safetensors").parent
     network = ViTForImageClassification.from_pretrained(folder).eval()
@@ -52,9 +52,9 @@ def test_inception_features_are_torchvisions():
     network.load_state_dict({key: stored[key] for key in network.state_dict()})
     network.fc = torch.nn.Identity()
     pixels = np.random.default_rng(0).integers(256, size=(2, 64, 64, 3), dtype=np.uint8)[[1, 0, 1]]
-    pictures = F.interpolate(torch.tensor(pixels).permute(0, 3, 1, 2) / 255, 299, mode="bilinear")
+    images = F.interpolate(torch.tensor(pixels).permute(0, 3, 1, 2) / 255, 299, mode="bilinear")
     with torch.no_grad():
-        expected = network.eval()(normalize(pictures, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]))
+        expected = network.eval()(normalize(images, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]))
     np.testing.assert_allclose(Inception(SILENT)(pixels, "noise"), expected, atol=1e-3)
 
 
@@ -101,7 +101,7 @@ def test_on_two_classes_a_smear_is_no_success_and_with_no_other_classes_there_is
     assert isinstance(scores.realism, Estimate)
 
 
-def test_there_is_no_top1_where_the_judge_cannot_tell_real_pictures_apart(drawn):
+def test_there_is_no_top1_where_the_judge_cannot_tell_real_images_apart(drawn):
     trial = make_trial(read_catalogue(drawn), UNSEEN[:2], 60, seed=0)
     swapped = dict(zip(trial.classes, reversed(trial.classes), strict=True))
     mislabelled = tuple(replace(x, class_name=swapped[x.class_name]) for x in trial.for_judge)

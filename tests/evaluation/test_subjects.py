@@ -10,17 +10,17 @@ from zstgan.evaluation import evaluate
 from zstgan.evaluation.figures import LEFT_OUT
 from zstgan.evaluation.others import score_others
 from zstgan.evaluation.pairs import make_trial
-from zstgan.io.pictures import read_picture
+from zstgan.io.images import read_image
 from zstgan.reporting import SILENT
 
 FLOWER, NO_FLOWER = (
-    read_picture(str(files("sklearn.datasets.images") / name)) for name in ("flower.jpg", "china.jpg")
+    read_image(str(files("sklearn.datasets.images") / name)) for name in ("flower.jpg", "china.jpg")
 )
 FLOWER_BOX = (165, 80, 285, 290)
 
 
 def write_boxed_set(root, classes):
-    """In CUB's layout. Every picture shows a flower, but for each fourth one of the second class."""
+    """In CUB's layout. Every image shows a flower, but for each fourth one of the second class."""
     names = [f"{label}/{index}.jpg" for label in (1, 2) for index in range(20)]
     for index, name in enumerate(names):
         (root / "images" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -43,9 +43,9 @@ def test_a_frame_is_the_whole_photo_and_its_crop_is_what_training_reads(tmp_path
     write_boxed_set(tmp_path, ["first", "second"])
     item = read_catalogue(tmp_path).items[0]
     frame = item.frame()
-    assert (frame.picture.size, frame.box) == (FLOWER.size, FLOWER_BOX)
+    assert (frame.image.size, frame.box) == (FLOWER.size, FLOWER_BOX)
     assert frame.cropped().size == (362, 362)
-    assert np.array_equal(frame.cropped(), item.pictures.read(item.name, 128))
+    assert np.array_equal(frame.cropped(), item.images.read(item.name, 128))
 
 
 def test_uncropped_photos_keep_their_scene_and_those_with_no_subject_are_left_out(tmp_path):
@@ -69,7 +69,7 @@ def test_other_photos_are_counted_and_the_redrawn_ones_named(tmp_path):
     FLOWER.save(tmp_path / "flower.jpg")
     for index in range(9):
         NO_FLOWER.reduce(2).save(tmp_path / f"{index}.jpg")
-    (tmp_path / "broken.jpg").write_text("no picture")
+    (tmp_path / "broken.jpg").write_text("no image")
     others = score_others(Translator.load("flowers"), tmp_path, sorted(tmp_path.iterdir()), SILENT)
     assert (others.photos, others.redrawn.value, others.redrawn_photos) == (10, 0.1, ("flower.jpg",))
 
@@ -90,5 +90,5 @@ def test_each_keep_has_a_row_and_styles_are_classified(drawn, tiny_model):
     assert result.metrics.classification.rows["ZstGAN"].zsl.value > 0.5
     page = result.page()
     assert "FID" not in re.sub(r'src="[^"]*"', "", page)
-    for part in ("Worst classes by example, keep 1", "Interpolations", "From pictures"):
+    for part in ("Worst classes by example, keep 1", "Interpolations", "From images"):
         assert part in page

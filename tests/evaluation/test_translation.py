@@ -43,7 +43,7 @@ def test_a_class_that_shaped_the_weights_is_never_scored(drawn, paper_model):
         scored_classes(manifest, catalogue, UNSEEN, inheriting(UNSEEN[:1]))
 
 
-def test_tuning_pairs_held_out_pictures_and_touches_no_unseen_class(drawn, paper_model):
+def test_tuning_pairs_held_out_images_and_touches_no_unseen_class(drawn, paper_model):
     manifest, catalogue = ModelFolder.open(paper_model).manifest, read_catalogue(drawn)
     trial, held_out = held_out_trial(manifest, catalogue, 30, seed=0), set(manifest.split.held_out)
     assert len(trial.classes) == len(UNSEEN)
@@ -52,7 +52,7 @@ def test_tuning_pairs_held_out_pictures_and_touches_no_unseen_class(drawn, paper
     assert not {item.name for item in trial.for_judge} & held_out
 
     without = manifest.model_copy(update={"split": manifest.split.model_copy(update={"held_out": ()})})
-    with pytest.raises(ZstganError, match="held-out pictures needs"):
+    with pytest.raises(ZstganError, match="held-out images needs"):
         held_out_trial(without, catalogue, 30, seed=0)
     with pytest.raises(ZstganError, match="neither model trained on"):
         held_out_trial(manifest, catalogue, 30, 0, against=without)
@@ -72,10 +72,10 @@ def test_a_change_counts_outside_the_widened_box_and_above_twelve_levels():
 
 
 def test_layout_follows_edges_and_not_colours():
-    picture = np.zeros((1, 64, 64, 3), dtype=np.uint8)
-    picture[:, 8:24, 8:24] = 200
-    assert layout_kept(picture, 255 - picture) == pytest.approx(1)
-    assert layout_kept(picture, np.roll(picture, 32, axis=2)) < 0
+    image = np.zeros((1, 64, 64, 3), dtype=np.uint8)
+    image[:, 8:24, 8:24] = 200
+    assert layout_kept(image, 255 - image) == pytest.approx(1)
+    assert layout_kept(image, np.roll(image, 32, axis=2)) < 0
 
 
 def test_colour_transfer_takes_the_targets_mean_and_deviation():

@@ -27,7 +27,7 @@ def test_samples_vary_by_their_noise_alone(drawn, monkeypatch):
     assert (noiseless.samples.high, noiseless.examples) == (0, variety.examples)
 
 
-def test_a_sample_depends_on_the_seed_and_the_picture(drawn, paper_model):
+def test_a_sample_depends_on_the_seed_and_the_image(drawn, paper_model):
     catalogue, translator = read_catalogue(drawn), Translator.load(paper_model)
     first, second = catalogue.by_class[UNSEEN[0]][:2]
     cases = [(0, first), (0, first), (0, second), (1, first)]

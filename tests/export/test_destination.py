@@ -103,7 +103,7 @@ def test_what_was_not_run_is_checked_as_it_loads(folder):
         Translator.load(folder, "onnx")
 
 
-def test_an_export_names_no_picture_but_its_owner_can_tell_those_held_out(folder, paper_model):
+def test_an_export_names_no_image_but_its_owner_can_tell_those_held_out(folder, paper_model):
     names = ModelFolder.open(paper_model).manifest.split.held_out
     assert names and not any(name in (folder / "manifest.json").read_text() for name in names)
     assert set(ModelFolder.open(folder).manifest.split.held_out) == set(map(anonymous, names))

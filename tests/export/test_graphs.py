@@ -40,7 +40,7 @@ def test_a_batch_of_three_equals_the_native_engine_and_three_single_calls(preset
     expected = Translator.load(folder, "native").backend.redraw(pixels, styles).astype(int)
     running = Translator.load(folder, backend, "cpu").backend
     assert (running.name, running.precision) == (backend, "fp32")
-    singly = np.concatenate([running.redraw(picture[None], styles) for picture in pixels], axis=1)
+    singly = np.concatenate([running.redraw(image[None], styles) for image in pixels], axis=1)
     for actual in (running.redraw(pixels, styles), singly):
         assert np.abs(actual - expected).max() <= 1
 
@@ -54,11 +54,11 @@ def test_subjects_are_found_and_redrawn_as_on_the_native_path(name, tiny_model, 
         backend = open_export(model, name, "cpu", LOADERS[name.partition("-")[0]])
     running = Translator(model, backend)
     rng, styles = np.random.default_rng(0), np.stack(list(model.class_styles.values())[:4])
-    scan, pictures = (
+    scan, images = (
         rng.integers(256, size=(*shape, 3), dtype=np.uint8) for shape in ((1, 256, 32), (3, 64, 64))
     )
-    squares = Squares(pictures, rng.random((3, 64, 64), np.float32), reference.finder.look(pictures).parts)
-    for work in (lambda each: each.finder.packed(scan), lambda each: each.styles.of_squares(squares)):
+    squares = Squares(images, rng.random((3, 64, 64), np.float32), reference.segmenter.look(images).parts)
+    for work in (lambda each: each.segmenter.packed(scan), lambda each: each.styles.of_squares(squares)):
         expected, actual = work(reference), work(running)
         error = np.sqrt(np.square(actual - expected).mean()) / np.ptp(expected)
         assert actual.shape == expected.shape and error < (1e-3 if backend.precision == "fp32" else 2e-2)
@@ -110,7 +110,7 @@ def test_torchscript_is_refused_where_pytorch_does_not_support_it(cli, paper_mod
 
 
 @pytest.mark.parametrize(("convert", "load"), [(to_onnx, OnnxGraph), (to_torchscript, open_script)])
-def test_fp16_normalises_a_checkerboard_and_a_flat_picture(convert, load):
+def test_fp16_normalises_a_checkerboard_and_a_flat_image(convert, load):
     layer = Conv(inputs=1, outputs=1, kernel=1, slope=1.0)
     plan = Plan(content_encoder=(layer,), generator=(), mapping=(), shuffle=1, masked=False, stride=1)
     encoder = ContentEncoder(plan).requires_grad_(False)
@@ -207,7 +207,7 @@ def test_a_moved_export_works_without_torch_or_the_hub(preset, exported, exports
 import sys
 from zstgan import Translator
 translator = Translator.load(sys.argv[1])
-described = {"text": "a red star"} if translator.finder is None else {"attributes": [1] * 8}
+described = {"text": "a red star"} if translator.segmenter is None else {"attributes": [1] * 8}
 for target in ({"like": sys.argv[2]}, described, {"name": "red star"}):
     translator.translate(sys.argv[2], translator.style(**target, whole=True), whole=True)
 assert not {"torch", "huggingface_hub"} & set(sys.modules)

@@ -84,7 +84,7 @@ def test_engines_of_another_machine_name_the_command_that_rebuilds_them(change, 
     )
 
 
-def test_a_large_picture_names_the_flag(tensorrt):
+def test_a_large_image_names_the_flag(tensorrt):
     from zstgan.runtime.backends.tensorrt_engine import check_sides
 
     limits = Engine(runtime="TensorRT", version="10.3.0", gpu="Orin", max_batch=4, max_size=16)

@@ -142,7 +142,7 @@ def against_eager(model):
 
 
 def backends(model):
-    """The targets are for the one that `auto` picks. Times are for one picture."""
+    """The targets are for the one that `auto` picks. Times are for one image."""
     chosen = open_backend(model, "auto", DEVICE.type).name
     measure = partial(bench, model, SILENT, batch_size=BATCH, seconds=SECONDS, photos=PHOTOS)
     rows = {row.backend: row for row in measure(device=DEVICE.type, backends=BACKENDS).measurements}
@@ -159,7 +159,7 @@ def backends(model):
 
 
 def jpeg_codecs():
-    """From files to pixels on the host, where subjects are cut and pasted, and from there to JPEG again."""
+    """From files to pixels on the host, cropping and compositing included, and on to JPEG again."""
     if not (ON_GPU and find_spec("nvidia") and find_spec("nvidia.nvimgcodec")):
         return
     from nvidia import nvimgcodec
@@ -169,7 +169,7 @@ def jpeg_codecs():
         paths = list(map(str, write_photos(Path(folder), 128)))
 
         def nvidia():
-            return encoder.encode([picture.cpu() for picture in decoder.read(paths)], "jpeg")
+            return encoder.encode([image.cpu() for image in decoder.read(paths)], "jpeg")
 
         def pillow():
             return list(pool.map(lambda path: Image.open(path).save(BytesIO(), "JPEG", quality=95), paths))

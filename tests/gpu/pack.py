@@ -1,4 +1,4 @@
-"""Packs what verify.py needs on a machine with no network: pictures, frozen networks and small wheels."""
+"""Packs what verify.py needs on a machine with no network: images, frozen networks and small wheels."""
 
 import argparse
 import io
@@ -21,7 +21,7 @@ from zstgan.data.squares import read_square
 from zstgan.io.hub import pretrained_file
 
 ROOT = Path(__file__).resolve().parents[2]
-CLASSES, PICTURES_PER_CLASS = 24, 40
+CLASSES, IMAGES_PER_CLASS = 24, 40
 # These, or what they depend on, are too large to carry.
 EXPECTED_THERE = re.compile(
     r"torch|timm|onnx|numpy|scipy|scikit-learn|tensorboard|tokenizers|transformers|huggingface|pillow",
@@ -29,11 +29,11 @@ EXPECTED_THERE = re.compile(
 )
 
 
-def pack_pictures(data, folder):
+def pack_images(data, folder):
     for name, items in list(read_catalogue(data).by_class.items())[:CLASSES]:
         place = folder / re.sub(r"\W+", " ", name)
         place.mkdir(parents=True)
-        for index, item in enumerate(items[:PICTURES_PER_CLASS]):
+        for index, item in enumerate(items[:IMAGES_PER_CLASS]):
             Image.fromarray(read_square(item, 256)).save(place / f"{index}.jpg", quality=92)
 
 
@@ -72,9 +72,7 @@ def write_pieces(folder, out, piece_bytes):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--data", type=Path, help="a data set to take pictures from; by default they are drawn"
-    )
+    parser.add_argument("--data", type=Path, help="a data set to take images from; by default they are drawn")
     parser.add_argument("--out", type=Path, default=ROOT / "build/gpu-pack")
     parser.add_argument("--python", default=platform.python_version(), help="the GPU machine's, such as 3.12")
     parser.add_argument("--machine", default=platform.machine(), help="the GPU machine's, such as aarch64")
@@ -89,7 +87,7 @@ def main():
         for model in (MOBILENET,) if options.no_training else (MOBILENET, DEIT, DINOV2):
             pack_network(model, Path(scratch, "hub"))
         if options.data:
-            pack_pictures(options.data, Path(scratch, "pictures"))
+            pack_images(options.data, Path(scratch, "images"))
         pack_wheels(Path(scratch, "wheels"), options.python, options.machine)
         write_pieces(scratch, options.out, int(options.piece_mib * 2**20))
 

@@ -9,7 +9,7 @@ from zstgan.runtime.bench.photos import write_photos
 from zstgan.runtime.pipeline import one_target, translate_files
 
 
-def pictures(count, height, width):
+def images(count, height, width):
     return np.random.default_rng(count).integers(256, size=(count, height, width, 3), dtype=np.uint8)
 
 
@@ -29,14 +29,14 @@ def test_the_gpu_paints_what_the_cpu_does(any_device):
     styles = np.stack(list(on_cpu.model.class_styles.values())[:2])
     # Enough parts of one shape to be replayed, and a short one; then another shape, and the first again.
     for shape in [(170, 128, 128), (3, 40, 72), (64, 128, 128)]:
-        assert_alike(*(each.backend.redraw(pictures(*shape), styles) for each in (on_gpu, on_cpu)))
+        assert_alike(*(each.backend.redraw(images(*shape), styles) for each in (on_gpu, on_cpu)))
 
 
 def test_the_gpu_finds_and_redraws_subjects_as_the_cpu_does(any_device):
     on_gpu, on_cpu = on_both("flowers", any_device)
     flower = np.asarray(Image.fromarray(load_sample_image("flower.jpg")).resize((256, 256)))
-    squares = on_cpu.finder.look(np.stack([np.roll(flower, shift, axis=1) for shift in range(70)]))
-    assert np.abs(on_gpu.finder.look(squares.pictures).masks - squares.masks).mean() < 0.005
+    squares = on_cpu.segmenter.look(np.stack([np.roll(flower, shift, axis=1) for shift in range(70)]))
+    assert np.abs(on_gpu.segmenter.look(squares.images).masks - squares.masks).mean() < 0.005
     styles = np.stack(list(on_cpu.model.class_styles.values())[:1])
     for keep in (0.2, 0.9):  # Enough parts to be replayed, and a replay must take the new value.
         assert_alike(*(each.backend.redraw_subjects(squares, styles, keep) for each in (on_gpu, on_cpu)))
@@ -57,10 +57,10 @@ def test_a_batch_that_exhausts_the_gpu_still_comes_through(gpu, monkeypatch):
     monkeypatch.setenv("ZSTGAN_CUDA_GRAPHS", "OFF")
 
     def greedy(inputs):
-        """Each picture asks for a twentieth of the GPU."""
+        """Each image asks for a twentieth of the GPU."""
         torch.empty(len(inputs["pixels"]) * torch.cuda.mem_get_info()[1] // 20, dtype=torch.uint8, device=gpu)
         return 255 - inputs["pixels"]
 
-    pixels = pictures(32, 128, 128)
+    pixels = images(32, 128, 128)
     assert np.array_equal(MicroBatcher(greedy, gpu)({"pixels": pixels}), 255 - pixels)
     torch.cuda.empty_cache()

@@ -107,7 +107,7 @@ def verify(options, scratch):
         if part == "translating":
             verify_translating(report, cli, scratch / "export")
         else:
-            verify_training(report, cli, scratch / "model", pack / "pictures", options.rehearse)
+            verify_training(report, cli, scratch / "model", pack / "images", options.rehearse)
         report.deadline = time.monotonic() + SECONDS
     return report.all_passed
 
@@ -127,11 +127,11 @@ def verify_translating(report, cli, export):
     )
 
 
-def verify_training(report, cli, model, pictures, rehearse):
+def verify_training(report, cli, model, images, rehearse):
     report.step(
         "Tests of training", [*PYTHON, *PYTEST, "tests/gpu", "--ignore", TRANSLATION_TESTS], 150, shown=20
     )
-    data = ["--data", pictures] if pictures.exists() else []
+    data = ["--data", images] if images.exists() else []
     steps = f"--steps={10 if rehearse else 300}"
     report.step("Training", [*cli, "train", *data, "--descriptions=none", steps, "--out", model], 100)
     for sheet in sorted(model.glob("samples/*.jpg"))[-1:]:

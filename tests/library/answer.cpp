@@ -1,9 +1,9 @@
 // answer MODEL BACKEND < REQUESTS: answers test_conformance.py's requests, each of which ends in a zero byte.
 //
-//   style TARGET | save FILE LABEL TARGET | find PICTURE
+//   style TARGET | save FILE LABEL TARGET | find IMAGE
 //   TARGET is class NAME, text SENTENCE, both NAME SENTENCE, file FILE, description N VALUE...,
-//   like N PICTURE..., or blend N (WEIGHT TARGET)...
-//   A PICTURE is WIDTH HEIGHT FILE, with raw RGB in the file.
+//   like N IMAGE..., or blend N (WEIGHT TARGET)...
+//   A IMAGE is WIDTH HEIGHT FILE, with raw RGB in the file.
 //
 // An answer is a status, then numbers or the cause of the failure, then a zero byte.
 #include <deque>
@@ -28,7 +28,7 @@ class Request {
       return {};
     }
     std::vector<float> found;
-    for (const auto& [box, confidence] : model_.find(picture()).list()) {
+    for (const auto& [box, confidence] : model_.find(image()).list()) {
       found.insert(found.end(), {1.f * box.x, 1.f * box.y, 1.f * box.width, 1.f * box.height, confidence});
     }
     return found;
@@ -50,9 +50,9 @@ class Request {
     return items;
   }
 
-  zstgan::Picture picture() {
+  zstgan::Picture image() {
     const int width = std::stoi(text()), height = std::stoi(text());
-    std::vector<uint8_t>& pixels = pictures_.emplace_back(3 * width * height);
+    std::vector<uint8_t>& pixels = images_.emplace_back(3 * width * height);
     std::ifstream(text(), std::ios::binary).read(reinterpret_cast<char*>(pixels.data()), pixels.size());
     return {pixels.data(), width, height, 0};
   }
@@ -67,7 +67,7 @@ class Request {
     }
     if (kind == "file") return model_.style_from_file(text());
     if (kind == "description") return model_.style_from_description(list([&] { return number(); }));
-    if (kind == "like") return model_.style_from_pictures(list([&] { return picture(); }));
+    if (kind == "like") return model_.style_from_pictures(list([&] { return image(); }));
     return zstgan::Style::blend(list([&] {
       const float weight = number();
       return std::pair(target(), weight);
@@ -76,7 +76,7 @@ class Request {
 
   zstgan::Model& model_;
   std::istringstream words_;
-  std::deque<std::vector<uint8_t>> pictures_;
+  std::deque<std::vector<uint8_t>> images_;
 };
 
 }  // namespace

@@ -90,7 +90,7 @@ void no_cache_costs_only_time(const fs::path& file) {
   }
 }
 
-// Search n looks n times, at pictures of its own level: one that is 1 or 2 wide, and then two that are 3
+// Search n looks n times, at images of its own level: one that is 1 or 2 wide, and then two that are 3
 // wide.
 void searches_share_looks(int cores) {
   std::vector<std::pair<int, int>> batches;
@@ -98,7 +98,7 @@ void searches_share_looks(int cores) {
     expect(std::this_thread::get_id() == caller, "the networks stay on the calling thread");
     batches.emplace_back(count, size.width);
     std::vector<float> levels;
-    for (int picture = 0; picture < count; ++picture) levels.push_back(pixels[3 * size.width * picture]);
+    for (int image = 0; image < count; ++image) levels.push_back(pixels[3 * size.width * image]);
     return levels;
   };
   std::atomic<int> right = 0, working = 0, crowded = 0;
@@ -118,9 +118,9 @@ void searches_share_looks(int cores) {
 }
 
 void a_failure_among_searches_is_thrown() {
-  const auto cause = [](const Look& finder) -> std::string {
+  const auto cause = [](const Look& segmenter) -> std::string {
     try {
-      share_looks(3, 2, finder, [](std::size_t index, const Look& look) {
+      share_looks(3, 2, segmenter, [](std::size_t index, const Look& look) {
         if (index == 1) throw std::runtime_error("the search");
         look(std::vector<std::uint8_t>(3), 1, {1, 1});
       });
@@ -131,8 +131,9 @@ void a_failure_among_searches_is_thrown() {
   };
   expect(cause([](auto, int count, auto) { return std::vector<float>(count); }) == "the search",
          "a search's failure is thrown");
-  expect(cause([](auto...) -> std::vector<float> { throw std::runtime_error("the finder"); }) == "the finder",
-         "the finder's failure is thrown");
+  expect(cause([](auto...) -> std::vector<float> { throw std::runtime_error("the segmenter"); }) ==
+             "the segmenter",
+         "the segmenter's failure is thrown");
 }
 
 }  // namespace

@@ -40,9 +40,9 @@ int main(int count, char** words) {
 
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  float *picture = allocate(bytes), *result = allocate(bytes);
-  check(cudaMemcpyAsync(picture, signal.data(), bytes, cudaMemcpyHostToDevice, stream));
-  model.translate_on_device(style, picture, result, 1, side, side, stream);
+  float *image = allocate(bytes), *result = allocate(bytes);
+  check(cudaMemcpyAsync(image, signal.data(), bytes, cudaMemcpyHostToDevice, stream));
+  model.translate_on_device(style, image, result, 1, side, side, stream);
   check(cudaMemcpyAsync(signal.data(), result, bytes, cudaMemcpyDeviceToHost, stream));
   check(cudaStreamSynchronize(stream));
 

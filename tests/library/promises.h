@@ -33,7 +33,7 @@ struct Noise {
     for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(rng());
   }
 
-  zstgan::Picture picture() const { return {bytes.data(), width, height, row_bytes}; }
+  zstgan::Picture image() const { return {bytes.data(), width, height, row_bytes}; }
   zstgan::Canvas canvas() { return {bytes.data(), width, height, row_bytes}; }
 
   // Its padding counts too. Restoring the size can magnify a difference of one level in the networks' result.

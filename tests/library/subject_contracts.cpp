@@ -5,9 +5,9 @@
 namespace {
 
 Noise blank(int width, int height) {
-  Noise picture(width, height);
-  std::fill(picture.bytes.begin(), picture.bytes.end(), 128);
-  return picture;
+  Noise image(width, height);
+  std::fill(image.bytes.begin(), image.bytes.end(), 128);
+  return image;
 }
 
 Noise read_photo(int width, int height) {
@@ -25,41 +25,41 @@ void no_subject_is_an_outcome(zstgan::Model& model, const zstgan::Style& style, 
   Noise copy(90, 70), together = photo, in_steps = photo;
   expect_refusal(
       "copies: 0.",
-      [&] { model.translate(style, {empty.picture(), photo.picture()}, {copy.canvas(), together.canvas()}); },
+      [&] { model.translate(style, {empty.image(), photo.image()}, {copy.canvas(), together.canvas()}); },
       ZSTGAN_NO_SUBJECT);
-  expect(copy.bytes == empty.bytes, "a picture with no subject is copied");
-  expect(!together.near(photo), "the other pictures are redrawn");
+  expect(copy.bytes == empty.bytes, "an image with no subject is copied");
+  expect(!together.near(photo), "the other images are redrawn");
 
-  const zstgan::Subjects subjects = model.find(photo.picture());
+  const zstgan::Subjects subjects = model.find(photo.image());
   expect(!subjects.list().empty() && subjects.list()[0].confidence >= 0.5f, "the subject is listed");
-  model.translate_subjects(style, photo.picture(), subjects, in_steps.canvas());
+  model.translate_subjects(style, photo.image(), subjects, in_steps.canvas());
   expect(in_steps.near(together), "the steps equal the one call");
   expect(model.style_from_subjects(subjects).values() != style.values(), "a subject has a style of its own");
 
-  const zstgan::Subjects none = model.find(empty.picture());
+  const zstgan::Subjects none = model.find(empty.image());
   Noise again(90, 70);
   expect_refusal(
-      "no subject", [&] { model.translate_subjects(style, empty.picture(), none, again.canvas()); },
+      "no subject", [&] { model.translate_subjects(style, empty.image(), none, again.canvas()); },
       ZSTGAN_NO_SUBJECT);
   expect(none.list().empty() && again.bytes == empty.bytes, "no subjects give a copy");
-  expect_refusal("example 0", [&] { model.style_from_pictures({empty.picture()}); }, ZSTGAN_NO_SUBJECT);
+  expect_refusal("example 0", [&] { model.style_from_pictures({empty.image()}); }, ZSTGAN_NO_SUBJECT);
   expect_refusal("no subject", [&] { model.style_from_subjects(none); }, ZSTGAN_NO_SUBJECT);
 }
 
 // The first and the last share a scan, and the second has one of another shape.
 void a_batch_equals_single_calls(zstgan::Model& model, const zstgan::Style& style, const Noise& photo) {
-  std::vector<zstgan::Picture> pictures;
+  std::vector<zstgan::Picture> images;
   std::vector<Noise> together;
   std::vector<zstgan::Canvas> results;
   for (const auto& [left, width] :
        {std::pair{0, photo.width - 4}, {40, photo.height}, {4, photo.width - 4}}) {
-    pictures.push_back({&photo.bytes[3 * left], width, photo.height, photo.row_bytes});
+    images.push_back({&photo.bytes[3 * left], width, photo.height, photo.row_bytes});
     results.push_back(together.emplace_back(width, photo.height).canvas());
   }
-  model.translate(style, pictures, results);
-  for (size_t index = 0; index < pictures.size(); ++index) {
-    Noise alone(pictures[index].width, photo.height);
-    model.translate(style, {pictures[index]}, {alone.canvas()});
+  model.translate(style, images, results);
+  for (size_t index = 0; index < images.size(); ++index) {
+    Noise alone(images[index].width, photo.height);
+    model.translate(style, {images[index]}, {alone.canvas()});
     expect(alone.near(together[index]), "a batch equals single calls");
   }
 }
@@ -71,13 +71,13 @@ void a_mask_with_padded_rows_is_followed(zstgan::Model& model, const zstgan::Sty
   for (int y = 0; y < kHeight; ++y) std::fill_n(&mask[y * kRowBytes], 30, 0);
   zstgan::Where where;
   where.mask = {mask.data(), kWidth, kHeight, kRowBytes};
-  const zstgan::Subjects subjects = model.find(photo.picture(), where);
+  const zstgan::Subjects subjects = model.find(photo.image(), where);
   const zstgan::Box box = subjects.list().at(0).box;
   expect(box.x == 30 && box.y == 0 && box.width == 20 && box.height == kHeight, "a mask gives the box");
 
   Noise result = photo;
-  model.translate_subjects(style, photo.picture(), subjects, result.canvas(), 0);
-  model.draw_mask(photo.picture(), subjects, {drawn.data(), kWidth, kHeight, kRowBytes});
+  model.translate_subjects(style, photo.image(), subjects, result.canvas(), 0);
+  model.draw_mask(photo.image(), subjects, {drawn.data(), kWidth, kHeight, kRowBytes});
   expect(drawn == mask && !result.near(photo), "the mask is what is redrawn");
   for (size_t row = 0; row < photo.bytes.size(); row += photo.row_bytes) {
     expect(std::equal(&photo.bytes[row], &photo.bytes[row + 3 * 30], &result.bytes[row]),
@@ -85,19 +85,19 @@ void a_mask_with_padded_rows_is_followed(zstgan::Model& model, const zstgan::Sty
   }
 
   Noise other(8, 8);
-  expect_refusal("another picture",
-                 [&] { model.translate_subjects(style, other.picture(), subjects, other.canvas()); });
+  expect_refusal("another image",
+                 [&] { model.translate_subjects(style, other.image(), subjects, other.canvas()); });
   expect_refusal("50 x 40",
-                 [&] { model.translate_subjects(style, photo.picture(), subjects, other.canvas()); });
+                 [&] { model.translate_subjects(style, photo.image(), subjects, other.canvas()); });
   expect_refusal("from 0 to 1",
-                 [&] { model.translate_subjects(style, photo.picture(), subjects, result.canvas(), 2); });
-  expect_refusal("8 x 8", [&] { model.find(other.picture(), where); });
-  expect_refusal("outside the picture",
-                 [&] { model.find(other.picture(), {{{INT32_MAX, 0, INT32_MAX, 5}}, {}, false}); });
-  expect_refusal("in one way", [&] { model.find(photo.picture(), {{}, where.mask, true}); });
+                 [&] { model.translate_subjects(style, photo.image(), subjects, result.canvas(), 2); });
+  expect_refusal("8 x 8", [&] { model.find(other.image(), where); });
+  expect_refusal("outside the image",
+                 [&] { model.find(other.image(), {{{INT32_MAX, 0, INT32_MAX, 5}}, {}, false}); });
+  expect_refusal("in one way", [&] { model.find(photo.image(), {{}, where.mask, true}); });
 }
 
-void a_stream_follows_its_subject(zstgan::Model& model, const zstgan::Style& style, const Noise& photo) {
+void a_stream_tracks_its_subject(zstgan::Model& model, const zstgan::Style& style, const Noise& photo) {
   constexpr int kStep = 3, kFrames = 3;
   const int width = photo.width - kStep * kFrames;
   const auto frame = [&](int index) {
@@ -116,10 +116,10 @@ void a_stream_follows_its_subject(zstgan::Model& model, const zstgan::Style& sty
   }
 
   const Noise empty = blank(width, photo.height);
-  stream.translate(style, empty.picture(), result.canvas());
+  stream.translate(style, empty.image(), result.canvas());
   expect(result.bytes == empty.bytes && stream.subjects().empty(), "a frame with no subject is copied");
   expect_refusal("from 0 to 1", [&] { stream.translate(style, frame(0), result.canvas(), 2); });
-  expect_refusal("picture's size", [&] { stream.translate(style, photo.picture(), result.canvas()); });
+  expect_refusal("image's size", [&] { stream.translate(style, photo.image(), result.canvas()); });
 }
 
 }  // namespace
@@ -136,7 +136,7 @@ int main(int count, char** words) {
   const Noise photo = read_photo(std::stoi(words[3]), std::stoi(words[4]));
   no_subject_is_an_outcome(model, style, photo);
   a_batch_equals_single_calls(model, style, photo);
-  a_stream_follows_its_subject(model, style, photo);
+  a_stream_tracks_its_subject(model, style, photo);
   a_mask_with_padded_rows_is_followed(model, style);
   float unused = 0;
   expect_refusal(

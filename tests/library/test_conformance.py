@@ -45,10 +45,10 @@ def ask(run):
 
 @pytest.fixture
 def raw(tmp_path):
-    def words_for(picture):
-        file = tmp_path / f"{picture.name}.rgb"
-        file.write_bytes(Image.open(picture).tobytes())
-        return *Image.open(picture).size, file
+    def words_for(image):
+        file = tmp_path / f"{image.name}.rgb"
+        file.write_bytes(Image.open(image).tobytes())
+        return *Image.open(image).size, file
 
     return words_for
 
@@ -294,12 +294,12 @@ def test_finding(first_backend, ask, raw, export_of, photos, tmp_path):
     flower = np.asarray(Image.open(photos / "flower.png"))
     Image.fromarray(np.hstack([flower, np.flip(flower[:, 50:], axis=1)])).save(tmp_path / "two.png")
     Image.new("RGB", (90, 70), "grey").save(tmp_path / "none.png")
-    pictures = [tmp_path / "two.png", tmp_path / "none.png"]
-    answers = ask(export_of("flowers"), first_backend, [("find", *raw(picture)) for picture in pictures])
+    images = [tmp_path / "two.png", tmp_path / "none.png"]
+    answers = ask(export_of("flowers"), first_backend, [("find", *raw(image)) for image in images])
     assert [len(answer) > 0 for answer in answers] == [True, False]
-    for picture, answer in zip(pictures, answers, strict=True):
-        expected = [(*found.box, found.confidence) for found in on_pytorch("flowers").find(picture)]
-        assert_both_give(np.ravel(expected), picture.name, answer, tolerance=1e-3)
+    for image, answer in zip(images, answers, strict=True):
+        expected = [(*found.box, found.confidence) for found in on_pytorch("flowers").find(image)]
+        assert_both_give(np.ravel(expected), image.name, answer, tolerance=1e-3)
 
 
 @cache

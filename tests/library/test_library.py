@@ -14,8 +14,8 @@ from zstgan.model.folder import ModelFolder, publish, store_file
 from zstgan.model.locate import open_model
 
 
-def test_a_finder_needs_an_export(run):
-    assert "finder needs an export" in run("from_c", open_model("flowers").path, "native", status=1).stderr
+def test_a_segmenter_needs_an_export(run):
+    assert "segmenter needs an export" in run("from_c", open_model("flowers").path, "native", status=1).stderr
 
 
 def test_the_promises_of_the_header_hold(backend, run, paper):
@@ -29,7 +29,7 @@ def test_the_promises_about_subjects_hold(backend, run, export_of, photos):
     run("subject_contracts", export_of("flowers"), backend, width, height, stdin=levels)
 
 
-def test_the_engine_cache_and_the_finders_shared_batches(run, tmp_path):
+def test_the_engine_cache_and_the_segmenters_shared_batches(run, tmp_path):
     run("internals", tmp_path)
 
 
@@ -198,7 +198,7 @@ def test_the_example_turns_photos_upright_and_goes_on_past_a_bad_one(run, paper,
         ImageOps.exif_transpose(Image.open(tmp_path / f"{orientation}.jpg")).save(
             tmp_path / f"{orientation}.png"
         )
-    (tmp_path / "0.jpg").write_bytes(b"not a picture")
+    (tmp_path / "0.jpg").write_bytes(b"not an image")
 
     ending = run("translate", paper, tmp_path, tmp_path / "out", "--class", "red star", status=1)
     assert "Skipped 0.jpg" in ending.stderr

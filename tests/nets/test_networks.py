@@ -11,17 +11,17 @@ from zstgan.nets.plans import make_plan
 from zstgan.training.networks import Networks
 
 
-def painters(architecture):
+def full_generator(architecture):
     torch.manual_seed(0)
     plan = make_plan(architecture)
     encoder, generator = build_content_encoder(plan), build_generator(plan, architecture)
 
-    def redraw(picture, style):
+    def redraw(image, style):
         if not architecture.finds_subjects:
-            return generator(encoder(picture), style, picture)
-        mask, keep = torch.ones_like(picture[:, :1]), torch.ones(len(picture), 1)
+            return generator(encoder(image), style, image)
+        mask, keep = torch.ones_like(image[:, :1]), torch.ones(len(image), 1)
         parts = mask[..., ::8, ::8].expand(-1, architecture.parts, -1, -1) / architecture.parts
-        return generator(encoder(picture, mask, keep), style, picture, mask, parts, keep)
+        return generator(encoder(image, mask, keep), style, image, mask, parts, keep)
 
     return redraw
 
@@ -30,15 +30,15 @@ def painters(architecture):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_the_style_moves_the_mean_colour_of_the_interior(preset):
     architecture = PRESETS[preset].architecture
-    redraw = painters(architecture)
-    picture = (torch.rand(1, 3, 128, 128) * 2 - 1).expand(2, -1, -1, -1)
-    first, second = redraw(picture, 3 * torch.randn(2, architecture.style_size))[..., 48:80, 48:80]
+    redraw = full_generator(architecture)
+    image = (torch.rand(1, 3, 128, 128) * 2 - 1).expand(2, -1, -1, -1)
+    first, second = redraw(image, 3 * torch.randn(2, architecture.style_size))[..., 48:80, 48:80]
     assert (first - second).mean(dim=(1, 2)).abs().max() > 0.002
 
 
 def test_a_small_translation_takes_under_one_gmac():
     architecture = PRESETS["small"].architecture
-    redraw = painters(architecture)
+    redraw = full_generator(architecture)
     with ops.reference_ops(), FlopCounterMode(display=False) as counter:
         redraw(torch.zeros(1, 3, 128, 128), torch.ones(1, architecture.style_size))
     assert 1e8 < counter.get_total_flops() / 2 < 1e9

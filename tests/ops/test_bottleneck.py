@@ -66,13 +66,13 @@ def test_compiles_as_one_graph():
 
 
 def test_every_block_of_the_default_backbone_is_native(kernel_calls):
-    backbone, pictures = Backbone(MOBILENET), torch.rand(2, 3, 64, 96) * 2 - 1
+    backbone, images = Backbone(MOBILENET), torch.rand(2, 3, 64, 96) * 2 - 1
 
     def features(x):
         return torch.cat([maps.flatten() for maps in backbone(x)])
 
     with reference_ops():
-        expected = through(features, pictures)
+        expected = through(features, images)
     kernel_calls.clear()
-    assert_near(through(features, pictures), expected, 1e-3)
+    assert_near(through(features, images), expected, 1e-3)
     assert kernel_calls == ["bottleneck_forward"] * 15 + ["bottleneck_backward"] * 15

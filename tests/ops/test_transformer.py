@@ -60,12 +60,12 @@ def test_the_guide_is_timms_network_on_native_blocks(tmp_path, kernel_calls, dty
     timm.models._hub.save_for_hf(theirs, tmp_path, safe_serialization=True)
     ours = Transformer(Pretrained(source=str(tmp_path)), 40, (1 / 2, 5 / 6)).to(dtype)
     theirs.set_input_size((40, 40))
-    pictures = torch.rand(2, 3, 40, 40) * 2 - 1
+    images = torch.rand(2, 3, 40, 40) * 2 - 1
     mean, deviation = (torch.tensor(theirs.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
 
     def expected(x):
         x = ((x + 1) / 2 - mean) / deviation
         return torch.cat(theirs.forward_intermediates(x, [5, 9], norm=True, intermediates_only=True))
 
-    assert_near(through(lambda x: torch.cat(ours(x)), pictures), through(expected, pictures), tolerance)
+    assert_near(through(lambda x: torch.cat(ours(x)), images), through(expected, images), tolerance)
     assert kernel_calls == ["transformer_forward"] * 10 + ["transformer_backward"] * 10

@@ -13,24 +13,24 @@ def draw(height, width):
 
 @pytest.mark.parametrize("size", [(1, 1), (1, 6), (13, 7), (20, 70)], ids=str)
 def test_outputs_and_gradients(kernel_calls, size):
-    pictures, maps = draw(*size)
-    exact = through(lambda x: warp_reference(x, maps.double()), pictures.double())
-    assert_near(through(lambda x: warp(x, maps), pictures), exact)
+    images, maps = draw(*size)
+    exact = through(lambda x: warp_reference(x, maps.double()), images.double())
+    assert_near(through(lambda x: warp(x, maps), images), exact)
     assert kernel_calls == ["warp"] * 2
 
 
 def test_second_derivatives():
-    pictures, maps = draw(9, 11)
+    images, maps = draw(9, 11)
 
     def gradient(x):
         return torch.autograd.grad(warp(x, maps).square().sum(), x, create_graph=True)[0]
 
     # The gradient is linear and symmetric in x, so it is its own derivative.
-    direction = torch.randn_like(pictures).requires_grad_()
-    second = torch.autograd.grad(gradient(pictures.requires_grad_()), pictures, direction.detach())
+    direction = torch.randn_like(images).requires_grad_()
+    second = torch.autograd.grad(gradient(images.requires_grad_()), images, direction.detach())
     assert_near(second, [gradient(direction)])
 
 
 @pytest.mark.parametrize("value", [torch.nan, torch.inf, -1e30])
-def test_a_wild_map_stays_on_the_picture(value):
+def test_a_wild_map_stays_on_the_image(value):
     assert warp(torch.ones(1, 3, 4, 5), torch.full((1, 2, 3), value)).eq(1).all()

@@ -90,11 +90,11 @@ void penalise() {
 }
 
 void look_through_maps() {
-  const Floats maps = drawn(kSamples * 6), pictures = drawn(kSamples * kPixels * 3);
-  Floats result(pictures.size());
-  warp({kSamples, kHeight, kWidth, maps.data()}, pictures.data(), result.data(), kThreads);
+  const Floats maps = drawn(kSamples * 6), images = drawn(kSamples * kPixels * 3);
+  Floats result(images.size());
+  warp({kSamples, kHeight, kWidth, maps.data()}, images.data(), result.data(), kThreads);
   show("warp", result);
-  warp_transposed({kSamples, kHeight, kWidth, maps.data()}, pictures.data(), result.data(), kThreads);
+  warp_transposed({kSamples, kHeight, kWidth, maps.data()}, images.data(), result.data(), kThreads);
   show("warp-transposed", result);
 }
 

@@ -83,7 +83,7 @@ def test_parts_shrink_until_they_fit_and_stay_small():
     for count in (18, 8):
         assert np.array_equal(batcher({"pixels": numbered(count, 256)}), numbered(count, 256))
     assert sizes == [16, 8, *[4] * 7]
-    with pytest.raises(ZstganError, match=r"one picture of 8 x 8\. Use a smaller `size`"):
+    with pytest.raises(ZstganError, match=r"one image of 8 x 8\. Use a smaller `size`"):
         cramped(0, [])({"pixels": numbered(3, 8)})
 
 
@@ -102,32 +102,32 @@ def test_fp16_is_taken_only_where_it_is_within_50_decibels():
 def test_calls_of_one_shape_that_wait_together_share_a_batch(fails):
     batches, turn = [], threading.Lock()
 
-    def network(pictures):
-        batches.append(pictures.shape[:2])
-        if fails and pictures.shape[1] == 2:
+    def network(images):
+        batches.append(images.shape[:2])
+        if fails and images.shape[1] == 2:
             raise ZstganError("No.")
-        return pictures + 1
+        return images + 1
 
     shared = SharedBatches(network, turn, most_rows=4)
     calls = [numbered(2) + 10 * number for number in range(4)] + [numbered(1, 3), numbered(9, 4)]
     with ThreadPoolExecutor(len(calls)) as pool, turn:
-        answers = [pool.submit(shared, pictures) for pictures in calls]
+        answers = [pool.submit(shared, images) for images in calls]
         while len(shared._waiting) < len(calls):
             time.sleep(0.001)
     assert sorted(batches) == [(1, 3), (4, 2), (4, 2), (9, 4)]
-    for pictures, answer in zip(calls, answers, strict=True):
-        if fails and pictures.shape[1] == 2:
+    for images, answer in zip(calls, answers, strict=True):
+        if fails and images.shape[1] == 2:
             assert str(answer.exception()) == "No."
         else:
-            assert np.array_equal(answer.result(), pictures + 1)
+            assert np.array_equal(answer.result(), images + 1)
 
 
 def test_photos_of_usual_shapes_are_scanned_in_five():
     shapes = set()
 
-    def look(pictures):
-        shapes.add(pictures.shape[1:3])
-        return np.zeros((len(pictures), 66, pictures.shape[1] // 8, pictures.shape[2] // 8), np.float32)
+    def look(images):
+        shapes.add(images.shape[1:3])
+        return np.zeros((len(images), 66, images.shape[1] // 8, images.shape[2] // 8), np.float32)
 
     for height in range(50, 201, 6):
         core.find_subjects(
@@ -143,11 +143,11 @@ def test_a_gpus_pipeline_gives_what_the_cpus_does_in_batches_across_photos(tmp_p
         name, device = "native", "cuda"
 
         def redraw_subjects(self, squares, *rest):
-            batches["redraw"].append(len(squares.pictures))
+            batches["redraw"].append(len(squares.images))
             return native.backend.redraw_subjects(squares, *rest)
 
-        def open_finder(self):
-            return lambda pictures: batches["finder"].append(len(pictures)) or native.finder.packed(pictures)
+        def open_segmenter(self):
+            return lambda images: batches["finder"].append(len(images)) or native.segmenter.packed(images)
 
     sources = {path: Path(path.name).with_suffix(".png") for path in write_photos(tmp_path, 7)}
     specs = pipeline.one_target(native, {"name": native.classes[0]})

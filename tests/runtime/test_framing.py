@@ -40,12 +40,11 @@ def enlarged(ideal):
 @given(sizes, sizes)
 def test_resizing_is_pillows_bicubic(size, wanted):
     photo, side = noise(size), wanted[0]
-    picture, bicubic = Image.fromarray(photo), Image.Resampling.BICUBIC
+    image, bicubic = Image.fromarray(photo), Image.Resampling.BICUBIC
     assert (
-        np.abs(_core.resize(photo, wanted, threads=1).astype(int) - picture.resize(wanted, bicubic)).max()
-        <= 1
+        np.abs(_core.resize(photo, wanted, threads=1).astype(int) - image.resize(wanted, bicubic)).max() <= 1
     )
-    square = ImageOps.fit(picture, (side, side), bicubic)
+    square = ImageOps.fit(image, (side, side), bicubic)
     assert np.abs(_core.centre_square(photo, side, threads=1).astype(int) - square).max() <= 1
 
 

@@ -106,7 +106,7 @@ def test_outputs_have_the_inputs_size_and_alpha_and_are_upright(translate, add_p
 def test_bad_files_are_named_and_stop_no_other(translate, add_photos):
     add_photos(*(f"in/{number}.png" for number in range(40)))
     add_photos("in/thread.png", size=(400, 4))
-    Path("in/[bold]broken.jpg").write_text("not a picture")
+    Path("in/[bold]broken.jpg").write_text("not an image")
     Path("in/phone.heic").write_bytes(b"\0\0\0\x18ftypheic")
     Path("in/gone.png").symlink_to("nowhere")
     Path(os.fsdecode(b"in/caf\xe9.jpg")).touch()

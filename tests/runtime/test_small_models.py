@@ -6,7 +6,7 @@ from PIL import Image
 from sklearn.datasets import load_sample_image
 
 from zstgan import Translator
-from zstgan.io.pictures import read_header
+from zstgan.io.images import read_header
 
 PHOTO = Image.fromarray(load_sample_image("flower.jpg"))
 

@@ -1,4 +1,4 @@
-"""Finding, cutting and pasting, on drawn scenes. In them a subject is whatever is red."""
+"""Finding, cutting and compositing, on drawn scenes. In them a subject is whatever is red."""
 
 import numpy as np
 import pytest
@@ -13,10 +13,10 @@ RED, GREEN, BLUE = (200, 40, 40), (40, 120, 40), (40, 60, 220)
 ALIEN = (200, 40, 140)  # red enough to be marked, but of another kind
 
 
-def look(pictures):
-    count, height, width, _ = pictures.shape
-    masks = np.clip((pictures[..., 0] - 80.0) / 80, 0, 1)
-    blue = (masks * pictures[..., 2]).sum(axis=(1, 2)) / (masks.sum(axis=(1, 2)) + 1e-6)
+def look(images):
+    count, height, width, _ = images.shape
+    masks = np.clip((images[..., 0] - 80.0) / 80, 0, 1)
+    blue = (masks * images[..., 2]).sum(axis=(1, 2)) / (masks.sum(axis=(1, 2)) + 1e-6)
     packed = np.full((count, 64 + PARTS + 1, height // 8, width // 8), 1 / PARTS, np.float32)
     packed[:, :64] = masks.reshape(packed[:, :64].shape)
     packed[:, -1] = np.where(blue < 90, 0.9, 0.1)[:, None, None]
@@ -40,12 +40,12 @@ def cover_of(subject):
 
 def painted(subject, colour=BLUE):
     """Flat paint through the coverage, as a generator gives it."""
-    return np.uint8(subject.picture + cover_of(subject) * (np.float32(colour) - subject.picture) + 0.5)
+    return np.uint8(subject.image + cover_of(subject) * (np.float32(colour) - subject.image) + 0.5)
 
 
 def redraw(photo, subjects, colour=BLUE, keep=0.5, threads=1):
     results = np.stack([painted(subject, colour) for subject in subjects])
-    return _core.paste(photo, subjects, results, keep=keep, threads=threads)
+    return _core.composite(photo, subjects, results, keep=keep, threads=threads)
 
 
 def is_red(photo):
@@ -70,7 +70,7 @@ def test_a_square_is_cut_as_pillow_cuts_it():
     [subject] = find(photo)
     x, y, side = subject.square
     expected = Image.fromarray(photo).resize((SIZE, SIZE), box=(x, y, x + side, y + side))
-    assert np.abs(subject.picture.astype(int) - expected).max() <= 1
+    assert np.abs(subject.image.astype(int) - expected).max() <= 1
 
 
 @pytest.mark.parametrize(
@@ -92,14 +92,14 @@ def test_an_overhang_repeats_the_edge_and_has_no_mask():
     [subject] = find(photo)
     above = int(-subject.square[1] * SIZE / subject.square[2])
     assert above > 10
-    assert is_red(subject.picture[:above, SIZE // 2]).all()
+    assert is_red(subject.image[:above, SIZE // 2]).all()
     assert not subject.mask[:above].any()
 
 
 def test_a_neighbour_in_the_square_is_left_to_its_own():
     subjects = find(scene((100, 100, 100, 200), (230, 20, 330, 330)))
     assert len(subjects) == 2
-    assert is_red(subjects[1].picture[:, -4:]).any()
+    assert is_red(subjects[1].image[:, -4:]).any()
     assert not subjects[1].mask[:, -16:].any()
 
 
@@ -115,10 +115,10 @@ def test_a_tail_behind_a_twig_stays_in():
     "scanned", [(250, 150, 100, 100), (120, 20, 360, 360)], ids=["too small", "too large"]
 )
 def test_a_square_that_does_not_fit_is_cut_again(scanned):
-    def misled(pictures):
-        _, height, width, _ = pictures.shape
+    def misled(images):
+        _, height, width, _ = images.shape
         return look(
-            pictures if height == width else _core.resize(scene(scanned), (width, height), threads=1)[None]
+            images if height == width else _core.resize(scene(scanned), (width, height), threads=1)[None]
         )
 
     [subject] = find(scene((225, 125, 150, 150)), misled)
@@ -127,9 +127,7 @@ def test_a_square_that_does_not_fit_is_cut_again(scanned):
 
 
 def test_what_the_scan_misses_is_looked_for_in_the_whole_frame():
-    [subject] = find(
-        scene((225, 125, 150, 150)), lambda pictures: look(pictures) * (pictures.shape[2] == SIZE)
-    )
+    [subject] = find(scene((225, 125, 150, 150)), lambda images: look(images) * (images.shape[2] == SIZE))
     assert 170 < subject.square[2] < 230
 
 
@@ -173,7 +171,7 @@ def test_a_mask_is_followed_to_the_pixel():
     np.testing.assert_array_equal(_core.subject_mask(photo, subjects, threads=1), mask)
 
 
-def test_the_whole_frame_is_redrawn_if_the_finder_sees_nothing():
+def test_the_whole_frame_is_redrawn_if_the_segmenter_sees_nothing():
     [subject] = find(scene(), whole=True)
     assert (subject.box, subject.square) == ((0, 0, 600, 400), (0, -100, 600))
     assert np.abs(redraw(scene(), [subject]).astype(int) - BLUE).max() <= 1
@@ -184,12 +182,12 @@ def test_the_whole_frame_is_redrawn_if_the_finder_sees_nothing():
     [
         ({"boxes": [(10, 10, 0, 5)]}, "a width and a height"),
         ({"boxes": [(10, 10, np.nan, 5)]}, "a width and a height"),
-        ({"boxes": [(10**12, 10, 5, 5)]}, "outside the picture, which has 600 x 400"),
+        ({"boxes": [(10**12, 10, 5, 5)]}, "outside the image, which has 600 x 400"),
         ({"boxes": [(10, 10, 5)]}, "four numbers"),
-        ({"mask": np.zeros((600, 400), np.uint8)}, "the picture's size, 600 x 400"),
+        ({"mask": np.zeros((600, 400), np.uint8)}, "the image's size, 600 x 400"),
         ({"mask": np.zeros((400, 600, 3), np.uint8)}, "shape"),
         ({"boxes": [(10, 10, 5, 5)], "whole": True}, "in one way"),
-        ({"look": lambda pictures: look(pictures)[:, 1:]}, "finder's output"),
+        ({"look": lambda images: look(images)[:, 1:]}, "segmenter's output"),
     ],
 )
 def test_mistakes_in_finding_are_named(where, cause):
@@ -205,7 +203,7 @@ def test_mistakes_in_pasting_are_named():
     with pytest.raises(ValueError, match="from 0 to 1"):
         redraw(photo, subjects, keep=2)
     with pytest.raises(ValueError, match="one result"):
-        _core.paste(photo, subjects * 2, subjects[0].picture[None], keep=0, threads=1)
+        _core.composite(photo, subjects * 2, subjects[0].image[None], keep=0, threads=1)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 60), (3, 3), (960, 30)])
@@ -220,7 +218,7 @@ def test_at_the_networks_scale_the_result_is_pasted_as_it_is():
     [subject] = find(photo, whole=True)
     noise = np.random.default_rng(0).integers(0, 256, photo.shape)
     result = np.uint8(photo + cover_of(subject) * (noise - photo) + 0.5)
-    np.testing.assert_array_equal(_core.paste(photo, [subject], result[None], keep=1, threads=1), result)
+    np.testing.assert_array_equal(_core.composite(photo, [subject], result[None], keep=1, threads=1), result)
 
 
 @pytest.mark.parametrize("length", [40, 130, 700])
@@ -242,7 +240,7 @@ def test_only_the_coverage_changes_and_no_old_colour_stays(length):
     assert np.abs(again.astype(int) - result)[mask > 0].mean() < 2
 
 
-def test_a_large_subject_has_the_photos_edge_and_relief():
+def test_a_large_subject_has_the_photos_edge_and_shading():
     photo = scene((100, 100, 700, 600), size=(1000, 900))
     inside = is_red(photo)
     stripes = inside & (np.arange(1000) % 2 == 0)

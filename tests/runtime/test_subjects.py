@@ -75,7 +75,7 @@ def test_subjects_of_many_photos_share_a_batch_and_equal_single_ones(translator,
     alone = [translator.translate(photo, blue)[0] for photo in photos]
 
     def counted(squares, *more):
-        batches.append(len(squares.pictures))
+        batches.append(len(squares.images))
         return redraw(squares, *more)
 
     monkeypatch.setattr(translator.backend, "redraw_subjects", counted)
@@ -102,14 +102,14 @@ def test_boxes_say_where_to_look_and_the_kind_is_not_questioned(translator, blue
     assert one[220, 770] and not one[:, :640].any()
     assert changed(translator.translate(pair, blue, box=[left, right])[0], pair)[220, [310, 770]].all()
 
-    look, doubter = translator.backend.open_finder(), Translator.load("flowers", device="cpu")
+    look, doubter = translator.backend.open_segmenter(), Translator.load("flowers", device="cpu")
 
     def look_in_doubt(pixels):
         packed = look(pixels)
         packed[:, -1] = 0
         return packed
 
-    doubter.backend.open_finder = lambda: look_in_doubt
+    doubter.backend.open_segmenter = lambda: look_in_doubt
     doubter = Translator(doubter.model, doubter.backend)
     assert doubter.find(FLOWER) == []
     assert doubter.translate(FLOWER, blue, box=left) == translator.translate(FLOWER, blue, box=left)
@@ -135,12 +135,14 @@ def test_whole_takes_a_photo_or_an_example_of_any_kind(translator, blue):
         assert np.isfinite(translator.style(like=TEMPLE, whole=True).vector).all()
 
 
-def test_keep_holds_on_to_the_subjects_own_relief(translator, blue):
-    def relief(picture):
-        return np.diff(np.asarray(picture.crop((230, 140, 390, 300)).convert("L"), float)).ravel()
+def test_keep_holds_on_to_the_subjects_own_shading(translator, blue):
+    def shading(image):
+        return np.diff(np.asarray(image.crop((230, 140, 390, 300)).convert("L"), float)).ravel()
 
     none, whole = (translator.translate(FLOWER, blue, keep=keep)[0] for keep in (0, 1))
-    assert np.corrcoef(relief(none), relief(FLOWER))[0, 1] < np.corrcoef(relief(whole), relief(FLOWER))[0, 1]
+    assert (
+        np.corrcoef(shading(none), shading(FLOWER))[0, 1] < np.corrcoef(shading(whole), shading(FLOWER))[0, 1]
+    )
     usual = translator.model.manifest.architecture.keep
     assert translator.translate(FLOWER, blue) == translator.translate(FLOWER, blue, keep=usual, size=256)
 
@@ -167,8 +169,8 @@ def test_an_example_with_no_subject_is_refused_unless_its_folder_has_others(tran
         ({"box": (1, 2, 3)}, "four numbers"),
         ({"box": (0, 0, 0, 9)}, "four numbers"),
         ({"box": (0, 0, float("inf"), 9)}, "four numbers"),
-        ({"box": (700, 0, 9, 9)}, "outside the picture"),
-        ({"mask": Image.new("L", (9, 9))}, "picture's size"),
+        ({"box": (700, 0, 9, 9)}, "outside the image"),
+        ({"mask": Image.new("L", (9, 9))}, "image's size"),
         ({"mask": np.zeros((427, 640, 3))}, "height, width"),
         ({"box": (0, 0, 9, 9), "whole": True}, "only one"),
     ],
@@ -178,15 +180,15 @@ def test_a_bad_option_is_explained(options, cause, translator, blue):
         translator.translate(FLOWER, blue, **options)
 
 
-def test_a_model_with_no_finder_says_so():
+def test_a_model_with_no_segmenter_says_so():
     small = Translator.load("flowers-small", device="cpu")
     rose = small.style(name="rose")
-    assert small.finder is None
+    assert small.segmenter is None
     assert small.translate(TEMPLE, rose, whole=True) == small.translate(TEMPLE, rose)
     for option, value in {"box": (0, 0, 9, 9), "mask": TEMPLE, "keep": 0}.items():
-        with pytest.raises(ZstganError, match=f"no finder.*`{option}`"):
+        with pytest.raises(ZstganError, match=f"no segmenter.*`{option}`"):
             small.translate(TEMPLE, rose, **{option: value})
-    with pytest.raises(ZstganError, match="no finder"):
+    with pytest.raises(ZstganError, match="no segmenter"):
         small.find(TEMPLE)
 
 
@@ -196,8 +198,8 @@ def test_without_torch_the_networks_give_what_torch_gives(translator, blue):
     from zstgan.nets.weights import load_visual_encoder
 
     reference = Translator.load("flowers", "torch", "cpu")
-    pictures = np.asarray(FLOWER.crop((110, 20, 510, 420)).resize((256, 256)))[None]
-    squares, expected = translator.finder.look(pictures), reference.finder.look(pictures)
+    images = np.asarray(FLOWER.crop((110, 20, 510, 420)).resize((256, 256)))[None]
+    squares, expected = translator.segmenter.look(images), reference.segmenter.look(images)
     assert squares.masks[0, 128, 128] > 0.9 > 0.1 > squares.masks[0, 0, 0]
     np.testing.assert_allclose(squares.masks, expected.masks, atol=2e-3)
     np.testing.assert_allclose(squares.parts, expected.parts, atol=2e-3)

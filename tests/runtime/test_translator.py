@@ -14,13 +14,13 @@ def translator(trained):
     return Translator.load(trained)
 
 
-def test_pictures_of_mixed_shapes_come_back_in_order_at_their_size(translator, drawn):
+def test_images_of_mixed_shapes_come_back_in_order_at_their_size(translator, drawn):
     square = Image.open(drawn / "red star/000.png")
-    pictures = [square, square.resize((409, 301)), square.rotate(90), square.resize((3, 3))]
+    images = [square, square.resize((409, 301)), square.rotate(90), square.resize((3, 3))]
     style = translator.style(name="blue disc")
-    for picture, result in zip(pictures, translator.translate(pictures, style), strict=True):
-        [alone] = translator.translate(picture, style)
-        assert result.size == picture.size
+    for image, result in zip(images, translator.translate(images, style), strict=True):
+        [alone] = translator.translate(image, style)
+        assert result.size == image.size
         assert np.array_equal(result, alone)
 
 
@@ -38,39 +38,39 @@ class PosingAsGpu:
 
 
 def test_a_gpu_gets_batches_of_one_shape(translator, drawn):
-    pictures = [Image.open(path) for path in sorted(drawn.glob("*/000.png"))[:5]]
-    pictures.insert(2, pictures[0].resize((128, 64)))
+    images = [Image.open(path) for path in sorted(drawn.glob("*/000.png"))[:5]]
+    images.insert(2, images[0].resize((128, 64)))
     backend, style = PosingAsGpu(translator.backend), translator.style(name="blue disc")
-    batched = Translator(translator.model, backend).translate(pictures, style, batch_size=4)
+    batched = Translator(translator.model, backend).translate(images, style, batch_size=4)
     assert backend.batches == [4, 1, 1]
-    for result, alone in zip(batched, translator.translate(pictures, style), strict=True):
+    for result, alone in zip(batched, translator.translate(images, style), strict=True):
         assert np.abs(np.asarray(result, dtype=int) - alone).max() <= 1
 
 
 def test_a_photo_at_the_networks_scale_is_their_output(translator, drawn):
-    picture, style = Image.open(drawn / "red star/000.png"), translator.style(name="blue disc")
-    redrawn = translator.backend.redraw(np.asarray(picture)[None], style.vector[None])[0, 0]
-    assert np.array_equal(translator.translate(picture, style)[0], redrawn)
-    assert not np.array_equal(translator.translate(picture, style, size=32)[0], redrawn)
+    image, style = Image.open(drawn / "red star/000.png"), translator.style(name="blue disc")
+    redrawn = translator.backend.redraw(np.asarray(image)[None], style.vector[None])[0, 0]
+    assert np.array_equal(translator.translate(image, style)[0], redrawn)
+    assert not np.array_equal(translator.translate(image, style, size=32)[0], redrawn)
 
 
 def test_strength_runs_from_the_photos_own_style_to_the_target(translator, drawn):
-    picture, target = drawn / "red star/000.png", translator.style(name="blue star")
+    image, target = drawn / "red star/000.png", translator.style(name="blue star")
     none, half, full = (
-        np.asarray(translator.translate(picture, target, strength=strength)[0], float)
+        np.asarray(translator.translate(image, target, strength=strength)[0], float)
         for strength in (0, 0.5, 1)
     )
-    assert np.array_equal(none, translator.translate(picture, translator.style(like=picture))[0])
+    assert np.array_equal(none, translator.translate(image, translator.style(like=image))[0])
     blueness = [(result[..., 2] - result[..., 0]).mean() for result in (none, half, full)]
     assert blueness[0] < blueness[1] < blueness[2]
     with pytest.raises(ZstganError, match="from 0 to 1"):
-        translator.translate(picture, target, strength=float("nan"))
+        translator.translate(image, target, strength=float("nan"))
 
 
 def test_examples_and_folders_are_averaged(translator, drawn):
-    pictures = sorted((drawn / "red star").glob("*.png"))
-    mean = np.mean([translator.style(like=picture).vector for picture in pictures], axis=0)
-    np.testing.assert_allclose(translator.style(like=pictures).vector, mean, atol=1e-6)
+    images = sorted((drawn / "red star").glob("*.png"))
+    mean = np.mean([translator.style(like=image).vector for image in images], axis=0)
+    np.testing.assert_allclose(translator.style(like=images).vector, mean, atol=1e-6)
     np.testing.assert_allclose(translator.style(like=drawn / "red star").vector, mean, atol=1e-6)
 
 

@@ -15,17 +15,17 @@ from zstgan.training import add_classes
 WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from zstgan.cli.main import main; main()"
 
 
-def folder_of(root, pictures):
+def folder_of(root, images):
     flower = Image.fromarray(load_sample_image("flower.jpg"))
-    for name, shows_flower in pictures.items():
+    for name, shows_flower in images.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (flower if shows_flower else Image.new("RGB", (64, 64), "grey")).save(root / name)
     return root
 
 
 def test_classes_are_added_without_torch_and_all_else_stays(tmp_path):
-    pictures = {"dahlia/a.jpg": True, "dahlia/wall.jpg": False, "Rose/a.jpg": True, "Rose/b.jpg": True}
-    root = folder_of(tmp_path / "mine", pictures | {"sunflower/wall.jpg": False})
+    images = {"dahlia/a.jpg": True, "dahlia/wall.jpg": False, "Rose/a.jpg": True, "Rose/b.jpg": True}
+    root = folder_of(tmp_path / "mine", images | {"sunflower/wall.jpg": False})
     (root / "Rose/broken.jpg").write_bytes(b"broken")
     words = ["train", "--init", "flowers", "--data", "mine", "--steps", "0"]
     said = subprocess.check_output([sys.executable, "-c", WITHOUT_TORCH, *words], cwd=tmp_path, text=True)
@@ -44,7 +44,7 @@ def test_classes_are_added_without_torch_and_all_else_stays(tmp_path):
     assert np.array_equal(*(each.style(text="a flower with red petals").vector for each in (ours, theirs)))
 
 
-def test_one_picture_will_do_and_only_the_same_data_may_replace_the_result(tmp_path):
+def test_one_image_will_do_and_only_the_same_data_may_replace_the_result(tmp_path):
     mine, other = (folder_of(tmp_path / name, {"dahlia/a.jpg": True}) for name in ("mine", "other"))
     for _ in range(2):
         assert add_classes(mine, tmp_path / "run", init="flowers").manifest.classes[0] == "dahlia"

@@ -8,13 +8,13 @@ import torch
 
 from zstgan import Translator
 from zstgan.data.drawn import COLOURS, UNSEEN, draw
-from zstgan.io.pictures import to_signal
+from zstgan.io.images import to_signal
 from zstgan.model.locate import open_model
 from zstgan.nets.weights import load_visual_encoder
 
 
-def middle_colour(picture):
-    middle = np.asarray(picture, dtype=float)[26:38, 26:38].mean(axis=(0, 1))
+def middle_colour(image):
+    middle = np.asarray(image, dtype=float)[26:38, 26:38].mean(axis=(0, 1))
     return min(COLOURS, key=lambda name: np.linalg.norm(middle - COLOURS[name]))
 
 

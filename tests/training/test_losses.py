@@ -8,7 +8,7 @@ from zstgan.training.losses.mask import mask_loss, zones_of
 from zstgan.training.losses.structure import layout_loss
 from zstgan.training.stages.stage import seeded
 
-PAINTERS = {"content_encoder", "generator"}
+FULL_GENERATOR = {"content_encoder", "generator"}
 ALIGN_CRITIC = {"critic": {"style_critic"}, "penalty": {"style_critic"}}
 ALIGN = ALIGN_CRITIC | {
     "visual_class": {"visual_encoder", "classifier"},
@@ -16,8 +16,12 @@ ALIGN = ALIGN_CRITIC | {
     "attribute_adversarial": {"attribute_encoder"},
     "attribute_class": {"attribute_encoder"},
 }
-GENERATOR = dict.fromkeys(["adversarial", "style", "self_reconstruction", "cross_reconstruction"], PAINTERS)
-EDGE_ONLY = dict.fromkeys(["mask", "parts", "guide", "traits", "layout", "saturation", "grid"], PAINTERS)
+GENERATOR = dict.fromkeys(
+    ["adversarial", "style", "self_reconstruction", "cross_reconstruction"], FULL_GENERATOR
+)
+EDGE_ONLY = dict.fromkeys(
+    ["mask", "parts", "guide", "traits", "layout", "saturation", "grid"], FULL_GENERATOR
+)
 PATCH_CRITIC = {name: {"picture_critic"} for name in ["critic", "penalty", "critic_style"]}
 
 
@@ -60,8 +64,8 @@ def test_each_subject_stage_2_term_reaches_its_networks_and_no_others(precision,
         drawn,
     )
     stage.nets.generator.layers[-1].conv.bias.data.uniform_(2, 3)
-    paired = dict.fromkeys(["self_reconstruction", "perceptual", "saturation", "grid"], PAINTERS)
-    crossed = dict.fromkeys(["adversarial", "style", "parts", "guide", "traits", "layout"], PAINTERS)
+    paired = dict.fromkeys(["self_reconstruction", "perceptual", "saturation", "grid"], FULL_GENERATOR)
+    crossed = dict.fromkeys(["adversarial", "style", "parts", "guide", "traits", "layout"], FULL_GENERATOR)
     assert networks_reached(stage, 0, fraction=0) == paired
     assert networks_reached(stage, 0) == paired | crossed | {"critic": {"picture_critic"}}
 
@@ -96,15 +100,15 @@ def test_other_losses_shape_the_mask_only_in_the_margin(tiny, drawn):
     margin = torch.zeros(1, 1, 32, 32)
     margin[..., :8, :] = 1
     painting = nets.generator.paint(nets.content_encoder(source), torch.randn(1, 24), source, margin)
-    [gradient] = torch.autograd.grad(painting.picture.sum(), painting.mask_logits)
+    [gradient] = torch.autograd.grad(painting.image.sum(), painting.mask_logits)
     assert torch.equal(gradient != 0, margin.bool())
 
 
 def test_the_layout_loss_lets_a_dark_subject_turn_light_but_not_move():
-    picture = torch.zeros(1, 3, 64, 64)
-    picture[..., 8:24, 8:24] = -1
-    assert layout_loss(-picture, picture, 0.9) == 0
-    assert layout_loss(picture.roll(32, 3), picture, 0.9) > 0.8
+    image = torch.zeros(1, 3, 64, 64)
+    image[..., 8:24, 8:24] = -1
+    assert layout_loss(-image, image, 0.9) == 0
+    assert layout_loss(image.roll(32, 3), image, 0.9) > 0.8
 
 
 def test_the_grid_loss_sees_a_chequer_and_neither_edges_nor_stripes():

@@ -12,7 +12,7 @@ import threading
 import pytest
 
 from zstgan import Translator, ZstganError
-from zstgan.io.pictures import read_picture
+from zstgan.io.images import read_image
 from zstgan.reporting import Reporter
 from zstgan.training import train
 from zstgan.training.outputs.curves import Curves
@@ -76,7 +76,7 @@ def test_the_last_model_stays_whole_and_the_run_resumes(mishap, file, earlier, l
     model = Translator.load(folder).model
     assert model.manifest.files == (later if file == "sheet" else earlier).manifest.files
     assert model.class_styles
-    assert all(read_picture(sheet).width for sheet in folder.glob("samples/*.jpg"))
+    assert all(read_image(sheet).width for sheet in folder.glob("samples/*.jpg"))
 
     # Longer, so that the resumed run does not happen to write the names that the mishap left.
     resumed = run(drawn, tiny, folder, 15)

@@ -1,4 +1,4 @@
-"""What a short run of the default preset learns from pictures with no boxes and no masks."""
+"""What a short run of the default preset learns from images with no boxes and no masks."""
 
 import random
 
@@ -11,10 +11,10 @@ from tests.training.test_learning import middle_colour
 from zstgan import Translator
 from zstgan.config import amend
 from zstgan.data.drawn import UNSEEN, draw
-from zstgan.io.pictures import centre_square
+from zstgan.io.images import centre_square
 from zstgan.model.locate import open_model
 from zstgan.nets.sketch import coverage, sketch_of
-from zstgan.nets.weights import load_finder
+from zstgan.nets.weights import load_segmenter
 from zstgan.training import train
 from zstgan.training.inputs.cutting import cut_small_subjects
 from zstgan.training.inputs.examples import Examples
@@ -55,31 +55,31 @@ def test_a_subject_anywhere_takes_an_unseen_colour_and_the_rest_stays(kind, mode
 def test_the_mask_is_tight_and_bare_ground_has_no_subject(model):
     translator = Translator.load(model)
     pixels = np.stack([draw(*name.split(), 64, random.Random(0)) for name in UNSEEN])
-    masks, shapes = translator.finder.look(pixels).masks > 0.5, pixels.max(axis=3) > 150
+    masks, shapes = translator.segmenter.look(pixels).masks > 0.5, pixels.max(axis=3) > 150
     assert (masks & shapes).sum() / (masks | shapes).sum() > 0.85
     assert not translator.find(Image.new("RGB", (200, 150), GROUND))
 
 
-def test_training_cuts_a_picture_to_a_small_subject(model):
+def test_training_cuts_an_image_to_a_small_subject(model):
     photos, rows = [scene("red star"), draw("red", "disc", 64, random.Random(0))], torch.arange(2)
     cached = np.stack([centre_square(photo, 64) for photo in photos])
     cached.flags.writeable = False
     examples = Examples(cached, rows, None, torch.device("cpu"), lambda index, _: photos[index])
     folder = open_model(model)
-    finder = load_finder(folder)
-    masks = finder.find(examples.pictures(rows)).mask
-    assert cut_small_subjects(finder, folder.manifest.architecture, examples, rows, masks)
+    segmenter = load_segmenter(folder)
+    masks = segmenter.find(examples.images(rows)).mask
+    assert cut_small_subjects(segmenter, folder.manifest.architecture, examples, rows, masks)
     assert middle_colour(examples.pixels[0]) == "red"
     assert cached[0, 32, 32, 0] < 100
     assert np.array_equal(examples.pixels[1], cached[1])
 
 
-def test_the_sketch_hides_a_subjects_colour_and_keep_scales_its_relief():
-    picture = torch.rand(1, 3, 64, 64, generator=torch.Generator().manual_seed(0)) - 0.5
+def test_the_sketch_hides_a_subjects_colour_and_keep_scales_its_shading():
+    image = torch.rand(1, 3, 64, 64, generator=torch.Generator().manual_seed(0)) - 0.5
     mask = torch.zeros(1, 1, 64, 64)
     mask[..., 16:48, 16:48] = 1
-    recoloured, cover = torch.lerp(picture, picture.roll(1, 1), mask), coverage(mask)
-    whole, half = (sketch_of(picture, cover, torch.tensor([[keep]])) for keep in (1.0, 0.5))
+    recoloured, cover = torch.lerp(image, image.roll(1, 1), mask), coverage(mask)
+    whole, half = (sketch_of(image, cover, torch.tensor([[keep]])) for keep in (1.0, 0.5))
     torch.testing.assert_close(sketch_of(recoloured, cover, torch.ones(1, 1)), whole)
     assert 0 < half[:, :2].abs().sum() < 0.6 * whole[:, :2].abs().sum()
 

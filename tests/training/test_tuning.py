@@ -18,7 +18,7 @@ from zstgan.model.folder import ModelFolder, publish, store_file
 from zstgan.model.locate import open_model
 from zstgan.reporting import Reporter
 from zstgan.training import train
-from zstgan.training.tuning.keeper import is_gain
+from zstgan.training.tuning.best_checkpoint import is_gain
 from zstgan.training.tuning.likeness import BY_DESCRIPTION, BY_EXAMPLE, OLD_CLASSES
 
 
@@ -118,7 +118,7 @@ def test_attributes_take_the_place_of_a_parents_text_only_when_asked(mine):
     assert kinds == [None, "attributes"] and notes.text.count("give up text") == 1
 
 
-def test_too_few_pictures_to_measure_on_are_refused(mine):
+def test_too_few_images_to_measure_on_are_refused(mine):
     for path in mine.glob("*/*.png"):
         if int(path.stem) > 2:
             path.unlink()

@@ -16,7 +16,7 @@ COLOURS = {"red": (1, 0, 0), "green": (0, 1, 0), "blue": (0, 0, 1), "white": (1,
 
 
 def learnt(captions, preset="small", styles=None):
-    """`captions` has a class and a caption for each picture."""
+    """`captions` has a class and a caption for each image."""
     items = [SimpleNamespace(class_name=name, captions=(caption,)) for name, caption in captions]
     architecture = PRESETS[preset].architecture
     return learn_vocabulary(
@@ -31,7 +31,7 @@ def reader_of(vocabulary, classes=("beetle", "mini")):
 CARS = [("beetle", "This car is red, with stripes."), ("mini", "a white car with stripes")] * 3
 
 
-def test_a_word_of_few_pictures_is_not_kept():
+def test_a_word_of_few_images_is_not_kept():
     vocabulary = learnt([*CARS, *[("mini", "a white car of Mrs Okafor")] * 2])
     assert "okafor" not in vocabulary.model_dump_json()
     assert (vocabulary.subject, vocabulary.example) == ("car", "this car is red with stripes")

@@ -87,7 +87,7 @@ def test_noise_varies_the_pattern_more_than_the_colour():
 def test_every_caption_is_learnt_from_and_no_word_of_another_class(drawn):
     catalogue = read_catalogue(drawn, None)
     training = next(iter(catalogue.by_class.values()))
-    words = describe_by_words(catalogue, training, RECIPE.architecture, per_picture=10).words
+    words = describe_by_words(catalogue, training, RECIPE.architecture, per_image=10).words
     own = {word for item in training for caption in item.captions for word in words_of(caption)}
     assert words.captions.max() + 1 == words.trained == len(own) < len(words.vectors)
     encoder, kept = SentenceEncoder.load(RECIPE.architecture.sentence_encoder), words.captions[:, 0]

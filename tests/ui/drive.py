@@ -22,7 +22,7 @@ CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", 
 SCREENSHOT = Path(__file__).resolve().parents[2] / "docs" / "page.jpg"
 WINDOW = {"width": 1360, "height": 900}
 
-# From a slider's event until the new picture is decoded.
+# From a slider's event until the new image is decoded.
 TIME_A_MOVE = """async ([id, value]) => {
   const slider = document.getElementById(id), start = performance.now();
   const loaded = new Promise((resolve) => (document.getElementById("after").onload = resolve));

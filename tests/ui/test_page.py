@@ -135,7 +135,7 @@ def test_mistakes_are_told_as_the_command_tells_them_and_leave_another_tab_alone
     assert "CC BY 2.0" in other.inner_text("#credit")
     untouched = on_show(other)
 
-    Path("<i>notes.jpg").write_text("no picture")
+    Path("<i>notes.jpg").write_text("no image")
     Image.open(sample_photo().with_name("china.jpg")).save("china.png")
     for name in ("<i>notes.jpg", "china.png"):
         upload(page, "#photo-file", name)
@@ -169,7 +169,7 @@ def forgotten(request):
     return request.post_data_json | {"photo": "forgotten"}
 
 
-def test_a_model_with_no_finder_on_a_phone(tab, cli, two_flowers):
+def test_a_model_with_no_segmenter_on_a_phone(tab, cli, two_flowers):
     with serving("flowers-small") as server:
         page = tab(server)
         page.set_viewport_size({"width": 360, "height": 740})

@@ -109,7 +109,7 @@ def test_closing_the_terminal_removes_the_uploads(tmp_path):
     default_hangup = {"preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)}  # Also under nohup.
     with serving("flowers-small", env=os.environ | {"TMPDIR": str(tmp_path)}, **default_hangup) as server:
         upload(server)
-        ask(server, "/api/upload?name=broken.jpg", b"no picture")
+        ask(server, "/api/upload?name=broken.jpg", b"no image")
         assert [path.name for path in tmp_path.rglob("*.jpg")] == ["rose.jpg"]
         server.process.send_signal(signal.SIGHUP)
         server.process.wait(30)

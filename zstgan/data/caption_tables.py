@@ -10,7 +10,7 @@ from typing import NamedTuple
 from zstgan.data.captions import Captions
 from zstgan.data.catalogue import Item
 from zstgan.errors import ZstganError
-from zstgan.io.pictures import SUFFIXES
+from zstgan.io.images import SUFFIXES
 from zstgan.io.tables import (
     CLASS_COLUMNS,
     HEADER_WITHIN_ROWS,
@@ -21,28 +21,28 @@ from zstgan.io.tables import (
 )
 from zstgan.names import Names, plain_name, some_of
 
-_PICTURE_COLUMNS = (
+_IMAGE_COLUMNS = (
     *("picture", "path", "file path", "filepath", "image path"),
     *("file", "file name", "filename", "image", "image name", "photo"),
 )
 _CAPTION_COLUMN = re.compile(r"(caption|text|description|sentence)s? ?\d*")
 _PROMPT_COLUMN = re.compile(r"prompts? ?\d*")
-_NEEDS = "a 'caption', and a 'picture' or a 'class'"
+_NEEDS = "a 'caption', and an 'image' or a 'class'"
 
 
 class NoCaptions(ZstganError):
-    """The table holds other facts about the pictures."""
+    """The table holds other facts about the images."""
 
 
 class _Entry(NamedTuple):
     place: str
-    picture: str
+    image: str
     class_name: str
     captions: list[str]
 
 
 class _Columns(NamedTuple):
-    picture: int | None
+    image: int | None
     class_name: int | None
     captions: list[int]
 
@@ -55,7 +55,7 @@ class _Columns(NamedTuple):
             captions += [
                 each for each in (cell if isinstance(cell, list) else [cell]) if isinstance(each, str)
             ]
-        return _Entry(place, text(self.picture), text(self.class_name), captions)
+        return _Entry(place, text(self.image), text(self.class_name), captions)
 
 
 def read_caption_table(
@@ -66,43 +66,41 @@ def read_caption_table(
     An `optional` table may have no captions, which raises `NoCaptions`.
     """
     read = _json_entries if path.suffix.lower() == ".jsonl" else _csv_entries
-    finder, classes = _PictureFinder(items), Names(item.class_name for item in items)
+    segmenter, classes = _ImageSegmenter(items), Names(item.class_name for item in items)
     matched, unmatched, examples = 0, 0, list[str]()
     for entry in read(path, optional):
         class_name = classes.find(entry.class_name)
-        fitting = finder.find(entry.picture, class_name) if entry.picture else []
+        fitting = segmenter.find(entry.image, class_name) if entry.image else []
         if len(fitting) > 1:
             raise ZstganError(
-                f"{path}, {entry.place}: '{entry.picture}' may be {some_of(item.name for item in fitting)}. "
+                f"{path}, {entry.place}: '{entry.image}' may be {some_of(item.name for item in fitting)}. "
                 "Give its path from the data folder."
             )
         if fitting:
-            captions.add_to_picture(fitting[0].name, entry.captions)
-        elif class_name is not None and not entry.picture:
+            captions.add_to_image(fitting[0].name, entry.captions)
+        elif class_name is not None and not entry.image:
             captions.add_to_class(class_name, entry.captions)
         else:
             unmatched += 1
-            examples = examples or [f"{entry.place}: '{entry.picture or entry.class_name}'"]
+            examples = examples or [f"{entry.place}: '{entry.image or entry.class_name}'"]
             continue
         matched += 1
     if optional and not (matched or unmatched):
         raise NoCaptions(f"{path} has no captions.")
     if not matched:
         raise ZstganError(
-            f"{path} names no picture or class of this data set" + (f" ({examples[0]})." if examples else ".")
+            f"{path} names no image or class of this data set" + (f" ({examples[0]})." if examples else ".")
         )
     return (
-        f"{unmatched:,} of its rows match no picture or class, the first at {examples[0]}"
-        if examples
-        else None
+        f"{unmatched:,} of its rows match no image or class, the first at {examples[0]}" if examples else None
     )
 
 
-class _PictureFinder:
-    """Finds pictures by the end of their path, so that a table may come from another folder or system."""
+class _ImageSegmenter:
+    """Finds images by the end of their path, so that a table may come from another folder or system."""
 
     def __init__(self, items: Sequence[Item]) -> None:
-        # Each picture is filed under its stem and under folder/stem. Cameras reuse names in every folder.
+        # Each image is filed under its stem and under folder/stem. Cameras reuse names in every folder.
         self._by_ending: dict[str, list[Item]] = {}
         for item in items:
             parts = _parts(item.name)
@@ -130,7 +128,7 @@ class _PictureFinder:
 
 
 def _parts(name: str) -> list[str]:
-    """Of a path, in lower case and without a picture's suffix."""
+    """Of a path, in lower case and without an image's suffix."""
     path = PurePosixPath(unicodedata.normalize("NFC", name).casefold().replace("\\", "/"))
     return [*path.parts[:-1], path.stem if path.suffix in SUFFIXES else path.name]
 
@@ -147,12 +145,12 @@ def _caption_columns(header: Sequence[str]) -> list[int]:
 
 def _find_columns(header: Sequence[str]) -> _Columns | None:
     captions = _caption_columns(header)
-    columns = _Columns(find_column(header, _PICTURE_COLUMNS), find_column(header, CLASS_COLUMNS), captions)
-    return columns if captions and (columns.picture, columns.class_name) != (None, None) else None
+    columns = _Columns(find_column(header, _IMAGE_COLUMNS), find_column(header, CLASS_COLUMNS), captions)
+    return columns if captions and (columns.image, columns.class_name) != (None, None) else None
 
 
 def _csv_entries(path: Path, optional: bool) -> Iterator[_Entry]:
-    separator = find_separator(path, (*_PICTURE_COLUMNS, *CLASS_COLUMNS))
+    separator = find_separator(path, (*_IMAGE_COLUMNS, *CLASS_COLUMNS))
     rows = read_rows(path, separator)
     for _, header in islice(rows, HEADER_WITHIN_ROWS):
         if columns := _find_columns(header):

@@ -18,8 +18,8 @@ class Captions:
         self.faults: list[str] = []
         """Why files could not be read. That only matters to a run that learns from captions."""
 
-    def add_to_picture(self, name: str, captions: Iterable[str]) -> None:
-        # A line with no letter is no description: detection labels also lie beside pictures as .txt files.
+    def add_to_image(self, name: str, captions: Iterable[str]) -> None:
+        # A line with no letter is no description: detection labels also lie beside images as .txt files.
         lines = [" ".join(caption.split()) for caption in captions if any(map(str.isalpha, caption))]
         if lines:
             text = "\n".join(lines).encode(errors="ignore")  # JSON can hold half of an emoji.
@@ -29,12 +29,12 @@ class Captions:
                 raise OSError(f"Cannot keep the captions in /var/tmp or TMPDIR: {error}.") from error
 
     def add_to_class(self, name: str, captions: Iterable[str]) -> None:
-        self.add_to_picture(f"{name}/", captions)
+        self.add_to_image(f"{name}/", captions)
 
     def add_file(self, name: str, path: Path) -> None:
-        """A picture's captions, one a line, if the file is there."""
+        """An image's captions, one a line, if the file is there."""
         if path.is_file():
-            self.add_to_picture(name, self.lines_of(path))
+            self.add_to_image(name, self.lines_of(path))
 
     def lines_of(self, path: Path) -> list[str]:
         try:
@@ -43,9 +43,9 @@ class Captions:
             self.faults.append(str(error))
             return []
 
-    def of_picture(self, name: str) -> tuple[str, ...]:
+    def of_image(self, name: str) -> tuple[str, ...]:
         rows = self._store.execute("SELECT lines FROM said WHERE owner = ? ORDER BY rowid", (name,))
         return tuple(caption for (lines,) in rows for caption in lines.decode().split("\n"))
 
     def of_class(self, name: str) -> tuple[str, ...]:
-        return self.of_picture(f"{name}/")
+        return self.of_image(f"{name}/")

@@ -13,7 +13,7 @@ from PIL import Image
 from zstgan.data.cache import stamp
 from zstgan.data.captions import Captions
 from zstgan.io.files import checksum
-from zstgan.io.pictures import read_picture
+from zstgan.io.images import read_image
 from zstgan.io.tables import AttributeTable
 
 Box = tuple[float, float, float, float]
@@ -24,43 +24,43 @@ _SKIPPED_SHOWN = 10
 
 
 class Frame(NamedTuple):
-    """A picture as it was taken, and its subject's box if the data set publishes one."""
+    """An image as it was taken, and its subject's box if the data set publishes one."""
 
-    picture: Image.Image
+    image: Image.Image
     box: Box | None = None
 
     def cropped(self) -> Image.Image:
         """The part that training reads."""
         if self.box is None:
-            return self.picture
-        return self.picture.crop(_square_around(self.box, *self.picture.size))
+            return self.image
+        return self.image.crop(_square_around(self.box, *self.image.size))
 
 
-class Pictures(Protocol):
-    """Where a data set's pictures lie, by their names."""
+class Images(Protocol):
+    """Where a data set's images lie, by their names."""
 
     def read(self, name: str, size: int) -> Image.Image:
         """Perhaps reduced, but not below `size`."""
 
     def stamp(self, name: str) -> object:
-        """Cheap, and changes whenever the picture may have."""
+        """Cheap, and changes whenever the image may have."""
 
     def content(self, name: str) -> object:
-        """Changes only when the picture does."""
+        """Changes only when the image does."""
 
 
 @dataclass(frozen=True)
-class PictureFiles:
+class ImageFiles:
     folder: Path
     boxes: Mapping[str, Box] = field(default_factory=dict)
 
     def read(self, name: str, size: int) -> Image.Image:
         if name not in self.boxes:
-            return read_picture(self.folder / name, at_least=2 * size)
+            return read_image(self.folder / name, at_least=2 * size)
         return self.frame(name).cropped()
 
     def frame(self, name: str) -> Frame:
-        return Frame(read_picture(self.folder / name), self.boxes.get(name))
+        return Frame(read_image(self.folder / name), self.boxes.get(name))
 
     def stamp(self, name: str) -> object:
         return stamp(self.folder / name), self.boxes.get(name)
@@ -71,30 +71,30 @@ class PictureFiles:
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One picture. Its pixels and captions stay on disk until they are asked for."""
+    """One image. Its pixels and captions stay on disk until they are asked for."""
 
     name: str
     """Unique in its data set, and the same wherever the set is moved."""
     class_name: str
-    pictures: Pictures = field(compare=False, repr=False)
+    images: Images = field(compare=False, repr=False)
     texts: Captions = field(compare=False, repr=False)
 
     @property
     def captions(self) -> tuple[str, ...]:
         """Its own, or else those written for its class."""
-        return self.texts.of_picture(self.name) or self.texts.of_class(self.class_name)
+        return self.texts.of_image(self.name) or self.texts.of_class(self.class_name)
 
     def frame(self) -> Frame:
-        if isinstance(self.pictures, PictureFiles):
-            return self.pictures.frame(self.name)
-        return Frame(self.pictures.read(self.name, 0))  # Packed pictures have one size, and no boxes.
+        if isinstance(self.images, ImageFiles):
+            return self.images.frame(self.name)
+        return Frame(self.images.read(self.name, 0))  # Packed images have one size, and no boxes.
 
 
 class Embeddings(Protocol):
     """Description vectors that came with the data set."""
 
     def embeddings(self, name: str) -> NDArray[np.float32]:
-        """[choices, size] for one picture."""
+        """[choices, size] for one image."""
 
 
 class Skipped(NamedTuple):
@@ -112,7 +112,7 @@ class OwnSplit:
     name: str
     unseen: tuple[str, ...] | None
     held_out: frozenset[str] = frozenset()
-    """Pictures of seen classes that it keeps for testing."""
+    """Images of seen classes that it keeps for testing."""
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ def skipped_lines(catalogue: Catalogue) -> list[str]:
 
 
 def _square_around(box: Box, width: int, height: int) -> tuple[int, int, int, int]:
-    """With a margin, and moved or shrunk to lie inside the picture."""
+    """With a margin, and moved or shrunk to lie inside the image."""
     x, y, across, down = box
     side = max(1, min(round(_BOX_MARGIN * max(across, down)), width, height))
     left = min(max(round(x + (across - side) / 2), 0), width - side)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from zstgan.data.captions import Captions
-from zstgan.data.catalogue import Box, Catalogue, Item, OwnSplit, PictureFiles
+from zstgan.data.catalogue import Box, Catalogue, ImageFiles, Item, OwnSplit
 from zstgan.data.pickles import read_pickled_list
 from zstgan.data.published import (
     MATRIX_FILE,
@@ -40,15 +40,15 @@ def read_cub(root: Path, split: str | None) -> Catalogue:
     around = [home, home.parent] if home.name == _FOLDER else [home]
     classes, names = read_numbered(home / "classes.txt"), read_numbered(home / "images.txt")
     labels = read_numbered(home / "image_class_labels.txt")
-    pictures, captions = PictureFiles(home / "images", _read_boxes(home, names)), Captions()
+    images, captions = ImageFiles(home / "images", _read_boxes(home, names)), Captions()
     texts = next((path for folder in around if (path := folder / "text_c10").is_dir()), None)
 
     items = {}
     for number, name in names.items():
         label = labels.get(number, "")
         if not label.isdecimal() or int(label) not in classes:
-            raise ZstganError(f"{home / 'image_class_labels.txt'} gives picture {number} no known class.")
-        items[number] = Item(name, classes[int(label)], pictures, captions)
+            raise ZstganError(f"{home / 'image_class_labels.txt'} gives image {number} no known class.")
+        items[number] = Item(name, classes[int(label)], images, captions)
         if texts is not None:
             captions.add_file(name, (texts / name).with_suffix(".txt"))
 
@@ -69,7 +69,7 @@ def _home(root: Path) -> Path:
 def _read_boxes(home: Path, names: dict[int, str]) -> dict[str, Box]:
     path, boxes = home / "bounding_boxes.txt", {}
     for number, text in read_numbered(path).items() if path.is_file() else ():
-        left, top, width, height = read_floats(text, 4, f"{path}, picture {number}")
+        left, top, width, height = read_floats(text, 4, f"{path}, image {number}")
         if number in names and min(width, height) > 0:
             boxes[names[number]] = (left, top, width, height)
     return boxes
@@ -80,7 +80,7 @@ def _read_xlsa_split(path: Path, items: dict[int, Item]) -> OwnSplit:
         try:
             return [items[number] for number in read_mat(path, variable).ravel().tolist()]
         except KeyError as error:
-            raise ZstganError(f"{path} lists picture {error}, which images.txt does not have.") from error
+            raise ZstganError(f"{path} lists image {error}, which images.txt does not have.") from error
 
     unseen = sorted({item.class_name for item in listed("test_unseen_loc")})
     return OwnSplit(

@@ -38,7 +38,7 @@ class Words:
     trained: int
     """How many of the first vectors belong to the training captions."""
     captions: NDArray[np.int32]
-    """[choices, pictures, places], memory-mapped."""
+    """[choices, images, places], memory-mapped."""
     by_class: dict[str, NDArray[np.int32]]
 
 
@@ -46,7 +46,7 @@ class Words:
 class Described:
     record: Descriptions
     vectors: Vectors
-    """[choices, pictures, size], memory-mapped: one or more for each training picture."""
+    """[choices, images, size], memory-mapped: one or more for each training image."""
     by_class: dict[str, Vectors]
     """A few for each class that has any. These give the stored styles and never reach training."""
     words: Words | None = None
@@ -88,11 +88,11 @@ def describe_by_captions(
     training: Sequence[Item],
     model: Pretrained,
     *,
-    per_picture: int,
+    per_image: int,
     out_of_time: Callable[[], bool] = lambda: False,
     reporter: Reporter = SILENT,
 ) -> Described:
-    """Encodes one caption of every picture, then another, until all are done or time is short."""
+    """Encodes one caption of every image, then another, until all are done or time is short."""
     encoder = SentenceEncoder.load(model)
 
     def encode(sentences: Sequence[str]) -> Path:
@@ -107,7 +107,7 @@ def describe_by_captions(
 
     captions = _TrainingCaptions(training)
     rounds: list[list[Path]] = []
-    count = min(per_picture, captions.most)
+    count = min(per_image, captions.most)
     for turn in range(count):
         rounds += map(encode_all, captions.choices(turn))
         reporter.progress("Encoding captions", (turn + 1) / count)
@@ -126,7 +126,7 @@ def describe_by_captions(
 
 
 def describe_by_words(
-    catalogue: Catalogue, training: Sequence[Item], architecture: Architecture, *, per_picture: int
+    catalogue: Catalogue, training: Sequence[Item], architecture: Architecture, *, per_image: int
 ) -> Described:
     """Only each distinct word is encoded, so there is always time for every caption."""
     rows: dict[str, int] = {}
@@ -136,7 +136,7 @@ def describe_by_words(
         return words + [-1] * (_MOST_WORDS - len(words))
 
     source = _TrainingCaptions(training)
-    choices = [choice for turn in range(min(per_picture, source.most)) for choice in source.choices(turn)]
+    choices = [choice for turn in range(min(per_image, source.most)) for choice in source.choices(turn)]
     captions = scratch_array((len(choices), len(training), _MOST_WORDS), np.int32)
     for table, sentences in zip(captions, choices, strict=True):
         for index, sentence in enumerate(sentences):
@@ -160,7 +160,7 @@ def _class_captions(catalogue: Catalogue) -> dict[str, list[str]]:
 
 
 class _TrainingCaptions:
-    """A picture with no caption borrows from its classmates."""
+    """An image with no caption borrows from its classmates."""
 
     def __init__(self, items: Sequence[Item]) -> None:
         self._items, self.most = items, 0
@@ -178,7 +178,7 @@ class _TrainingCaptions:
             yield (_fragment(sentence, rng) for sentence in self._turn(turn))
 
     def _turn(self, turn: int) -> Iterator[str]:
-        """One caption for each picture."""
+        """One caption for each image."""
         for index, item in enumerate(self._items):
             lenders = self._lenders[item.class_name]
             captions = item.captions or lenders[(index + turn) % len(lenders)].captions

@@ -56,7 +56,7 @@ def write_drawn_set(root: Path, *, per_class: int = 24, size: int = 128) -> None
 def draw(colour: str, shape: str, size: int, rng: random.Random) -> Image.Image:
     side = 2 * size  # Drawn large and reduced, for smooth edges.
     ground = (rng.randint(10, 60), rng.randint(40, 100), rng.randint(10, 60))
-    picture = Image.new("RGB", (side, side), ground)
+    image = Image.new("RGB", (side, side), ground)
     x, y = (side * rng.uniform(0.42, 0.58) for _ in range(2))
     radius, turn = side * rng.uniform(0.3, 0.4), rng.uniform(0, math.tau)
     points, waist = SHAPES[shape]
@@ -64,5 +64,5 @@ def draw(colour: str, shape: str, size: int, rng: random.Random) -> Image.Image:
     for corner in range(2 * points):
         angle, reach = turn + math.pi * corner / points, radius * (waist if corner % 2 else 1)
         corners.append((x + reach * math.cos(angle), y + reach * math.sin(angle)))
-    ImageDraw.Draw(picture).polygon(corners, tuple(level + rng.randint(-12, 12) for level in COLOURS[colour]))
-    return picture.reduce(2)
+    ImageDraw.Draw(image).polygon(corners, tuple(level + rng.randint(-12, 12) for level in COLOURS[colour]))
+    return image.reduce(2)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from zstgan.data.captions import Captions
-from zstgan.data.catalogue import Catalogue, Item, OwnSplit, PictureFiles
+from zstgan.data.catalogue import Catalogue, ImageFiles, Item, OwnSplit
 from zstgan.data.published import read_mat
 from zstgan.errors import ZstganError
 from zstgan.io.tables import read_lines
@@ -20,12 +20,12 @@ def is_flowers(root: Path) -> bool:
 
 
 def read_flowers(root: Path) -> Catalogue:
-    class_name, pictures, captions = class_namer(root), PictureFiles(root), Captions()
+    class_name, images, captions = class_namer(root), ImageFiles(root), Captions()
     items = []
     for number, label in enumerate(map(int, read_mat(root / "imagelabels.mat", "labels").ravel()), 1):
         name = f"jpg/image_{number:05d}.jpg"
         captions.add_file(name, root / f"text_c10/class_{label:05d}/image_{number:05d}.txt")
-        items.append(Item(name, class_name(label), pictures, captions))
+        items.append(Item(name, class_name(label), images, captions))
 
     split = OwnSplit("the standard split", tuple(map(class_name, _STANDARD_UNSEEN)))
     if (listed := root / "testclasses.txt").is_file():

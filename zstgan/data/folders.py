@@ -1,4 +1,4 @@
-"""A folder for each class. Captions lie beside the pictures; tables and the split, at the top."""
+"""A folder for each class. Captions lie beside the images; tables and the split, at the top."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from zstgan.data.caption_tables import NoCaptions, read_caption_table
 from zstgan.data.captions import Captions
-from zstgan.data.catalogue import Catalogue, Item, OwnSplit, PictureFiles, Skipped
+from zstgan.data.catalogue import Catalogue, ImageFiles, Item, OwnSplit, Skipped
 from zstgan.data.places import Folder, Place, place_folders
 from zstgan.data.published import MATRIX_FILE, XLSA_FILE, read_attribute_matrix, read_xlsa_attributes
 from zstgan.errors import ZstganError
@@ -26,7 +26,7 @@ class _Listing:
     """Paths from the data folder. What is still in `others` at the end was not understood."""
 
     root: Path
-    pictures: list[str] = field(default_factory=list)
+    images: list[str] = field(default_factory=list)
     others: dict[str, str] = field(default_factory=dict)
     """By their lower case."""
     skipped: list[Skipped] = field(default_factory=list)
@@ -39,14 +39,14 @@ class _Listing:
 def read_folders(root: Path) -> Catalogue:
     listing = _list_files(root)
     places = place_folders(
-        {_folder_of(name) for name in listing.pictures},
+        {_folder_of(name) for name in listing.images},
         kohya=any(name.endswith(".caption") for name in listing.others),
     )
-    pictures, captions = PictureFiles(root), Captions()
+    images, captions = ImageFiles(root), Captions()
     placed: dict[Item, Place] = {}
-    for name in listing.pictures:
+    for name in listing.images:
         if isinstance(place := places[_folder_of(name)], Place):
-            placed[Item(name, place.class_name, pictures, captions)] = place
+            placed[Item(name, place.class_name, images, captions)] = place
         else:
             listing.skipped.append(Skipped(name, place))
 
@@ -95,7 +95,7 @@ def _list_files(root: Path) -> _Listing:
 
     for name in walk(root, "", (root,)):
         if "." + name.rpartition(".")[2].lower() in SUFFIXES:
-            listing.pictures.append(name)
+            listing.images.append(name)
         else:
             listing.others[name.lower()] = name
     return listing
@@ -119,7 +119,7 @@ def _read_caption_files(listing: _Listing, placed: Mapping[Item, Place], caption
 
 
 def _read_caption_tables(listing: _Listing, items: list[Item], captions: Captions) -> None:
-    """A folder's table speaks of the pictures below it. Its first table that has captions is read."""
+    """A folder's table speaks of the images below it. Its first table that has captions is read."""
     tables = [name for name in listing.others.values() if name.rpartition("/")[2].lower() in _CAPTION_TABLES]
     for prefix in dict.fromkeys(name[: name.rfind("/") + 1] for name in tables):
         below = [item for item in items if item.name.startswith(prefix)]
@@ -171,5 +171,5 @@ def _why_unused(name: str) -> str:
     if "/" not in name and suffix in ("csv", "tsv", "json", "jsonl"):
         return "one table of each kind is read: captions.csv or captions.jsonl, and attributes.csv"
     if "/" in name and f".{suffix}" in _CAPTION_SUFFIXES:
-        return "no picture has the same name" + (", or it has a .txt file" if suffix != "txt" else "")
-    return "it is not a picture of a type that can be read"
+        return "no image has the same name" + (", or it has a .txt file" if suffix != "txt" else "")
+    return "it is not an image of a type that can be read"

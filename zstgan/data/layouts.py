@@ -14,7 +14,7 @@ from zstgan.names import Names, some_of
 
 
 def read_catalogue(root: Path, split: str | None = None, *, one_will_do: bool = False) -> Catalogue:
-    """Opens no picture file. `split` names one of CUB's two. Unless `one_will_do`, it needs two classes."""
+    """Opens no image file. `split` names one of CUB's two. Unless `one_will_do`, it needs two classes."""
     if not root.is_dir():
         raise ZstganError(f"There is no data folder {root}.")
     root = root.resolve()
@@ -45,7 +45,7 @@ def check_classes(catalogue: Catalogue, *, one_will_do: bool = False) -> None:
     if len(catalogue.by_class) < (1 if one_will_do else 2):
         hint = "".join(f"\n{skipped}" for skipped in catalogue.skipped[:1])
         least = "one class" if one_will_do else "two classes"
-        raise ZstganError(f"{catalogue.root} needs at least {least}, each a folder of pictures.{hint}")
+        raise ZstganError(f"{catalogue.root} needs at least {least}, each a folder of images.{hint}")
 
 
 def _match_rows(catalogue: Catalogue, table: AttributeTable) -> Catalogue:
@@ -57,7 +57,7 @@ def _match_rows(catalogue: Catalogue, table: AttributeTable) -> Catalogue:
     ]
     for typed in table.rows:
         if (name := classes.find(typed)) is None:
-            skipped.append(Skipped(f"the attributes of '{typed}'", "no class with pictures has that name"))
+            skipped.append(Skipped(f"the attributes of '{typed}'", "no class with images has that name"))
         elif typed_as.setdefault(name, typed) != typed:
             raise ZstganError(
                 f"The attribute table has two rows for one class: {some_of([typed_as[name], typed])}."

@@ -1,4 +1,4 @@
-"""What the folders above a picture say: its class, and whether it is kept for testing."""
+"""What the folders above an image say: its class, and whether it is kept for testing."""
 
 import re
 from collections.abc import Collection
@@ -29,7 +29,7 @@ class _SplitName(NamedTuple):
 
 
 def place_folders(folders: Collection[Folder], *, kohya: bool = False) -> dict[Folder, Place | str]:
-    """For each folder that holds pictures, its place or why it has none.
+    """For each folder that holds images, its place or why it has none.
 
     `kohya` says that something besides their names marks the folders as made for those training scripts.
     """
@@ -40,8 +40,8 @@ def place_folders(folders: Collection[Folder], *, kohya: bool = False) -> dict[F
     trained = {split.rest for split in splits.values() if not split.is_testing}
     tested = {split.rest for split in splits.values() if split.is_testing}
 
-    hold_pictures = splits.keys() <= {folder[depth] for folder in folders if len(folder) == depth + 1}
-    if len(trained) > 1 and trained & tested and all(trained) and hold_pictures:
+    hold_images = splits.keys() <= {folder[depth] for folder in folders if len(folder) == depth + 1}
+    if len(trained) > 1 and trained & tested and all(trained) and hold_images:
         places = {folder: _in_domain(folder, depth, splits) for folder in folders}
     elif trained & tested or (len(splits) == len(names) > 1 and trained | tested == {""}):
         starts = {name: _class_depth(folders, depth, name) for name in splits}

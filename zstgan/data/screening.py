@@ -1,4 +1,4 @@
-"""Tries every picture once, so that a broken one is named before training and not met during it."""
+"""Tries every image once, so that a broken one is named before training and not met during it."""
 
 from dataclasses import replace
 
@@ -16,20 +16,20 @@ _SMALLEST_SIZE = 32
 
 
 def screen(catalogue: Catalogue, reporter: Reporter = SILENT) -> tuple[Catalogue, dict[str, int]]:
-    """The catalogue without its unreadable pictures, and by name a hash of each that is left.
+    """The catalogue without its unreadable images, and by name a hash of each that is left.
 
-    A picture that was readable is not opened again until it changes.
+    An image that was readable is not opened again until it changes.
     """
     path = cache_folder() / "checked" / f"{fingerprint(str(catalogue.root))}.npy"
     known: dict[int, int] = dict(np.load(path).tolist()) if path.exists() and is_whole(path) else {}
 
     def check(item: Item) -> tuple[int, int] | Skipped:
         try:
-            stamp = _short_hash(item.pictures.stamp(item.name))
+            stamp = _short_hash(item.images.stamp(item.name))
             if stamp in known:
                 return stamp, known[stamp]
             read_square(item, _SMALLEST_SIZE)
-            return stamp, _short_hash(item.pictures.content(item.name))
+            return stamp, _short_hash(item.images.content(item.name))
         except (ZstganError, OSError) as error:
             cause = (
                 error.strerror if isinstance(error, OSError) else str(error).partition(f"{item.name}: ")[2]
@@ -37,7 +37,7 @@ def screen(catalogue: Catalogue, reporter: Reporter = SILENT) -> tuple[Catalogue
             return Skipped(item.name, f"it cannot be read ({str(cause or error).rstrip('.')})")
 
     items, unreadable, contents, readable = [], [], {}, {}
-    results = in_parallel(check, catalogue.items, "Checking pictures", reporter)
+    results = in_parallel(check, catalogue.items, "Checking images", reporter)
     for item, result in zip(catalogue.items, results, strict=True):
         if isinstance(result, Skipped):
             unreadable.append(result)

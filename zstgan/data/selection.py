@@ -28,8 +28,8 @@ class Selection:
     catalogue: Catalogue
     partition: Partition
     kind: DescriptionKind | None
-    pictures_digest: str
-    """Of the training pictures' names, classes and content."""
+    images_digest: str
+    """Of the training images' names, classes and content."""
     kept_kind: DescriptionKind | None = None
     """What the parent takes, and so the result too if the run learns from no descriptions."""
 
@@ -47,7 +47,7 @@ class Selection:
         elif self.kept_kind:
             described = f"with no {self.kept_kind} to learn from, so the model takes them as its parent does"
         lines = [
-            f"{catalogue.name}: {len(self.partition.training):,} pictures of {len(split.seen)} classes "
+            f"{catalogue.name}: {len(self.partition.training):,} images of {len(split.seen)} classes "
             f"({len(split.held_out):,} more held out), {described}.",
             f"Unseen classes ({self.partition.origin}): {', '.join(split.unseen) or 'none'}.",
         ]
@@ -58,14 +58,12 @@ class Selection:
                 if not is_described(catalogue, catalogue.by_class[name], self.kind)
             ]
             if bare:
-                lines.append(
-                    f"With no {self.kind} for {some_of(bare)}, the stored style comes from pictures."
-                )
+                lines.append(f"With no {self.kind} for {some_of(bare)}, the stored style comes from images.")
         return "\n".join(lines)
 
     def identity(self) -> dict[str, Any]:
         """Differs when training would see other data, and not when the folder has only moved."""
-        return {"pictures": self.pictures_digest, "descriptions": self._descriptions_digest}
+        return {"pictures": self.images_digest, "descriptions": self._descriptions_digest}
 
     @cached_property
     def _descriptions_digest(self) -> str | None:
@@ -103,7 +101,7 @@ def select(
     )
     if fine_tunes and len({item.class_name for item in parts.held_out}) < 2:
         raise ZstganError(
-            "Fine-tuning is measured on held-out pictures, so it needs two seen classes of four or more.\n"
+            "Fine-tuning is measured on held-out images, so it needs two seen classes of four or more.\n"
             "With fewer, `steps=0` adds the classes with no training."
         )
     if recipe.architecture.domain_codes:
@@ -115,12 +113,12 @@ def select(
     if earlier is not None and earlier.names and catalogue.attributes is not None:
         with suppress(ZstganError):  # With other attributes than the parent's, E_a starts afresh.
             catalogue = replace(catalogue, attributes=catalogue.attributes.in_order(earlier.names))
-    pictures = digest(
+    images = digest(
         (item.name, catalogue.published_names.get(item.class_name, item.class_name), contents[item.name])
         for item in parts.training
     )
     kind = earlier.kind if earlier else None
-    plain = Selection(catalogue, parts, None, pictures, kind if fine_tunes else None)
+    plain = Selection(catalogue, parts, None, images, kind if fine_tunes else None)
     chosen = plain.described_by(descriptions, kind)
     if plain.kept_kind == "captions" and chosen.kind not in (None, "captions") and descriptions is None:
         reporter.say(f'To learn from the {chosen.kind} and give up text, add `descriptions="{chosen.kind}"`.')
@@ -162,7 +160,7 @@ def _choose_kind(
         raise ZstganError(f"{faults[0]}{more}\nTo train without {kind}, set descriptions to none.")
     if lacking[kind]:
         raise ZstganError(
-            f"There are no {kind} for the training pictures of {some_of(lacking[kind])}. "
+            f"There are no {kind} for the training images of {some_of(lacking[kind])}. "
             "Add some, or set descriptions to none."
         )
     return kind

@@ -1,4 +1,4 @@
-"""Decides which classes and pictures training may see."""
+"""Decides which classes and images training may see."""
 
 import os
 import random
@@ -37,7 +37,7 @@ def partition(
 
     Each of `unseen` is a name, names with commas between them, a file of those, or "none".
     `inherited` classes trained the model that the run starts from, so they cannot be unseen.
-    A class holds out at least `least_held_out` pictures, or else a quarter of what it has.
+    A class holds out at least `least_held_out` images, or else a quarter of what it has.
     """
     chosen, origin = _choose_unseen(catalogue, unseen, inherited, seed)
     seen = tuple(name for name in catalogue.by_class if name not in chosen)
@@ -51,7 +51,7 @@ def partition(
         items = catalogue.by_class[name]
         kept = {index for index, item in enumerate(items) if item.name in own}
         if not 0 < len(kept) < len(items):
-            # Seeded by class, so that no other class can change which of its pictures are held out.
+            # Seeded by class, so that no other class can change which of its images are held out.
             count = max(int(len(items) * held_out_share), min(least_held_out, len(items) // 4))
             rng = random.Random(f"{seed} {catalogue.published_names.get(name, name)}")
             kept = set(rng.sample(range(len(items)), count))

@@ -1,4 +1,4 @@
-"""Training pictures, decoded once into a memory-mapped cache."""
+"""Training images, decoded once into a memory-mapped cache."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -9,27 +9,27 @@ import numpy as np
 
 from zstgan.data.cache import cached_file, digest
 from zstgan.data.catalogue import Item
-from zstgan.io.pictures import Pixels, centre_square
+from zstgan.io.images import Pixels, centre_square
 from zstgan.reporting import SILENT, Reporter
 
 Result = TypeVar("Result")
 
 _CHUNK = 256
-_MOST_THREADS = 8  # Each holds one picture at full size.
+_MOST_THREADS = 8  # Each holds one image at full size.
 
 
 def read_square(item: Item, size: int) -> Pixels:
-    return centre_square(item.pictures.read(item.name, size), size)
+    return centre_square(item.images.read(item.name, size), size)
 
 
 def cached_squares(items: Sequence[Item], size: int, reporter: Reporter = SILENT) -> Pixels:
     """[len(items), size, size, 3]. A file that changes gives the cache another name."""
 
     def write(file: BinaryIO) -> None:
-        squares = in_parallel(lambda item: read_square(item, size), items, "Reading pictures", reporter)
+        squares = in_parallel(lambda item: read_square(item, size), items, "Reading images", reporter)
         file.writelines(square.tobytes() for square in squares)
 
-    name = f"{digest(item.pictures.stamp(item.name) for item in items)}-{size}.rgb"
+    name = f"{digest(item.images.stamp(item.name) for item in items)}-{size}.rgb"
     path = cached_file("pictures", name, write, len(items) * size * size * 3)
     return np.memmap(path, np.uint8, "r", shape=(len(items), size, size, 3))
 

@@ -16,7 +16,7 @@ from zstgan.data.flowers import class_namer, with_plain_lotus
 from zstgan.data.pickles import read_pickled_arrays, read_pickled_list
 from zstgan.errors import ZstganError
 
-_PICTURE_FILES = [f"{size}images.pickle" for size in (128, 304, 256, 76, 64)]
+_IMAGE_FILES = [f"{size}images.pickle" for size in (128, 304, 256, 76, 64)]
 _EMBEDDINGS_FILE = "char-CNN-RNN-embeddings.pickle"
 
 
@@ -32,7 +32,7 @@ class _Part:
 
 
 class _Pickled:
-    """The pictures and embeddings of both parts."""
+    """The images and embeddings of both parts."""
 
     def __init__(self, parts: list[_Part]) -> None:
         self._places = {name: (part, row) for part in parts for row, name in enumerate(part.names)}
@@ -56,7 +56,7 @@ class _Pickled:
 
 
 def is_stackgan(root: Path) -> bool:
-    return _pictures_file(root / "train") is not None
+    return _images_file(root / "train") is not None
 
 
 def read_stackgan(root: Path) -> Catalogue:
@@ -65,7 +65,7 @@ def read_stackgan(root: Path) -> Catalogue:
         raise ZstganError(f"train/ and test/ in {root} must both have {_EMBEDDINGS_FILE}, of one shape.")
     labels = {name: label for part in parts for name, label in zip(part.names, part.labels, strict=True)}
     if len(labels) != sum(len(part.names) for part in parts):
-        raise ZstganError(f"The filenames.pickle files in {root} name a picture twice.")
+        raise ZstganError(f"The filenames.pickle files in {root} name an image twice.")
 
     # Birds lie in a folder for each class; flowers are all in jpg/.
     pairs = {(label, PurePosixPath(name).parent.name) for name, label in labels.items()}
@@ -90,30 +90,30 @@ def read_stackgan(root: Path) -> Catalogue:
     return with_plain_lotus(catalogue)
 
 
-def _pictures_file(folder: Path) -> Path | None:
-    return next((folder / name for name in _PICTURE_FILES if (folder / name).is_file()), None)
+def _images_file(folder: Path) -> Path | None:
+    return next((folder / name for name in _IMAGE_FILES if (folder / name).is_file()), None)
 
 
 def _read_part(folder: Path) -> _Part:
-    pictures_file = _pictures_file(folder) or folder / _PICTURE_FILES[0]
-    for path in (pictures_file, folder / "filenames.pickle", folder / "class_info.pickle"):
+    images_file = _images_file(folder) or folder / _IMAGE_FILES[0]
+    for path in (images_file, folder / "filenames.pickle", folder / "class_info.pickle"):
         if not path.is_file():
             raise ZstganError(f"{path} is missing.")
     names = read_pickled_list(folder / "filenames.pickle", str)
     labels = read_pickled_list(folder / "class_info.pickle", int)
-    pixels, vectors = read_pickled_arrays(pictures_file), None
+    pixels, vectors = read_pickled_arrays(images_file), None
     if pixels.dtype != np.uint8 or pixels.ndim != 4 or pixels.shape[3] != 3 or not pixels.size:
         raise ZstganError(
-            f"{pictures_file} should hold uint8 pictures of [height, width, 3], "
+            f"{images_file} should hold uint8 images of [height, width, 3], "
             f"not {pixels.dtype} {list(pixels.shape[1:])}."
         )
     counts = {"filenames.pickle": len(names), "class_info.pickle": len(labels)}
     if (folder / _EMBEDDINGS_FILE).is_file():
         vectors = read_pickled_arrays(folder / _EMBEDDINGS_FILE)
         if vectors.ndim not in (2, 3) or not vectors.size:
-            raise ZstganError(f"{folder / _EMBEDDINGS_FILE} should hold [captions, size] for each picture.")
+            raise ZstganError(f"{folder / _EMBEDDINGS_FILE} should hold [captions, size] for each image.")
         counts[_EMBEDDINGS_FILE] = len(vectors)
     for name, count in counts.items():
         if count != len(pixels):
-            raise ZstganError(f"{folder / name} has {count:,} entries for {len(pixels):,} pictures.")
-    return _Part(names, labels, pixels, vectors, stamp(pictures_file))
+            raise ZstganError(f"{folder / name} has {count:,} entries for {len(pixels):,} images.")
+    return _Part(names, labels, pixels, vectors, stamp(images_file))

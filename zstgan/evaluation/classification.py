@@ -19,7 +19,7 @@ from zstgan.reporting import Reporter
 from zstgan.runtime.backends.protocols import Floats, StyleEncoders
 from zstgan.training.statistics import within_class_damping
 
-_LEAST_PICTURES = 10
+_LEAST_IMAGES = 10
 _CONCEDED_SHARE = 0.2
 _DAMPING_FROM = 0.3
 
@@ -83,7 +83,7 @@ def _learned(study: Study, synthesiser: Synthesiser) -> Logits:
 def _unseen_bonus(study: Study, logits: Logits) -> Floats:
     """Every method favours the classes that it has seen, so the others get a bonus (Chao et al., 2016).
 
-    It is what takes a fixed share of the training pictures away from the seen classes.
+    It is what takes a fixed share of the training images away from the seen classes.
     """
     seen, unseen = np.split(logits(study.training.styles), [study.seen_count], axis=1)
     bonus = np.zeros(len(study.classes), np.float32)
@@ -94,16 +94,14 @@ def _unseen_bonus(study: Study, logits: Logits) -> Floats:
 def _score(study: Study, logits: Logits) -> ClassificationScores:
     bonus = _unseen_bonus(study, logits)
 
-    def accuracy(pictures: Labelled, choices: NDArray[np.int64]) -> Figure:
-        if len(pictures.labels) < _LEAST_PICTURES:
-            return Unmeasured(
-                reason=f"Too few pictures: this takes {_LEAST_PICTURES} that training never saw."
-            )
-        answers = choices[(logits(pictures.styles) + bonus)[:, choices].argmax(axis=1)]
-        # Two models' answers pair up only where the picture and the choices are the same.
+    def accuracy(images: Labelled, choices: NDArray[np.int64]) -> Figure:
+        if len(images.labels) < _LEAST_IMAGES:
+            return Unmeasured(reason=f"Too few images: this takes {_LEAST_IMAGES} that training never saw.")
+        answers = choices[(logits(images.styles) + bonus)[:, choices].argmax(axis=1)]
+        # Two models' answers pair up only where the image and the choices are the same.
         question = fingerprint([study.classes[label] for label in choices])
-        names = [f"{question} {name}" for name in pictures.names]
-        return share_by_class(answers == pictures.labels, pictures.labels, names)
+        names = [f"{question} {name}" for name in images.names]
+        return share_by_class(answers == images.labels, images.labels, names)
 
     every = np.arange(len(study.classes))
     unseen, seen = accuracy(study.unseen, every), accuracy(study.held_out, every)

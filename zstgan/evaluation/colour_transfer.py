@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 
 
 def transfer_colours(source: Pixels, target: Pixels) -> Pixels:

@@ -1,4 +1,4 @@
-"""The pictures of a report. Seeds and scores choose them, never their looks."""
+"""The images of a report. Seeds and scores choose them, never their looks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from zstgan.evaluation.pairs import Trial
 from zstgan.evaluation.parts import BY_EXAMPLE
 from zstgan.evaluation.redrawing import Redrawing, Row
 from zstgan.evaluation.uncropped import Outcome
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 
 _TARGETS = 8
 _SOURCES = 5
@@ -46,7 +46,7 @@ def translation_sheet(redrawing: Redrawing, trial: Trial, row: Row) -> Sheet:
     for source, _ in trial.pairs[:_SOURCES]:
         results = [Tile(redrawing.draw(row, source, x)) for x in targets]
         rows.append([_real(redrawing, source, "source"), *results])
-    seen = "" if row.way == BY_EXAMPLE else " The model is not shown the pictures on top."
+    seen = "" if row.way == BY_EXAMPLE else " The model is not shown the images on top."
     return Sheet(f"Translations {row.name}", f"Sources down the left, targets along the top.{seen}", rows)
 
 
@@ -91,13 +91,13 @@ def worst_sheet(redrawing: Redrawing, trial: Trial, row: Row, scores: dict[str, 
 
 
 def uncropped_sheet(row: Row, outcomes: Sequence[Outcome]) -> Sheet:
-    def reduced(picture: Image.Image) -> Pixels:
-        return np.asarray(ImageOps.contain(picture, (_FRAME_SIDE, _FRAME_SIDE)))
+    def reduced(image: Image.Image) -> Pixels:
+        return np.asarray(ImageOps.contain(image, (_FRAME_SIDE, _FRAME_SIDE)))
 
     rows = [
         [
             *(
-                Tile(reduced(item.frame().picture), f"{role}: {item.class_name}", is_real=True)
+                Tile(reduced(item.frame().image), f"{role}: {item.class_name}", is_real=True)
                 for role, item in zip(("source", "target"), pair, strict=True)
             ),
             Tile(label="No subject was found.") if result is None else Tile(reduced(result), "result"),

@@ -19,14 +19,14 @@ from zstgan.errors import ZstganError
 from zstgan.evaluation.vit import VisionTransformer
 from zstgan.io.files import fingerprint
 from zstgan.io.hub import pretrained_file
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 from zstgan.nets.backbone import fold_batch_norms
 from zstgan.reporting import Reporter
 from zstgan.runtime.backends.protocols import Floats
 from zstgan.training.hardware import uses_bf16
 
 JUDGED_SIZE = 128
-"""Every picture is scored at this side, so that models of any size compare."""
+"""Every image is scored at this side, so that models of any size compare."""
 
 _BATCH_SIZE = 8
 
@@ -51,8 +51,8 @@ class FeatureNetwork(ABC):
                 )
 
     def __call__(self, pixels: Pixels, subject: str) -> Floats:
-        """Cached, since real pictures and baselines are the same for every model. `subject` names them."""
-        hashes = [hashlib.sha256(picture.tobytes()).digest() for picture in pixels]
+        """Cached, since real images and baselines are the same for every model. `subject` names them."""
+        hashes = [hashlib.sha256(image.tobytes()).digest() for image in pixels]
         name = f"{fingerprint(self.weights, pixels.shape, hashes)}.npy"
         path = cached_file("features", name, lambda file: np.save(file, self._of(pixels, hashes, subject)))
         features: Floats = np.load(path)
@@ -70,8 +70,8 @@ class FeatureNetwork(ABC):
         return np.stack([self._known[key] for key in hashes])
 
     @abstractmethod
-    def _look(self, pictures: Tensor) -> Tensor:
-        """`pictures` run from 0 to 1."""
+    def _look(self, images: Tensor) -> Tensor:
+        """`images` run from 0 to 1."""
 
 
 class Vit(FeatureNetwork):
@@ -87,10 +87,10 @@ class Vit(FeatureNetwork):
     def _network(self) -> nn.Module:
         return VisionTransformer(self.weights, JUDGED_SIZE)
 
-    def _look(self, pictures: Tensor) -> Tensor:
+    def _look(self, images: Tensor) -> Tensor:
         network = self._network
-        with torch.autocast("cpu", torch.bfloat16, uses_bf16("auto", pictures.device)):
-            return F.normalize(network(2 * pictures - 1).float())
+        with torch.autocast("cpu", torch.bfloat16, uses_bf16("auto", images.device)):
+            return F.normalize(network(2 * images - 1).float())
 
 
 class Inception(FeatureNetwork):
@@ -112,11 +112,9 @@ class Inception(FeatureNetwork):
         fold_batch_norms(network.eval())
         return network.to(memory_format=torch.channels_last)
 
-    def _look(self, pictures: Tensor) -> Tensor:
+    def _look(self, images: Tensor) -> Tensor:
         # These weights were trained from -1 to 1; torchvision converts to that inside its own model.
-        features: Tensor = self._network(
-            F.interpolate(2 * pictures - 1, 299, mode="bilinear", antialias=True)
-        )
+        features: Tensor = self._network(F.interpolate(2 * images - 1, 299, mode="bilinear", antialias=True))
         return features
 
 

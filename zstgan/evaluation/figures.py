@@ -68,7 +68,7 @@ LEFT_OUT = Unmeasured(reason="It was not asked for.")
 
 
 def too_few(groups: Sequence[object], least: int = _LEAST_FOR_MEANS) -> Unmeasured | None:
-    reason = f"Too few pictures: this takes {least} different ones on each side."
+    reason = f"Too few images: this takes {least} different ones on each side."
     return Unmeasured(reason=reason) if len(set(groups)) < least else None
 
 
@@ -78,7 +78,7 @@ def estimate(value: float, low: float, high: float, draws: Draws | None = None) 
 
 
 def mean_of(values: ArrayLike, groups: Sequence[str]) -> Figure:
-    """Values of one group, such as the pairs that share a picture, count as one draw. NaN is no value."""
+    """Values of one group, such as the pairs that share an image, count as one draw. NaN is no value."""
     draws = Draws.of(values, groups)
     return too_few(draws.groups) or _around_mean(draws, _Z)
 
@@ -103,7 +103,7 @@ def share_by_class(hits: ArrayLike, labels: ArrayLike, names: Sequence[str]) -> 
 
 
 def harmonic_mean(first: Figure, second: Figure) -> Figure:
-    """Of figures on different pictures. The interval joins their ends, which errs on the wide side."""
+    """Of figures on different images. The interval joins their ends, which errs on the wide side."""
     if isinstance(first, Unmeasured):
         return first
     if isinstance(second, Unmeasured):
@@ -134,14 +134,14 @@ def ratio_of(part: Figure, whole: Figure) -> Figure:
 
 
 def difference(first: Figure, second: Figure, *, lower_is_better: bool = False) -> Difference | Unmeasured:
-    """`first` less `second`, draw by draw, so that what makes a picture hard for both cancels."""
+    """`first` less `second`, draw by draw, so that what makes an image hard for both cancels."""
     if isinstance(first, Unmeasured):
         return first
     if isinstance(second, Unmeasured):
         return second
     draws = _paired(first, second, lambda a, b: a - b)
     if too_few(draws.groups):
-        return Unmeasured(reason="The two models have too few pictures or classes in common for this.")
+        return Unmeasured(reason="The two models have too few images or classes in common for this.")
     found = _around_mean(draws, _student(draws))
     if found.low <= 0 <= found.high:
         return Difference(**dict(found), verdict="cannot tell")

@@ -1,4 +1,4 @@
-"""Says which class a picture shows, and how real it looks."""
+"""Says which class an image shows, and how real it looks."""
 
 import hashlib
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _INVERSE_PENALTY = 100
 
 
 class Judge:
-    """A class-balanced logistic regression, fitted on the unit-length features of real pictures."""
+    """A class-balanced logistic regression, fitted on the unit-length features of real images."""
 
     def __init__(self, features: Floats, classes: Sequence[str]) -> None:
         self._classes = np.unique(classes)
@@ -24,12 +24,12 @@ class Judge:
         self._weights, self._biases = fitted[:-1], fitted[-1]
 
     def guesses(self, features: Floats) -> NDArray[np.str_]:
-        """For each picture, every class, the likeliest first."""
+        """For each image, every class, the likeliest first."""
         return np.asarray(self._classes[np.argsort(-(features @ self._weights + self._biases), axis=1)])
 
 
 def realism(features: Floats, real: Floats) -> Floats:
-    """Each picture's cosine to the nearest real one."""
+    """Each image's cosine to the nearest real one."""
     return np.asarray((features @ real.T).max(axis=1))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter
 
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 
 _LUMA = np.array([0.299, 0.587, 0.114])
 

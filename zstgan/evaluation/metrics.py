@@ -36,7 +36,7 @@ class Variety(Record):
     samples: Figure
     """From two seeds of one description."""
     examples: Figure
-    """From two real pictures of its class."""
+    """From two real images of its class."""
     share: Figure
     """The first, over the second."""
 
@@ -53,7 +53,7 @@ class TrialMetrics(Record):
     """The top-1 of a judge that chooses at random."""
     top5_chance: float
     judge_accuracy: Figure
-    """On the real pictures of the pairs."""
+    """On the real images of the pairs."""
     realism_ceiling: Figure
     """The realism of the real sources."""
     judge_weights: str
@@ -85,7 +85,7 @@ class ClassificationScores(Record):
     """Top-1 accuracies, as means over classes."""
 
     zsl: Figure
-    """On unseen pictures, choosing among the unseen classes. The other three choose among all classes."""
+    """On unseen images, choosing among the unseen classes. The other three choose among all classes."""
     unseen: Figure
     seen: Figure
     harmonic: Figure
@@ -123,12 +123,12 @@ class Metrics(Record):
     seed: int
     classes: tuple[str, ...]
     zero_shot: bool
-    """False if the model trained on `classes`: it has domain codes, or the pairs are `held_out` pictures."""
+    """False if the model trained on `classes`: it has domain codes, or the pairs are `held_out` images."""
     held_out: bool
     keeps: tuple[float, ...]
     """Empty for a model that redraws whole frames."""
     stamp: str
-    """Names the model, the pictures and the settings."""
+    """Names the model, the images and the settings."""
     translation: TranslationMetrics | Unmeasured
     uncropped: UncroppedMetrics | Unmeasured
     others: OtherPhotos | Unmeasured

@@ -6,7 +6,7 @@ from pathlib import Path
 from zstgan.errors import ZstganError
 from zstgan.evaluation.figures import share_of
 from zstgan.evaluation.metrics import OtherPhotos
-from zstgan.io.pictures import read_picture
+from zstgan.io.images import read_image
 from zstgan.reporting import Reporter
 from zstgan.runtime.translator import Translator
 
@@ -14,14 +14,14 @@ from zstgan.runtime.translator import Translator
 def score_others(
     translator: Translator, folder: Path, paths: Sequence[Path], reporter: Reporter
 ) -> OtherPhotos:
-    """`paths` lie in `folder`. A model with no finder redraws them all."""
-    if translator.finder is not None:
-        translator.finder.load()  # Its own failure is no fault of a photo.
+    """`paths` lie in `folder`. A model with no segmenter redraws them all."""
+    if translator.segmenter is not None:
+        translator.segmenter.load()  # Its own failure is no fault of a photo.
     redrawn = {}
     for done, path in enumerate(paths, 1):
         try:
-            photo = read_picture(path)
-            redrawn[path] = translator.finder is None or bool(translator.find(photo))
+            photo = read_image(path)
+            redrawn[path] = translator.segmenter is None or bool(translator.find(photo))
         except ZstganError as error:
             reporter.say(f"Skipped {path.name}. {error}")
         reporter.progress("Looking at other photos", done / len(paths))

@@ -12,8 +12,8 @@ from zstgan.model.folder import anonymous
 from zstgan.model.manifest import Manifest
 from zstgan.names import some_of
 
-_LEAST_PICTURES = 4
-_MOST_JUDGE_PICTURES = 2000
+_LEAST_IMAGES = 4
+_MOST_JUDGE_IMAGES = 2000
 _AMPLE_CLASSES = 10
 
 
@@ -23,9 +23,9 @@ class Trial:
     pairs: tuple[tuple[Item, Item], ...]
     """A source and a target, from two different classes. Every class is the target equally often."""
     for_judge: tuple[Item, ...]
-    """Other pictures of each class, which are in no pair."""
+    """Other images of each class, which are in no pair."""
     rivals: tuple[Item, ...]
-    """With few classes, pictures of other ones, which the judge may choose too."""
+    """With few classes, images of other ones, which the judge may choose too."""
 
     @property
     def has_few_classes(self) -> bool:
@@ -45,8 +45,8 @@ def scored_classes(
     faults = {
         "shaped the model's weights": _spoilt(manifest, catalogue),
         "shaped the `against` model's weights": _spoilt(against, catalogue) if against else (),
-        f"have fewer than {_LEAST_PICTURES} pictures": {
-            name for name, items in catalogue.by_class.items() if len(items) < _LEAST_PICTURES
+        f"have fewer than {_LEAST_IMAGES} images": {
+            name for name, items in catalogue.by_class.items() if len(items) < _LEAST_IMAGES
         },
     }
     if asked is None:
@@ -74,7 +74,7 @@ def _spoilt(manifest: Manifest, catalogue: Catalogue) -> set[str]:
 
 
 def held_out_names(manifest: Manifest, catalogue: Catalogue) -> set[str]:
-    """Of the pictures that training left out of its own classes. An export lists only their hashes."""
+    """Of the images that training left out of its own classes. An export lists only their hashes."""
     listed = set(map(anonymous, manifest.split.held_out))
     return {item.name for item in catalogue.items if anonymous(item.name) in listed}
 
@@ -89,7 +89,7 @@ def make_trial(catalogue: Catalogue, classes: Sequence[str], count: int, seed: i
 def held_out_trial(
     manifest: Manifest, catalogue: Catalogue, count: int, seed: int, against: Manifest | None = None
 ) -> Trial:
-    """For tuning: pairs from the held-out pictures of seen classes, and a judge from their other pictures.
+    """For tuning: pairs from the held-out images of seen classes, and a judge from their other images.
 
     It takes as many classes as the model has unseen ones, so that its figures are on the same scale.
     """
@@ -109,7 +109,7 @@ def held_out_trial(
     if len(halves) < 2:
         both = " that neither model trained on" if against else ""
         raise ZstganError(
-            f"Scoring held-out pictures needs two seen classes that have some{both}, and {catalogue.name} "
+            f"Scoring held-out images needs two seen classes that have some{both}, and {catalogue.name} "
             f"has {len(halves)}. Give the data that the model trained on."
         )
     wanted = len(manifest.split.unseen)
@@ -124,15 +124,15 @@ def _shuffled(items: list[Item], rng: random.Random) -> list[Item]:
 def _trial(
     catalogue: Catalogue, halves: dict[str, tuple[list[Item], list[Item]]], count: int, rng: random.Random
 ) -> Trial:
-    """`halves` has each class's pictures for the judge, and those for the pairs."""
-    classes, most = tuple(halves), max(_LEAST_PICTURES, _MOST_JUDGE_PICTURES // len(halves))
+    """`halves` has each class's images for the judge, and those for the pairs."""
+    classes, most = tuple(halves), max(_LEAST_IMAGES, _MOST_JUDGE_IMAGES // len(halves))
     pairs = []
     for index in range(count):
         target = classes[index % len(classes)]
         source = rng.choice([name for name in classes if name != target])
         pairs.append((rng.choice(halves[source][1]), rng.choice(halves[target][1])))
     for_judge = tuple(item for items, _ in halves.values() for item in items[:most])
-    others = [x for name, x in catalogue.by_class.items() if name not in halves and len(x) >= _LEAST_PICTURES]
-    each = min(len(for_judge) // len(classes), _MOST_JUDGE_PICTURES // _AMPLE_CLASSES)
+    others = [x for name, x in catalogue.by_class.items() if name not in halves and len(x) >= _LEAST_IMAGES]
+    each = min(len(for_judge) // len(classes), _MOST_JUDGE_IMAGES // _AMPLE_CLASSES)
     rivals = [x for items in spread(others, _AMPLE_CLASSES - len(classes)) for x in spread(items, each)]
     return Trial(classes, tuple(pairs), for_judge, tuple(rivals))

@@ -1,4 +1,4 @@
-"""Each way in which a model turns a data set's square and a target into a picture."""
+"""Each way in which a model turns a data set's square and a target into an image."""
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -15,7 +15,7 @@ from zstgan.errors import ZstganError
 from zstgan.evaluation.features import JUDGED_SIZE
 from zstgan.evaluation.pairs import Trial
 from zstgan.evaluation.parts import BY_CODE, BY_DESCRIPTION, BY_EXAMPLE, BY_SAMPLE
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 from zstgan.names import some_of
 from zstgan.native import core
 from zstgan.runtime.backends.protocols import Floats
@@ -38,10 +38,16 @@ class Row(NamedTuple):
 class Redrawing:
     def __init__(self, translator: Translator, catalogue: Catalogue, seed: int = 0) -> None:
         self.translator, self._seed, manifest = translator, seed, translator.model.manifest
-        self._architecture, finder, record = manifest.architecture, translator.finder, manifest.descriptions
+        self._architecture, segmenter, record = (
+            manifest.architecture,
+            translator.segmenter,
+            manifest.descriptions,
+        )
         recent = lru_cache(_SQUARES_KEPT)
         self.square: Callable[[Item], Pixels] = recent(lambda x: read_square(x, manifest.architecture.size))
-        self._look = None if finder is None else recent(lambda item: finder.look(self.square(item)[None]))
+        self._look = (
+            None if segmenter is None else recent(lambda item: segmenter.look(self.square(item)[None]))
+        )
         self._takes_captions = record is not None and record.kind == "captions"
         self._stored_as = same_classes(manifest.classes, catalogue)
         self._attributes: dict[str, Floats] = {}
@@ -98,10 +104,10 @@ class Redrawing:
         return np.asarray(backend.redraw_subjects(self._look(source), style[None], keep)[0, 0])
 
     def styles_of(self, squares: Pixels) -> Floats:
-        finder, styles = self.translator.finder, self.translator.styles
-        if finder is None:
-            return styles.encoders.from_pictures(squares)
-        return styles.of_squares(finder.look(squares))
+        segmenter, styles = self.translator.segmenter, self.translator.styles
+        if segmenter is None:
+            return styles.encoders.from_images(squares)
+        return styles.of_squares(segmenter.look(squares))
 
     def caption(self, target: Item) -> str | None:
         """The sentence that describes `target` to the model, if one does."""

@@ -14,7 +14,7 @@ from zstgan.evaluation.metrics import Metrics
 from zstgan.evaluation.style_map import StyleMap
 from zstgan.evaluation.tables import tables_of
 from zstgan.io.files import replacing
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 
 METRICS_FILE = "metrics.json"
 REPORT_FILE = "report.html"

@@ -51,7 +51,7 @@ def evaluate(
     overwrite: bool = False,
     reporter: Reporter = SILENT,
 ) -> Evaluation:
-    """The model's own record says which pictures were held out, and without `unseen` which classes to score.
+    """The model's own record says which images were held out, and without `unseen` which classes to score.
 
     The options are those of `zstgan-cli evaluate`. Nothing is written without `out`.
     """

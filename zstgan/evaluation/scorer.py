@@ -15,7 +15,7 @@ from zstgan.evaluation.judge import Judge, realism
 from zstgan.evaluation.layout import layout_kept
 from zstgan.evaluation.metrics import Scores, TrialMetrics
 from zstgan.evaluation.pairs import Trial
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 from zstgan.reporting import Reporter
 
 _LEAST_CHOICES = 5
@@ -25,12 +25,12 @@ _MOST_SMEARS = 60
 
 
 class Scorer:
-    """Holds a trial's real pictures and its judge. All pixels are squares of `JUDGED_SIZE`."""
+    """Holds a trial's real images and its judge. All pixels are squares of `JUDGED_SIZE`."""
 
     def __init__(self, trial: Trial, reporter: Reporter) -> None:
         self.trial, self.vit = trial, Vit(reporter)
         self.real = cached_squares(trial.for_judge, JUDGED_SIZE, reporter)
-        self._real_features = self.vit(self.real, "real pictures")
+        self._real_features = self.vit(self.real, "real images")
         self._judge = self._fit_judge(reporter)
 
         paired = list(dict.fromkeys(item for pair in trial.pairs for item in pair))
@@ -99,5 +99,5 @@ def _why_it_cannot_tell(choices: int, accuracy: Figure) -> Unmeasured | None:
             f"The data needs {_LEAST_CHOICES}, seen or unseen."
         )
     if isinstance(accuracy, Estimate) and accuracy.low <= 1 / choices:
-        return Unmeasured(reason="The judge cannot tell these classes apart even in real pictures.")
+        return Unmeasured(reason="The judge cannot tell these classes apart even in real images.")
     return None

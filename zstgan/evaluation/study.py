@@ -20,7 +20,7 @@ from zstgan.data.split import same_classes
 from zstgan.data.squares import read_square
 from zstgan.evaluation.figures import Unmeasured
 from zstgan.evaluation.pairs import held_out_names
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Descriptions
 from zstgan.names import some_of
@@ -28,7 +28,7 @@ from zstgan.reporting import Reporter
 from zstgan.runtime.backends.protocols import Floats
 from zstgan.runtime.captions import CaptionEncoder
 
-_MOST_PICTURES_PER_CLASS = 100
+_MOST_IMAGES_PER_CLASS = 100
 _MOST_DESCRIPTIONS_PER_CLASS = 100
 _BATCH_SIZE = 16
 
@@ -37,7 +37,7 @@ class Labelled(NamedTuple):
     styles: Floats
     labels: NDArray[np.int64]
     names: Sequence[str] = ()
-    """Of the pictures, if the styles are not generated."""
+    """Of the images, if the styles are not generated."""
 
     def among(self, labels: NDArray[np.int64]) -> "Labelled":
         kept = np.isin(self.labels, labels)
@@ -103,10 +103,10 @@ def make_study(
     def labelled(task: str, groups: Sequence[Sequence[Item]]) -> Labelled:
         items, styles = list[Item](), [np.empty((0, manifest.architecture.style_size), np.float32)]
         for done, group in enumerate(groups, 1):
-            if chosen := spread(group, _MOST_PICTURES_PER_CLASS):
+            if chosen := spread(group, _MOST_IMAGES_PER_CLASS):
                 items += chosen
                 styles.append(styles_of_items(chosen))
-            reporter.progress(f"Styles of {task} pictures", done / len(groups))
+            reporter.progress(f"Styles of {task} images", done / len(groups))
         labels = np.array([label_of[item.class_name] for item in items], np.int64)
         return Labelled(np.concatenate(styles), labels, [item.name for item in items])
 
@@ -126,7 +126,7 @@ def make_study(
 def cached_styles(
     styles_of: Callable[[Pixels], Floats], model: ModelFolder
 ) -> Callable[[Sequence[Item]], Floats]:
-    """By the finder and E_v alone, so that models which differ in E_a or G share the work."""
+    """By the segmenter and E_v alone, so that models which differ in E_a or G share the work."""
     networks, architecture = ("finder", "visual_encoder"), model.manifest.architecture
     reader = [
         (architecture.size, architecture.backbone, architecture.unit_styles),
@@ -140,7 +140,7 @@ def cached_styles(
             [styles_of(np.stack([read_square(x, architecture.size) for x in batch])) for batch in batches]
         )
 
-    return lambda items: _kept([*reader, *(x.pictures.stamp(x.name) for x in items)], lambda: compute(items))
+    return lambda items: _kept([*reader, *(x.images.stamp(x.name) for x in items)], lambda: compute(items))
 
 
 def _kept(inputs: Sequence[object], compute: Callable[[], Floats]) -> Floats:

@@ -88,7 +88,7 @@ class Table:
             return Cell(self._mark(figure.reason))
         value = written(figure.value)
         if chance is not None and figure.low <= chance <= figure.high:
-            value = f"{self._mark('These pictures cannot tell it from chance.')} {value}"
+            value = f"{self._mark('These images cannot tell it from chance.')} {value}"
         return Cell(value, f"{written(figure.low)} to {written(figure.high)}")
 
     def _mark(self, note: str) -> str:
@@ -100,7 +100,7 @@ class Table:
 def tables_of(metrics: Metrics) -> Iterator[Table]:
     """One for each part that was asked for, then each part against the other model."""
     kind = "unseen classes" if metrics.zero_shot else "classes that this many-shot model TRAINED ON"
-    classes = f"{len(metrics.classes)} {'SEEN classes, held-out pictures' if metrics.held_out else kind}"
+    classes = f"{len(metrics.classes)} {'SEEN classes, held-out images' if metrics.held_out else kind}"
     for name in ("translation", "uncropped", "others", "classification"):
         title, part = _TITLES[name], getattr(metrics, name)
         match part:
@@ -137,12 +137,12 @@ def _translation(title: str, metrics: TranslationMetrics | UncroppedMetrics, cla
     if metrics.rival_classes:
         table.summary += f" They are few, so the judge may also choose {len(metrics.rival_classes)} more."
     if not isinstance(metrics.judge_accuracy, Unmeasured):
-        table.summary += f" The judge is right on {metrics.judge_accuracy.value:.1%} of real pictures."
+        table.summary += f" The judge is right on {metrics.judge_accuracy.value:.1%} of real images."
     if not isinstance(metrics.realism_ceiling, Unmeasured):
         table.summary += f" Real sources have a realism of {metrics.realism_ceiling.value:.3f}."
     table.fill({name: dict(scores) for name, scores in metrics.rows.items()}, _chances(metrics))
     table.method = (
-        f"The judge reads {metrics.judge_weights}, and knows {metrics.real_pictures:,} real pictures."
+        f"The judge reads {metrics.judge_weights}, and knows {metrics.real_pictures:,} real images."
     )
     if isinstance(metrics, UncroppedMetrics):
         table.method += (
@@ -174,10 +174,10 @@ def _descriptions(metrics: TranslationMetrics) -> Iterator[Table]:
 def _classification(title: str, metrics: ClassificationMetrics, classes: str) -> Table:
     table = Table(
         title,
-        f"{metrics.unseen_pictures:,} pictures of {classes}, and {metrics.seen_pictures:,} held out of the "
+        f"{metrics.unseen_pictures:,} images of {classes}, and {metrics.seen_pictures:,} held out of the "
         "seen ones.",
         method="Mean top-1 over classes, all on E_v's styles. ZSL chooses among the unseen classes. "
-        "U (unseen pictures) and S (seen) choose among all, and H is their harmonic mean.",
+        "U (unseen images) and S (seen) choose among all, and H is their harmonic mean.",
     )
     return table.fill({name: dict(scores) for name, scores in metrics.rows.items()}, _chances(metrics))
 

@@ -15,7 +15,7 @@ from zstgan.evaluation.parts import BY_DESCRIPTION, BY_EXAMPLE, BY_SAMPLE
 from zstgan.evaluation.redrawing import Redrawing, Row, as_judged
 from zstgan.evaluation.scorer import Scorer
 from zstgan.evaluation.variety import score_variety
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 from zstgan.reporting import Reporter
 
 _LEAST_FOR_KID = 100
@@ -88,7 +88,7 @@ def _distances(
     )
     if no_fid and no_kid:
         return no_fid, no_kid
-    real, drawn = inception(scorer.real, "real pictures"), inception(results, row)
+    real, drawn = inception(scorer.real, "real images"), inception(results, row)
     return (
         no_fid or jackknife(lambda kept: frechet_distance(drawn[kept], real), groups),
         jackknife(lambda kept: kernel_distance(drawn[kept], real), groups),

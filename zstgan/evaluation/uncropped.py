@@ -16,7 +16,7 @@ from zstgan.evaluation.metrics import UncroppedMetrics, UncroppedScores
 from zstgan.evaluation.parts import BY_EXAMPLE
 from zstgan.evaluation.redrawing import Redrawing, Row
 from zstgan.evaluation.scorer import Scorer
-from zstgan.io.pictures import Pixels, centre_square
+from zstgan.io.images import Pixels, centre_square
 from zstgan.model.style import Style
 from zstgan.reporting import Reporter
 
@@ -41,12 +41,12 @@ def score_uncropped(
     has_boxes = False
     for index, (source, target) in enumerate(pairs):
         frame = source.frame()
-        result = user.translate(source, frame.picture, target)
+        result = user.translate(source, frame.image, target)
         redrawn.append(result is not None)
         has_boxes |= frame.box is not None
         if result is not None:
             results[index] = centre_square(Frame(result, frame.box).cropped(), JUDGED_SIZE)
-            share = frame.box and changed_outside(np.asarray(frame.picture), np.asarray(result), frame.box)
+            share = frame.box and changed_outside(np.asarray(frame.image), np.asarray(result), frame.box)
             if share is not None:
                 changes[index] = share
         if index < _OUTCOMES_SHOWN:
@@ -97,7 +97,7 @@ class _User:
         return result
 
     def share_found(self) -> Figure:
-        if self._translator.finder is None:
+        if self._translator.segmenter is None:
             return Unmeasured(reason="The model looks for no subject: it redraws every frame.")
         return share_of(list(self._found.values()), list(self._found))
 
@@ -106,7 +106,7 @@ class _User:
             vector = self._redrawing.styles[self._row.way](target)
             return Style(vector, self._translator.model.manifest.style_space, target.class_name)
         try:
-            style = self._translator.style(like=target.frame().picture)
+            style = self._translator.style(like=target.frame().image)
         except NoSubject:
             style = None
         self._found[target.name] = style is not None

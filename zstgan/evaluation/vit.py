@@ -32,8 +32,8 @@ class VisionTransformer(nn.Module):
         self.blocks = nn.Sequential(*(_block(stored, f"vit.encoder.layer.{at}") for at in range(_DEPTH)))
         self.norm = _norm(stored, "vit.layernorm")
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        patches = self.embed(F.unfold(pictures, _PATCH, stride=_PATCH).mT) + self._positions
+    def forward(self, images: Tensor) -> Tensor:
+        patches = self.embed(F.unfold(images, _PATCH, stride=_PATCH).mT) + self._positions
         tokens = torch.cat([self._class_token.expand(len(patches), -1, -1), patches], dim=1)
         features: Tensor = self.norm(self.blocks(tokens)[:, 0])
         return features

@@ -1,1 +1,1 @@
-"""The one way in and out: pictures, video, tables, atomic files and the hub."""
+"""The one way in and out: images, video, tables, atomic files and the hub."""

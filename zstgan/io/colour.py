@@ -19,17 +19,17 @@ _FADE_LEVELS = 48
 _BAND_PIXELS = 1 << 20
 
 
-def to_srgb(picture: Image.Image) -> Image.Image:
-    """RGB, or RGBA if there is any transparency. The result may be `picture` itself."""
-    profile, exponent = picture.info.get("icc_profile"), _gamma_exponent(picture)
-    if picture.mode.startswith(("I", "F")):
-        picture, exponent = _shallow_grey(picture, exponent), 1
-    elif picture.has_transparency_data:
-        picture = picture.convert("LA" if picture.mode in (*_GREY_MODES, "La") else "RGBA")
-    alpha = picture.getchannel("A") if picture.mode in ("LA", "RGBA") else None
+def to_srgb(image: Image.Image) -> Image.Image:
+    """RGB, or RGBA if there is any transparency. The result may be `image` itself."""
+    profile, exponent = image.info.get("icc_profile"), _gamma_exponent(image)
+    if image.mode.startswith(("I", "F")):
+        image, exponent = _shallow_grey(image, exponent), 1
+    elif image.has_transparency_data:
+        image = image.convert("LA" if image.mode in (*_GREY_MODES, "La") else "RGBA")
+    alpha = image.getchannel("A") if image.mode in ("LA", "RGBA") else None
 
-    mode = "L" if picture.mode in _GREY_MODES else "CMYK" if picture.mode == "CMYK" else "RGB"
-    colours = _in_mode(picture, mode)
+    mode = "L" if image.mode in _GREY_MODES else "CMYK" if image.mode == "CMYK" else "RGB"
+    colours = _in_mode(image, mode)
     if exponent != 1:
         colours = colours.point([round(255 * (level / 255) ** exponent) for level in range(256)] * len(mode))
     if profile:
@@ -89,38 +89,38 @@ def _from_srgb(profile: bytes) -> ImageCms.ImageCmsTransform:
     return ImageCms.buildTransform(ImageCms.createProfile("sRGB"), target, "RGB", "RGB")
 
 
-def _gamma_exponent(picture: Image.Image) -> float:
+def _gamma_exponent(image: Image.Image) -> float:
     """What a browser raises a PNG's levels to. A profile or an sRGB mark overrules its gamma."""
-    gamma = picture.info.get("gamma")
-    if not gamma or picture.info.get("icc_profile") or "srgb" in picture.info:
+    gamma = image.info.get("gamma")
+    if not gamma or image.info.get("icc_profile") or "srgb" in image.info:
         return 1
     exponent: float = 1 / (gamma * _DISPLAY_GAMMA)
     return exponent if abs(exponent - 1) > 0.02 else 1  # Programs round 1 / 2.2 in several ways.
 
 
-def on_white(picture: Image.Image) -> Image.Image:
+def on_white(image: Image.Image) -> Image.Image:
     """For formats that have no alpha."""
-    if picture.mode != "RGBA":
-        return picture
-    return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
+    if image.mode != "RGBA":
+        return image
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
 
 
-def _in_mode(picture: Image.Image, mode: str) -> Image.Image:
-    return picture if picture.mode == mode else picture.convert(mode)
+def _in_mode(image: Image.Image, mode: str) -> Image.Image:
+    return image if image.mode == mode else image.convert(mode)
 
 
-def _shallow_grey(picture: Image.Image, exponent: float) -> Image.Image:
+def _shallow_grey(image: Image.Image, exponent: float) -> Image.Image:
     """Scales deep grey to 8 bits, where Pillow would clip it."""
-    tags = getattr(picture, "tag_v2", {})
-    values = np.asarray(picture)
-    if picture.mode == "I" and tags and tags.get(TiffImagePlugin.SAMPLEFORMAT, _UNSIGNED) == _UNSIGNED:
+    tags = getattr(image, "tag_v2", {})
+    values = np.asarray(image)
+    if image.mode == "I" and tags and tags.get(TiffImagePlugin.SAMPLEFORMAT, _UNSIGNED) == _UNSIGNED:
         values = values.view(np.uint32)
     levels = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
-    if picture.mode.startswith("I;16"):
+    if image.mode.startswith("I;16"):
         white = 2 ** tags.get(TiffImagePlugin.BITSPERSAMPLE, (16,))[0] - 1
-    elif picture.mode == "F" and levels.mean() <= 1:
+    elif image.mode == "F" and levels.mean() <= 1:
         white = 1
-    else:  # Nothing says what white is in 32 bits, and programs keep shallower pictures in them.
+    else:  # Nothing says what white is in 32 bits, and programs keep shallower images in them.
         white = next((top for top in (255, 65535, 2**31) if levels.max() <= top), 2**32)
     levels *= 255 / white
     if tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == _WHITE_IS_ZERO:
@@ -128,6 +128,6 @@ def _shallow_grey(picture: Image.Image, exponent: float) -> Image.Image:
     if exponent != 1:
         levels = 255 * (levels.clip(min=0) / 255) ** exponent
     grey = Image.fromarray(np.rint(levels.clip(0, 255)).astype(np.uint8))
-    if "transparency" in picture.info:
-        grey.putalpha(Image.fromarray(values != picture.info["transparency"]))
+    if "transparency" in image.info:
+        grey.putalpha(Image.fromarray(values != image.info["transparency"]))
     return grey

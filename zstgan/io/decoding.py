@@ -1,4 +1,4 @@
-"""Opens picture files by their content, and leaves Pillow's settings and plug-ins as the program has them."""
+"""Opens image files by their content, and leaves Pillow's settings and plug-ins as the program has them."""
 
 import io
 import os
@@ -22,7 +22,7 @@ from zstgan.io.formats import READ_KINDS, why_unread
 from zstgan.io.repair import jpeg_with_end_marker, png_without_text
 from zstgan.native import core
 
-PictureSource = str | os.PathLike[str] | Image.Image
+ImageSource = str | os.PathLike[str] | Image.Image
 Result = TypeVar("Result")
 
 MOST_FILE_BYTES = 2_000_000_000
@@ -34,35 +34,35 @@ _PLUGINS = (
 _PILLOW_LIMIT = threading.Lock()
 
 
-def with_picture(source: PictureSource, use: Callable[[Image.Image], Result]) -> Result:
-    """Calls `use` on the open picture. Whatever goes wrong is the picture's fault, and is reported so."""
+def with_image(source: ImageSource, use: Callable[[Image.Image], Result]) -> Result:
+    """Calls `use` on the open image. Whatever goes wrong is the image's fault, and is reported so."""
     try:
         return use(source) if isinstance(source, Image.Image) else _with_file(Path(source), use)
     except Exception as error:  # Damaged files make decoders raise all kinds.
         name = "in memory" if isinstance(source, Image.Image) else source
-        raise ZstganError(f"Cannot read the picture {name}: {_cause(error)}") from error
+        raise ZstganError(f"Cannot read the image {name}: {_cause(error)}") from error
 
 
-def decode(picture: Image.Image, at_least: int | None) -> None:
-    """Loads a picture that `with_picture` opened."""
+def decode(image: Image.Image, at_least: int | None) -> None:
+    """Loads an image that `with_image` opened."""
     if at_least:
-        picture.draft(None, (at_least, at_least))
-    packing = picture.tile[0].args if isinstance(picture, PngImageFile) else None
-    with _room_for(picture):
-        picture.load()
+        image.draft(None, (at_least, at_least))
+    packing = image.tile[0].args if isinstance(image, PngImageFile) else None
+    with _room_for(image):
+        image.load()
     # Pillow brings a PNG's pixels to 8 bits, but not its transparent colour.
-    match packing, picture.info.get("transparency"):
+    match packing, image.info.get("transparency"):
         case "L;2", int(grey):
-            picture.info["transparency"] = grey * 0x55
+            image.info["transparency"] = grey * 0x55
         case "L;4", int(grey):
-            picture.info["transparency"] = grey * 0x11
+            image.info["transparency"] = grey * 0x11
         case "RGB;16B", tuple(colour):
-            picture.info["transparency"] = tuple(level >> 8 for level in colour)
+            image.info["transparency"] = tuple(level >> 8 for level in colour)
 
 
 def _with_file(path: Path, use: Callable[[Image.Image], Result]) -> Result:
     if path.stat().st_size > MOST_FILE_BYTES:
-        raise ValueError(f"A picture's file may have at most {MOST_FILE_BYTES // 10**9} GB.")
+        raise ValueError(f"An image's file may have at most {MOST_FILE_BYTES // 10**9} GB.")
     if reason := why_unread(path.suffix):  # Most RAW files would pass for a TIFF of their thumbnail.
         raise ValueError(f"{reason[0].upper()}{reason[1:]}.")
     with path.open("rb") as file:
@@ -72,10 +72,10 @@ def _with_file(path: Path, use: Callable[[Image.Image], Result]) -> Result:
             # A JPEG past our limits is a ValueError, and must not be decoded to see whether it is whole.
             undecodable = isinstance(error, OSError) and not isinstance(error, UnidentifiedImageError)
             content = path.read_bytes()
-            mended = png_without_text(content) or (undecodable and jpeg_with_end_marker(content))
-            if not mended:
+            fixed = png_without_text(content) or (undecodable and jpeg_with_end_marker(content))
+            if not fixed:
                 raise
-    return use(_identify(io.BytesIO(mended)))
+    return use(_identify(io.BytesIO(fixed)))
 
 
 def _identify(file: IO[bytes]) -> Image.Image:
@@ -97,12 +97,12 @@ def _identify(file: IO[bytes]) -> Image.Image:
 
 
 @contextmanager
-def _room_for(picture: Image.Image) -> Iterator[None]:
+def _room_for(image: Image.Image) -> Iterator[None]:
     """Pillow checks its limit again when it decodes a TIFF, so it is lifted for as long as that takes."""
-    if not isinstance(picture, TiffImageFile):
+    if not isinstance(image, TiffImageFile):
         yield
         return
-    pixels = picture.width * picture.height
+    pixels = image.width * image.height
     with _PILLOW_LIMIT:
         if (limit := Image.MAX_IMAGE_PIXELS) is not None and pixels > limit:
             Image.MAX_IMAGE_PIXELS = pixels
@@ -119,7 +119,7 @@ def _cause(error: Exception) -> str:
         case UnidentifiedImageError():
             return f"It is damaged, or not a {READ_KINDS} file of a known kind."
         case Image.DecompressionBombError():
-            return f"A picture may have at most {core.MOST_PIXELS // 10**6} million pixels."
+            return f"An image may have at most {core.MOST_PIXELS // 10**6} million pixels."
         case MemoryError():
             return "There is too little memory for it."
         case OSError(strerror=str(cause)):

@@ -1,4 +1,4 @@
-"""Which files are pictures, going by their names, and what their results are saved as."""
+"""Which files are images, going by their names, and what their results are saved as."""
 
 FORMATS = {
     **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif", ".jif"), "JPEG"),
@@ -9,7 +9,7 @@ FORMATS = {
     ".tiff": "TIFF",
     ".bmp": "BMP",
 }
-"""What `write_picture` writes, by suffix."""
+"""What `write_image` writes, by suffix."""
 
 _SAVED_AS = {
     **dict.fromkeys((".heic", ".heif", ".hif", ".mpo"), ".jpg"),
@@ -46,6 +46,6 @@ def result_suffix(suffix: str) -> str:
 
 
 def why_unread(suffix: str) -> str | None:
-    """For a kind of picture that is not read, the cause and the fix. None for any other file."""
+    """For a kind of image that is not read, the cause and the fix. None for any other file."""
     kind = _UNREAD_KINDS.get(suffix.lower())
     return kind and f"it is {kind}, which zstgan does not read. Export it as JPEG or PNG"

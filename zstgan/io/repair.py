@@ -1,4 +1,4 @@
-"""Faults in picture files that viewers overlook and Pillow does not."""
+"""Faults in image files that viewers overlook and Pillow does not."""
 
 import io
 import re
@@ -31,10 +31,10 @@ def png_without_text(content: bytes) -> bytes | None:
 
 
 def jpeg_with_end_marker(content: bytes) -> bytes | None:
-    """None if it is no JPEG, or if picture data is missing too."""
+    """None if it is no JPEG, or if image data is missing too."""
     if not content.startswith(b"\xff\xd8\xff") or (end := _end_of_scans(content)) is None:
         return None
-    # A decoder makes up what is missing from whatever follows, so only whole data gives one picture twice.
+    # A decoder makes up what is missing from whatever follows, so only whole data gives one image twice.
     plain, noisy = (content[:end].rstrip(b"\xff") + filler + _END_OF_IMAGE for filler in (b"", _NOISE))
     same = JpegImageFile(io.BytesIO(plain)).tobytes() == JpegImageFile(io.BytesIO(noisy)).tobytes()
     return plain if same else None

@@ -1,4 +1,4 @@
-"""Many pictures laid out as one."""
+"""Many images laid out as one."""
 
 import unicodedata
 from bisect import bisect
@@ -23,8 +23,8 @@ Tile = Image.Image | None
 def sheet(tiles: Sequence[Tile], columns: int, labels: Sequence[str] = ()) -> Image.Image:
     """A grid, filled row by row, with each tile's label under it. `None` leaves a cell empty."""
     width = max(*(tile.width for tile in tiles if tile), _LEAST_LABEL_WIDTH if labels else 0) + _GAP
-    picture_height = max(tile.height for tile in tiles if tile) + _GAP
-    height = picture_height + (_LABEL_LINES * _LINE_HEIGHT if labels else 0)
+    image_height = max(tile.height for tile in tiles if tile) + _GAP
+    height = image_height + (_LABEL_LINES * _LINE_HEIGHT if labels else 0)
     page = Image.new("RGB", (columns * width - _GAP, -(-len(tiles) // columns) * height - _GAP), "white")
     pen = ImageDraw.Draw(page)
     for index, tile in enumerate(tiles):
@@ -32,7 +32,7 @@ def sheet(tiles: Sequence[Tile], columns: int, labels: Sequence[str] = ()) -> Im
         if tile:
             page.paste(tile, (left, top))
         if labels:
-            _write_label(pen, labels[index], left + _GAP, top + picture_height, width - 2 * _GAP)
+            _write_label(pen, labels[index], left + _GAP, top + image_height, width - 2 * _GAP)
     return page
 
 
@@ -60,5 +60,5 @@ def _font(package: str, name: str) -> ImageFont.FreeTypeFont:
 
 
 def strip(frames: Sequence[Image.Image]) -> Image.Image:
-    """Pictures of one size and mode, side by side with no gap."""
+    """Images of one size and mode, side by side with no gap."""
     return Image.fromarray(np.hstack([np.asarray(frame) for frame in frames]))

@@ -112,9 +112,9 @@ class ModelFolder:
         return dict(zip(self.manifest.classes, styles, strict=True))
 
 
-def anonymous(picture: str) -> str:
-    """What an export lists in place of a held-out picture's name. Only its owner can match the two."""
-    return picture if re.fullmatch("#[0-9a-f]+", picture) else f"#{fingerprint(picture)}"
+def anonymous(image: str) -> str:
+    """What an export lists in place of a held-out image's name. Only its owner can match the two."""
+    return image if re.fullmatch("#[0-9a-f]+", image) else f"#{fingerprint(image)}"
 
 
 def store_file(folder: Path, name: str, content: bytes) -> StoredFile:

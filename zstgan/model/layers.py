@@ -87,4 +87,4 @@ class Plan(Record):
     stride: int
     """Heights and widths must be multiples of this."""
     sketched: bool = False
-    """Whether E_i takes a subject's sketch in place of the picture, and the colours go in its coverage."""
+    """Whether E_i takes a subject's sketch in place of the image, and the colours go in its coverage."""

@@ -29,7 +29,7 @@ class Split(Record):
     seen: tuple[str, ...]
     unseen: tuple[str, ...]
     held_out: tuple[str, ...]
-    """Pictures of seen classes that training never saw."""
+    """Images of seen classes that training never saw."""
     compared: tuple[str, ...] = ()
     """With domain codes, the seen classes that a zero-shot run would have left unseen."""
 
@@ -91,7 +91,7 @@ class Manifest(Record):
     split: Split
     provenance: Provenance
     style_space: str
-    """Names the weights of E_v and the finder. A style means nothing to a model with another."""
+    """Names the weights of E_v and the segmenter. A style means nothing to a model with another."""
     files: dict[str, StoredFile] = Field(default_factory=dict)
     """By role: `weights`, `styles`, `vocabulary`, `expected`, `weightless/*`, `text/*`, `<export>/*`."""
     exports: dict[str, Export] = Field(default_factory=dict)

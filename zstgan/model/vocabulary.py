@@ -1,4 +1,4 @@
-"""What a model's training captions taught it of words. csrc/styles/reader.h reads sentences by it."""
+"""What a model's training captions taught it of words. csrc/style/reader.h reads sentences by it."""
 
 from typing import Self
 
@@ -23,9 +23,9 @@ class Vocabulary(Record):
     whole: tuple[str, ...]
     """Words whose colour is that of the whole subject: "petals"."""
     places: dict[str, tuple[float, ...]]
-    """For a word such as "wings", how much of each of the finder's parts it names."""
+    """For a word such as "wings", how much of each of the segmenter's parts it names."""
     paints: dict[str, tuple[float, float, float]]
-    """With a finder, each basic colour as a part's row of a style holds it."""
+    """With a segmenter, each basic colour as a part's row of a style holds it."""
 
     @classmethod
     def of(cls, model: ModelFolder) -> Self | None:

@@ -1,1 +1,1 @@
-"""The seven networks. Pictures are [N, 3, H, W], from -1 to 1."""
+"""The seven networks. Images are [N, 3, H, W], from -1 to 1."""

@@ -38,7 +38,7 @@ class PublishedBackbone(nn.Module):
         self.channels: list[int] = stages.channels()  # type: ignore[union-attr, operator]
         self.pretrained, self.network = model, network.eval()
 
-        # The pretrained statistics are for pictures from 0 to 1.
+        # The pretrained statistics are for images from 0 to 1.
         mean, deviation = (
             torch.tensor(config["pretrained_cfg"][key]).view(3, 1, 1) for key in ("mean", "std")
         )
@@ -48,8 +48,8 @@ class PublishedBackbone(nn.Module):
     def train(self, mode: bool = True) -> Self:
         return super().train(False)
 
-    def forward(self, picture: Tensor) -> list[Tensor]:
-        standard = ((picture - self.mean) / self.deviation).contiguous(memory_format=torch.channels_last)
+    def forward(self, image: Tensor) -> list[Tensor]:
+        standard = ((image - self.mean) / self.deviation).contiguous(memory_format=torch.channels_last)
         return list(self.network(standard))
 
 

@@ -10,7 +10,7 @@ from zstgan.ops import PiecewiseLinear
 
 
 class StyleCritic(nn.Module):
-    """D_s: high for a style that E_v would give a picture with this description."""
+    """D_s: high for a style that E_v would give an image with this description."""
 
     def __init__(self, architecture: Architecture, description_size: int) -> None:
         super().__init__()
@@ -25,7 +25,7 @@ class StyleCritic(nn.Module):
 
 
 class PatchCritic(nn.Module):
-    """The paper's D_d: a PatchGAN (Isola et al., 2017) as head g, and a picture's style as head m."""
+    """The paper's D_d: a PatchGAN (Isola et al., 2017) as head g, and an image's style as head m."""
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
@@ -38,8 +38,8 @@ class PatchCritic(nn.Module):
     def realness(self) -> PiecewiseLinear:
         return PiecewiseLinear([*self.trunk, self.realness_head])
 
-    def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.trunk(picture)
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.trunk(image)
         return self.realness_head(features), as_style(self.style_head(features).flatten(1), self.architecture)
 
 
@@ -70,7 +70,7 @@ class ProjectedHead(nn.Module):
 class ProjectedCritic(nn.Module):
     """D_d's head g on frozen feature maps, as in Projected GAN (Sauer et al., 2021). Head m is E_v itself.
 
-    The maps are E_v's, then any of the guide's.
+    The maps are E_v's, then any of the feature network's.
     """
 
     def __init__(self, architecture: Architecture, channels: list[int]) -> None:

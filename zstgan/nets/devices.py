@@ -26,10 +26,10 @@ def upload(tensor: Tensor, device: torch.device) -> Tensor:
 
 
 def signal_of(pixels: Tensor) -> Tensor:
-    """`pictures.to_signal` on the device, so that only a byte of each level has to travel."""
+    """`images.to_signal` on the device, so that only a byte of each level has to travel."""
     return pixels.float().permute(0, 3, 1, 2) / 127.5 - 1  # TensorRT can only cast bytes, not move them.
 
 
 def pixels_of(signal: Tensor) -> Tensor:
-    """`pictures.to_pixels` on the device."""
+    """`images.to_pixels` on the device."""
     return ((signal.permute(0, 2, 3, 1) + 1) * 127.5).round().clamp(0, 255).byte()

@@ -14,7 +14,7 @@ def redraw_example(model: ModelFolder, count: int, height: int, width: int, rng:
     """For the model's redrawer."""
     architecture = model.manifest.architecture
     styles = torch.stack([torch.tensor(style) for style in model.class_styles.values()])
-    inputs = finder_example(count, height, width, rng)
+    inputs = segmenter_example(count, height, width, rng)
     inputs["style"] = styles[torch.randint(len(styles), (count,), generator=rng)]
     if not architecture.finds_subjects:
         return inputs
@@ -25,11 +25,11 @@ def redraw_example(model: ModelFolder, count: int, height: int, width: int, rng:
     }
 
 
-def finder_example(count: int, height: int, width: int, rng: torch.Generator) -> Inputs:
+def segmenter_example(count: int, height: int, width: int, rng: torch.Generator) -> Inputs:
     return {"pixels": pixels_of(_blotches(count, 3, height, width, rng)).contiguous()}
 
 
 def _blotches(count: int, channels: int, height: int, width: int, rng: torch.Generator) -> Tensor:
-    """Pictures with both broad shapes and fine grain."""
+    """Images with both broad shapes and fine grain."""
     broad = F.interpolate(torch.randn(count, channels, 5, 5, generator=rng), (height, width), mode="bicubic")
     return torch.tanh(broad + 0.1 * torch.randn(broad.shape, generator=rng))

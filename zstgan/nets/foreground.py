@@ -1,4 +1,4 @@
-"""The foreground mask inside a whole-frame model's E_v. The subject family has `finder` in its place."""
+"""The foreground mask inside a whole-frame model's E_v. The subject family has the segmenter in its place."""
 
 import torch.nn.functional as F
 from torch import Tensor, nn

@@ -1,4 +1,4 @@
-"""The two networks that run once for each picture."""
+"""The two networks that run once for each image."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -24,8 +24,9 @@ class _ContentLayers(nn.Module):
         return content
 
 
+# The parameters of `forward` name the inputs of exported graphs, here and in E_v.
 class ContentEncoder(_ContentLayers):
-    """E_i: what a picture keeps when its class changes."""
+    """E_i: what an image keeps when its class changes."""
 
     def forward(self, picture: Tensor) -> Tensor:
         return self.encode(picture)
@@ -39,7 +40,7 @@ class SubjectContentEncoder(_ContentLayers):
 
 
 class Painting(NamedTuple):
-    picture: Tensor
+    image: Tensor
     raw_colours: Tensor
     """Before tanh."""
     mask_logits: Tensor | None
@@ -69,7 +70,7 @@ class _GeneratorLayers(nn.Module):
 
 
 class Generator(_GeneratorLayers):
-    """G: content and a style to a picture. A masked plan paints the subject over the source."""
+    """G: content and a style to an image. A masked plan paints the subject over the source."""
 
     def paint(self, content: Tensor, style: Tensor, source: Tensor, margin: Tensor | None = None) -> Painting:
         """Outside `margin` only its own loss shapes the mask: the others would settle for a tint."""
@@ -86,7 +87,7 @@ class Generator(_GeneratorLayers):
         return Painting(source + mask * (torch.tanh(colours) - source), colours, mask_logits)
 
     def forward(self, content: Tensor, style: Tensor, source: Tensor) -> Tensor:
-        return self.paint(content, style, source).picture
+        return self.paint(content, style, source).image
 
 
 class SubjectGenerator(_GeneratorLayers):
@@ -110,7 +111,7 @@ class SubjectGenerator(_GeneratorLayers):
         self, content: Tensor, style: Tensor, source: Tensor, mask: Tensor, parts: Tensor, keep: Tensor
     ) -> Tensor:
         cover = coverage(mask)
-        return self.paint(content, style, source, cover, parts, sketch_of(source, cover, keep)).picture
+        return self.paint(content, style, source, cover, parts, sketch_of(source, cover, keep)).image
 
 
 def build_content_encoder(plan: Plan) -> ContentEncoder | SubjectContentEncoder:

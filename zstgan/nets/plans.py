@@ -1,6 +1,6 @@
 """The one definition of E_i's and G's layers."""
 
-from zstgan.config import Architecture
+from zstgan.config import Architecture, GeneratorFamily
 from zstgan.model.layers import AddParts, AddSketch, AddStyle, Conv, Layer, Plan, Residual, Upsample
 from zstgan.nets.sketch import SKETCH_CHANNELS
 
@@ -8,7 +8,11 @@ _MAPPING = (256, 256)
 
 
 def make_plan(architecture: Architecture) -> Plan:
-    plans = {"subject": _subject_plan, "edge": _edge_plan, "paper": _paper_plan}
+    plans = {
+        GeneratorFamily.PER_SUBJECT: _subject_plan,
+        GeneratorFamily.WHOLE_FRAME: _whole_frame_plan,
+        GeneratorFamily.PAPER: _paper_plan,
+    }
     return plans[architecture.family](architecture)
 
 
@@ -20,7 +24,7 @@ def _styled_blocks(architecture: Architecture, slope: float) -> list[Layer]:
 
 
 def _subject_plan(architecture: Architecture) -> Plan:
-    """No norm follows the residual blocks, so that the parts' colours reach the picture as they are."""
+    """No norm follows the residual blocks, so that the parts' colours reach the image as they are."""
     width, slope = architecture.width, 0.2
     parts = AddParts(channels=4 * width, parts=architecture.parts, part_size=architecture.part_size)
 
@@ -56,8 +60,8 @@ def _subject_plan(architecture: Architecture) -> Plan:
     )
 
 
-def _edge_plan(architecture: Architecture) -> Plan:
-    """Nearly all the work is done at an eighth of the picture's side, and none at full size."""
+def _whole_frame_plan(architecture: Architecture) -> Plan:
+    """Nearly all the work is done at an eighth of the image's side, and none at full size."""
     width, slope = architecture.width, 0.2
     return Plan(
         content_encoder=(

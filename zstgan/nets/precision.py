@@ -1,4 +1,4 @@
-"""fp16 for convolutions. Inputs, outputs, statistics, the sketch and the finder's edges stay in fp32.
+"""fp16 for convolutions. Inputs, outputs, statistics, the sketch and the segmenter's edges stay in fp32.
 
 The instance norm widens by itself. Everything else that needs fp32 lies outside the parts that are converted.
 """
@@ -8,9 +8,9 @@ from typing import Any
 from torch import Tensor, nn
 
 from zstgan.nets.attribute import AttributeEncoder
-from zstgan.nets.finder import Finder
 from zstgan.nets.generator import SubjectContentEncoder, SubjectGenerator
-from zstgan.nets.redrawing import FrameRedrawer, PixelFinder, SubjectRedrawer
+from zstgan.nets.redrawing import FrameRedrawer, PixelSegmenter, SubjectRedrawer
+from zstgan.nets.segmenter import Segmenter
 from zstgan.nets.visual import ConvolutionalEncoder, StatisticsEncoder
 
 
@@ -26,9 +26,9 @@ def in_half(network: nn.Module) -> nn.Module:
 def _runs(network: nn.Module) -> list[list[nn.Module]]:
     """The parts to convert. Those of one run follow one another, with no fp32 between them."""
     match network:
-        case FrameRedrawer() | SubjectRedrawer() | PixelFinder():
+        case FrameRedrawer() | SubjectRedrawer() | PixelSegmenter():
             return [run for part in network.children() for run in _runs(part)]
-        case Finder():
+        case Segmenter():
             own = [layer for name, layer in network.named_modules() if not name.startswith("backbone")]
             convolutions: list[nn.Module] = [layer for layer in own if isinstance(layer, nn.Conv2d)]
             return [[part] for part in (network.backbone.network, *convolutions)]

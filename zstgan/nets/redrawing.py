@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from zstgan.model.folder import ModelFolder
 from zstgan.nets import weights
 from zstgan.nets.devices import pixels_of, signal_of
-from zstgan.nets.finder import Finder
 from zstgan.nets.generator import ContentEncoder, Generator, SubjectContentEncoder, SubjectGenerator
+from zstgan.nets.segmenter import Segmenter
 from zstgan.nets.sketch import coverage, sketch_of
 
 
@@ -33,16 +33,16 @@ class SubjectRedrawer(nn.Module):
         source, cover = signal_of(pixels), coverage(mask)
         sketch = sketch_of(source, cover, keep)
         content = self.content_encoder.encode(sketch)
-        return pixels_of(self.generator.paint(content, style, source, cover, parts, sketch).picture)
+        return pixels_of(self.generator.paint(content, style, source, cover, parts, sketch).image)
 
 
-class PixelFinder(nn.Module):
-    def __init__(self, finder: Finder) -> None:
+class PixelSegmenter(nn.Module):
+    def __init__(self, segmenter: Segmenter) -> None:
         super().__init__()
-        self.finder = finder
+        self.segmenter = segmenter
 
     def forward(self, pixels: Tensor) -> Tensor:
-        packed: Tensor = self.finder(signal_of(pixels))
+        packed: Tensor = self.segmenter(signal_of(pixels))
         return packed
 
 
@@ -51,5 +51,5 @@ def load_redrawer(model: ModelFolder) -> nn.Module:
     return redrawer(weights.load_content_encoder(model), weights.load_generator(model)).eval()  # type: ignore[arg-type]
 
 
-def load_pixel_finder(model: ModelFolder) -> nn.Module:
-    return PixelFinder(weights.load_finder(model)).eval()
+def load_pixel_segmenter(model: ModelFolder) -> nn.Module:
+    return PixelSegmenter(weights.load_segmenter(model)).eval()

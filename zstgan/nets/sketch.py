@@ -17,9 +17,9 @@ def coverage(mask: Tensor) -> Tensor:
     return _box(F.max_pool2d(((mask - 0.25) / 0.4).clamp(0, 1), 3, 1, 1))
 
 
-def relief_of(picture: Tensor, cover: Tensor) -> tuple[Tensor, Tensor]:
+def shading_of(image: Tensor, cover: Tensor) -> tuple[Tensor, Tensor]:
     """Two bands of the subject's log brightness, fine and broad, each scaled to its local strength."""
-    tone, bands = (picture.mean(dim=1, keepdim=True) * 0.5 + 0.62).log(), []
+    tone, bands = (image.mean(dim=1, keepdim=True) * 0.5 + 0.62).log(), []
     nearby = _blur(cover, 16) + 1e-3
     for factor in (2, 8):
         smooth = _blur(tone * cover, factor) / (_blur(cover, factor) + 1e-3)
@@ -28,14 +28,14 @@ def relief_of(picture: Tensor, cover: Tensor) -> tuple[Tensor, Tensor]:
     return bands[0], bands[1]
 
 
-def sketch_of(picture: Tensor, cover: Tensor, keep: Tensor) -> Tensor:
-    """The subject's relief, the background and the coverage.
+def sketch_of(image: Tensor, cover: Tensor, keep: Tensor) -> Tensor:
+    """The subject's shading, the background and the coverage.
 
-    `keep` is [N, 1]: how much of the relief stays. At 0 only deep narrow marks do, such as an eye.
+    `keep` is [N, 1]: how much of the shading stays. At 0 only deep narrow marks do, such as an eye.
     """
-    (fine, broad), keep = relief_of(picture, cover), keep[:, :, None, None]
+    (fine, broad), keep = shading_of(image, cover), keep[:, :, None, None]
     fine = keep * fine + (1 - keep) * (fine + _DEEP_MARK).clamp(max=0)
-    sketch = torch.cat([fine, keep * keep * broad, picture * (1 - cover), cover * 2 - 1], dim=1)
+    sketch = torch.cat([fine, keep * keep * broad, image * (1 - cover), cover * 2 - 1], dim=1)
     return sketch.contiguous(memory_format=torch.channels_last)
 
 

@@ -18,7 +18,7 @@ FreeAxes = Mapping[str, Mapping[int, str]]
 PLANE_AXES = {2: "height", 3: "width"}
 PIXEL_AXES = {1: "height", 2: "width"}
 COARSE_AXES = {2: "rows", 3: "columns"}
-FINDER_AXES = {"picture": PLANE_AXES, "output": COARSE_AXES}
+SEGMENTER_AXES = {"picture": PLANE_AXES, "output": COARSE_AXES}
 
 
 @contextmanager

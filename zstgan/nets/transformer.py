@@ -36,7 +36,7 @@ def _without_weights(model: Pretrained) -> tuple[Any, dict[str, Any]]:
 
 
 class Transformer(nn.Module):
-    """Pictures of any size, from -1 to 1, to maps of patch features."""
+    """Images of any size, from -1 to 1, to maps of patch features."""
 
     mean: Tensor
     deviation: Tensor
@@ -59,11 +59,11 @@ class Transformer(nn.Module):
         self.register_buffer("mean", 2 * mean - 1)
         self.register_buffer("deviation", 2 * deviation)
 
-    def forward(self, pictures: Tensor) -> list[Tensor]:
-        if pictures.shape[2] != self.side:
-            pictures = F.interpolate(pictures, self.side, mode="bilinear", antialias=True)
-        standard = (pictures - self.mean) / self.deviation
-        device, norm = pictures.device.type, self.network.norm
+    def forward(self, images: Tensor) -> list[Tensor]:
+        if images.shape[2] != self.side:
+            images = F.interpolate(images, self.side, mode="bilinear", antialias=True)
+        standard = (images - self.mean) / self.deviation
+        device, norm = images.device.type, self.network.norm
         rounds = self.mean.dtype == torch.bfloat16 or torch.is_autocast_enabled(device)
         with torch.autocast(device, torch.bfloat16, rounds):
             streams = self.network.forward_intermediates(

@@ -1,4 +1,4 @@
-"""E_v, the visual encoder: a picture to the style that it shows."""
+"""E_v, the visual encoder: an image to the style that it shows."""
 
 import torch
 import torch.nn.functional as F
@@ -22,7 +22,7 @@ def as_style(outputs: Tensor, architecture: Architecture) -> Tensor:
 
 
 class StatisticsEncoder(nn.Module):
-    """A linear head on the statistics of frozen features, gathered over the picture's subject."""
+    """A linear head on the statistics of frozen features, gathered over the image's subject."""
 
     def __init__(self, architecture: Architecture, backbone: Pretrained) -> None:
         super().__init__()
@@ -40,15 +40,15 @@ class StatisticsEncoder(nn.Module):
         """What stage 1 trains."""
         return self.head
 
-    def raw_maps(self, picture: Tensor) -> list[Tensor]:
+    def raw_maps(self, image: Tensor) -> list[Tensor]:
         """The colours at stride 4, then the backbone's features."""
-        return [F.avg_pool2d(picture, 4), *self.backbone(picture)]
+        return [F.avg_pool2d(image, 4), *self.backbone(image)]
 
     def standardised(self, raw_maps: list[Tensor]) -> list[Tensor]:
         return [standardise(x) for standardise, x in zip(self.standardise_maps, raw_maps, strict=True)]
 
-    def maps(self, picture: Tensor) -> list[Tensor]:
-        return self.standardised(self.raw_maps(picture))
+    def maps(self, image: Tensor) -> list[Tensor]:
+        return self.standardised(self.raw_maps(image))
 
     def statistics(self, maps: list[Tensor], subject: Tensor) -> Tensor:
         """Each map's mean and deviation over a subject at stride 4. The coarsest gives only its mean."""
@@ -86,7 +86,7 @@ class BackboneEncoder(StatisticsEncoder):
 
 
 class PartsEncoder(StatisticsEncoder):
-    """Takes the finder's mask and parts. Its style ends in a table of each part's colour and texture."""
+    """Takes the segmenter's mask and parts. Its style ends in a table of each part's colour and texture."""
 
     part_axes: Tensor
 
@@ -140,15 +140,15 @@ class ConvolutionalEncoder(nn.Module):
             nn.Flatten(),
         )
         for layer in self.layers:
-            if isinstance(layer, nn.Conv2d):  # With no normalisation, torch's default lets the picture fade.
+            if isinstance(layer, nn.Conv2d):  # With no normalisation, torch's default lets the image fade.
                 nn.init.kaiming_normal_(layer.weight)
 
     @property
     def trainable(self) -> nn.Module:
         return self.layers
 
-    def style_of(self, picture: Tensor) -> Tensor:
-        return as_style(self.layers(picture), self.architecture)
+    def style_of(self, image: Tensor) -> Tensor:
+        return as_style(self.layers(image), self.architecture)
 
     def forward(self, picture: Tensor) -> Tensor:
         return self.style_of(picture)

@@ -1,4 +1,4 @@
-"""ONNX graphs that hold no weights, by which a plain model folder runs its finder and E_v without torch.
+"""ONNX graphs that hold no weights, by which a plain model folder runs its segmenter and E_v without torch.
 
 Each weight is an external initialiser. Its location is `backbone/<key>` for a tensor of the backbone's
 safetensors on the hub, or `weights/<key>` for one of the folder's. The runtime supplies them.
@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from zstgan.config import Architecture, Pretrained
 from zstgan.nets.backbone import Backbone, PublishedBackbone
-from zstgan.nets.tracing import FINDER_AXES, trace_to_onnx
+from zstgan.nets.tracing import SEGMENTER_AXES, trace_to_onnx
 
 _traced: dict[tuple[str, Architecture], bytes] = {}
 
@@ -33,7 +33,7 @@ def weightless_graphs(networks: Mapping[str, nn.Module]) -> dict[str, bytes]:
 def _trace(name: str, network: nn.Module, architecture: Architecture) -> bytes:
     backbones = {path: part for path, part in network.named_modules() if isinstance(part, Backbone)}
     stand_ins: dict[int, Any] = {id(part): _published(part.pretrained) for part in backbones.values()}
-    inputs, free_axes = _example(name, architecture), FINDER_AXES if name == "finder" else {}
+    inputs, free_axes = _example(name, architecture), SEGMENTER_AXES if name == "finder" else {}
     plain = copy.deepcopy(network, stand_ins).cpu().eval()
     model = onnx.load_from_string(trace_to_onnx(plain, inputs, free_axes))
 

@@ -9,7 +9,6 @@ from torch import nn
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.nets.attribute import AttributeEncoder
-from zstgan.nets.finder import Finder
 from zstgan.nets.generator import (
     ContentEncoder,
     Generator,
@@ -18,6 +17,7 @@ from zstgan.nets.generator import (
     build_content_encoder,
     build_generator,
 )
+from zstgan.nets.segmenter import Segmenter
 from zstgan.nets.visual import VisualEncoder, build_visual_encoder
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -40,8 +40,8 @@ def load_generator(model: ModelFolder) -> Generator | SubjectGenerator:
     return generator
 
 
-def load_finder(model: ModelFolder) -> Finder:
-    return _for_inference(Finder(model.manifest.architecture), model, "finder")
+def load_segmenter(model: ModelFolder) -> Segmenter:
+    return _for_inference(Segmenter(model.manifest.architecture), model, "finder")
 
 
 def load_visual_encoder(model: ModelFolder) -> VisualEncoder:

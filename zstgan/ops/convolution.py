@@ -65,9 +65,9 @@ def is_tall(matrix: Tensor, batch: Tensor) -> bool:
 
 def tall_product(tall: Tensor, small: Tensor) -> Tensor:
     """`tall @ small.T`, as a 1x1 convolution over the rows of `tall`: BLAS would repack them all first."""
-    picture = tall.contiguous()[None, None].permute(0, 3, 1, 2)
+    image = tall.contiguous()[None, None].permute(0, 3, 1, 2)
     # Dilating a 1x1 kernel only keeps torch from handing it back to BLAS.
-    return functional.conv2d(picture, small[:, :, None, None], dilation=2)[0, :, 0].T
+    return functional.conv2d(image, small[:, :, None, None], dilation=2)[0, :, 0].T
 
 
 def _output_size(x: Tensor, weight: Tensor, stride: int, padding: int) -> list[int]:

@@ -37,7 +37,7 @@ def instance_norm_reference(
 ) -> Tensor:
     """`instance_norm` in standard operators."""
     wide = torch.promote_types(x.dtype, torch.float32)
-    # functional.instance_norm refuses a 1x1 picture, and its size check makes tracing warn.
+    # functional.instance_norm refuses a 1x1 image, and its size check makes tracing warn.
     y = torch.instance_norm(x.to(wide), None, None, None, None, True, 0.0, EPSILON, True)
     if y.requires_grad and (y.is_cpu or len(y) == 1):
         y.register_hook(_channels_first_gradient)

@@ -1,4 +1,4 @@
-"""Pictures seen through affine maps."""
+"""Images seen through affine maps."""
 
 from typing import Any
 
@@ -11,21 +11,21 @@ from zstgan.ops import dispatch
 from zstgan.ops.dispatch import channels_last_capsule
 
 
-def warp(pictures: Tensor, maps: Tensor) -> Tensor:
+def warp(images: Tensor, maps: Tensor) -> Tensor:
     """[N, C, H, W] through the [N, 2, 3] maps of `affine_grid`, bilinear and with the border repeated.
 
     Three channels and constant maps are native on a CPU, in every derivative. That result is channels-last.
     """
-    if maps.requires_grad or pictures.shape[1] != 3 or not dispatch.runs_in_fp32_on_cpu(pictures):
-        return warp_reference(pictures, maps)
-    warped: Tensor = _warp(pictures.float(), maps, False)
+    if maps.requires_grad or images.shape[1] != 3 or not dispatch.runs_in_fp32_on_cpu(images):
+        return warp_reference(images, maps)
+    warped: Tensor = _warp(images.float(), maps, False)
     return warped
 
 
-def warp_reference(pictures: Tensor, maps: Tensor) -> Tensor:
+def warp_reference(images: Tensor, maps: Tensor) -> Tensor:
     """`warp` in standard operators."""
-    grid = functional.affine_grid(maps, list(pictures.shape), align_corners=False)
-    return functional.grid_sample(pictures, grid, padding_mode="border", align_corners=False)
+    grid = functional.affine_grid(maps, list(images.shape), align_corners=False)
+    return functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
 
 
 def _output(x: Tensor, *_: object) -> Tensor:

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from zstgan.io.pictures import Original, PictureSource, Pixels
+from zstgan.io.images import ImageSource, Original, Pixels
 from zstgan.native import core, usable_cores
 from zstgan.runtime.backends.protocols import Backend, Floats
 from zstgan.runtime.settings import Box, Settings
 
 MOST_BATCH_PIXELS = 2048 * 2048
 
-_NATIVE_PICTURES_PER_CORE = 4
+_NATIVE_IMAGES_PER_CORE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Photo:
     original: Original
 
     @classmethod
-    def read(cls, source: PictureSource) -> Self:
+    def read(cls, source: ImageSource) -> Self:
         return cls(name_of(source), Original.read(source))
 
     @property
@@ -39,7 +39,7 @@ class Photo:
     def size(self) -> tuple[int, int]:
         return self.pixels.shape[1], self.pixels.shape[0]
 
-    def picture(self, pixels: Pixels, longest_side: int | None, threads: int) -> Image.Image:
+    def image(self, pixels: Pixels, longest_side: int | None, threads: int) -> Image.Image:
         """`pixels` as the photo's result. With a longest side they are a plain sRGB tile or frame."""
         if longest_side is None:
             return self.original.result(pixels)
@@ -54,8 +54,8 @@ def within(pixels: Pixels, longest_side: int | None, threads: int) -> Pixels:
     return core.resize(pixels, (max(1, round(width * scale)), max(1, round(height * scale))), threads=threads)
 
 
-def name_of(source: PictureSource) -> str:
-    return "a picture" if isinstance(source, Image.Image) else str(source)
+def name_of(source: ImageSource) -> str:
+    return "an image" if isinstance(source, Image.Image) else str(source)
 
 
 class Framed(Protocol):
@@ -75,12 +75,12 @@ class Framed(Protocol):
         """White where the photo is redrawn."""
 
 
-class Followed(NamedTuple):
+class Tracked(NamedTuple):
     box: Box
     confidence: float
 
 
-RedrawNext = Callable[[Photo, Floats, int], tuple[Pixels, list[Followed]]]
+RedrawNext = Callable[[Photo, Floats, int], tuple[Pixels, list[Tracked]]]
 """From a stream's next frame, a style and a count of threads, to the result and the subjects in it."""
 
 
@@ -104,10 +104,10 @@ class Framing(Protocol):
         """The settings that shape a result, beside the mask, with their defaults filled in."""
 
 
-def batch_size_for(backend: Backend, settings: Settings, picture_pixels: int) -> int:
+def batch_size_for(backend: Backend, settings: Settings, image_pixels: int) -> int:
     count = settings.batch_size
     if backend.device == "cpu":
-        # The engine gives each thread whole pictures. The others gain little from a batch on a CPU, and
-        # would round a picture differently in other company.
-        count = _NATIVE_PICTURES_PER_CORE * usable_cores() if backend.name == "native" else 1
-    return max(1, min(count, MOST_BATCH_PIXELS // picture_pixels))
+        # The engine gives each thread whole images. The others gain little from a batch on a CPU, and
+        # would round an image differently in other company.
+        count = _NATIVE_IMAGES_PER_CORE * usable_cores() if backend.name == "native" else 1
+    return max(1, min(count, MOST_BATCH_PIXELS // image_pixels))

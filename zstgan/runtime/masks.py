@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from zstgan.errors import ZstganError
-from zstgan.io.pictures import SUFFIXES, PictureSource, read_header, read_picture
+from zstgan.io.images import SUFFIXES, ImageSource, read_header, read_image
 from zstgan.io.video import is_clip
 
-MaskSource = PictureSource | NDArray[Any]
-"""A picture, or [H, W] values: bytes, truth values, or shares from 0 to 1."""
+MaskSource = ImageSource | NDArray[Any]
+"""An image, or [H, W] values: bytes, truth values, or shares from 0 to 1."""
 
 _SAVED_ENDING = ".mask.png"
 
@@ -32,8 +32,8 @@ def read_mask(source: MaskSource) -> NDArray[np.uint8]:
             else source
         )
         return np.ascontiguousarray(np.clip(levels, 0, 255).round(), np.uint8)
-    picture = read_picture(source, alpha=True).convert("RGBA")
-    return np.asarray(Image.alpha_composite(Image.new("RGBA", picture.size, "black"), picture).convert("L"))
+    image = read_image(source, alpha=True).convert("RGBA")
+    return np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "black"), image).convert("L"))
 
 
 def is_saved_mask(path: Path) -> bool:
@@ -52,7 +52,7 @@ def saved_mask_names(places: Sequence[Path]) -> list[Path]:
 
 
 def mask_in_folder(folder: Path, place: Path, photo: Path) -> Path | None:
-    """The mask of the photo at `place`: a saved one, or else a picture of its name that is no result."""
+    """The mask of the photo at `place`: a saved one, or else an image of its name that is no result."""
     stem = place.with_suffix("")
     for name in (place, stem):
         if (saved := folder / f"{name}{_SAVED_ENDING}").is_file():

@@ -1,4 +1,4 @@
-"""Reads a typed sentence for a model, by csrc/styles/reader.h and edit.h."""
+"""Reads a typed sentence for a model, by csrc/style/reader.h and edit.h."""
 
 from collections.abc import Callable
 from contextlib import suppress

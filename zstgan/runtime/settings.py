@@ -9,7 +9,7 @@ from zstgan.errors import ZstganError
 from zstgan.runtime.masks import MaskSource
 
 BATCH_SIZE = 32
-FINDER_BATCH_SIZE = 8
+SEGMENTER_BATCH_SIZE = 8
 """Smaller, since an engine sets memory aside for as many of the longest scans."""
 
 Box = tuple[int, int, int, int]
@@ -23,19 +23,19 @@ _FURTHEST = 10**9
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     size: int | None = None
-    """The short side at which a model with no finder runs. By default, the one it was trained for."""
+    """The short side at which a model with no segmenter runs. By default, the one it was trained for."""
     strength: float = 1.0
     """From 0, the photo's own style, to 1, the target."""
     batch_size: int = BATCH_SIZE
-    """Pictures, or subjects, that a GPU takes at once."""
+    """Images, or subjects, that a GPU takes at once."""
     boxes: tuple[Box, ...] = ()
     """Where to look. What lies there is redrawn, whatever its kind."""
     mask: MaskSource | None = None
     """White where to redraw."""
     whole: bool = False
-    """Run the networks on the whole frame, whatever it shows, as a model with no finder always does."""
+    """Run the networks on the whole frame, whatever it shows, as a model with no segmenter always does."""
     keep: float | None = None
-    """From 0 to 1: how much of a subject's own markings and relief stays. By default, the model's choice."""
+    """From 0 to 1: how much of a subject's own markings and shading stays. By default, the model's choice."""
 
     def __post_init__(self) -> None:
         for name, share in {"The strength": self.strength, "Keep": self.keep}.items():

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from zstgan.errors import ZstganError
 from zstgan.extras import missing_extra
-from zstgan.io import pictures as picture_files
+from zstgan.io import images as image_files
 from zstgan.io.formats import READ_KINDS
-from zstgan.io.pictures import files_below, is_picture, unread_pictures_note
+from zstgan.io.images import files_below, is_image, unread_images_note
 from zstgan.io.video import is_clip
 from zstgan.names import some_of
 from zstgan.reporting import SILENT, Reporter
@@ -20,9 +20,9 @@ Sources = dict[Path, Path]
 
 
 def read_stamp(path: Path) -> str | None:
-    """Of a picture or a clip. None if it is no result."""
+    """Of an image or a clip. None if it is no result."""
     if not is_clip(path):
-        return picture_files.read_stamp(path)
+        return image_files.read_stamp(path)
     from zstgan.io.video import reading
 
     return reading.read_stamp(path)
@@ -31,24 +31,24 @@ def read_stamp(path: Path) -> str | None:
 def find_photos(
     folder: Path, out: Path | None = None, reporter: Reporter = SILENT, *, clips: bool = False
 ) -> list[Path]:
-    """The pictures in `folder` and below. Earlier results are passed over, unless it holds nothing else.
+    """The images in `folder` and below. Earlier results are passed over, unless it holds nothing else.
 
     Saved masks are always passed over. With `clips`, those are listed too.
     """
     if not folder.is_dir():
         raise ZstganError(f"There is no folder {folder}.")
     files = list(files_below(folder))
-    if note := unread_pictures_note(folder, files):
+    if note := unread_images_note(folder, files):
         reporter.say(note)
-    pictures = [path for path in files if is_picture(path) and not is_saved_mask(path)]
-    pictures += _clips_among(files, folder, reporter) if clips else []
-    photos = [path for path in pictures if not read_stamp(path)]
+    images = [path for path in files if is_image(path) and not is_saved_mask(path)]
+    images += _clips_among(files, folder, reporter) if clips else []
+    photos = [path for path in images if not read_stamp(path)]
     if not photos and out is not None:
         real_out = out.resolve()
-        pictures = [path for path in pictures if not path.resolve().is_relative_to(real_out)]
-    if not (found := photos or pictures):
+        images = [path for path in images if not path.resolve().is_relative_to(real_out)]
+    if not (found := photos or images):
         raise ZstganError(f"There are no photos in {folder}. A photo is {READ_KINDS}.")
-    if passed_over := len(pictures) - len(found):
+    if passed_over := len(images) - len(found):
         reporter.say(f"Earlier results in {folder}, which are passed over: {passed_over:,}")
     return found
 
@@ -66,7 +66,7 @@ def _clips_among(files: list[Path], folder: Path, reporter: Reporter) -> list[Pa
 def folder_sources(
     folder: Path, out: Path, reporter: Reporter = SILENT, *, masks: Path | None = None, clips: bool = False
 ) -> Sources:
-    """`masks` is a file or a folder whose pictures are no photos, even if it lies in `folder`."""
+    """`masks` is a file or a folder whose images are no photos, even if it lies in `folder`."""
     photos = find_photos(folder, out, reporter, clips=clips)
     if masks is not None and not folder.resolve().is_relative_to(real_masks := masks.resolve()):
         photos = [path for path in photos if not path.resolve().is_relative_to(real_masks)]
@@ -74,12 +74,12 @@ def folder_sources(
     return {path: Path(*path.parts[depth:]) for path in photos}
 
 
-def listed_sources(pictures: Sequence[Path]) -> Sources:
+def listed_sources(images: Sequence[Path]) -> Sources:
     """Photos of one name keep the folders that tell them apart."""
-    for path in pictures:
+    for path in images:
         if path.is_dir():
             raise ZstganError(f"{path} is a folder. Give it with `folder_sources`.")
-    typed = {path.parent.resolve() / path.name: path for path in pictures}
+    typed = {path.parent.resolve() / path.name: path for path in images}
     uses = Counter(path.name for path in typed)
     namesakes = [path for path in typed if uses[path.name] > 1]
     shared = os.path.commonpath(namesakes) if namesakes else ""

@@ -3,10 +3,10 @@
 import numpy as np
 
 from zstgan.errors import ZstganError
-from zstgan.io.pictures import Original, Pixels
+from zstgan.io.images import Original, Pixels
 from zstgan.model.style import Style
 from zstgan.native import core, usable_cores
-from zstgan.runtime.framing import Followed, Framing, Photo
+from zstgan.runtime.framing import Framing, Photo, Tracked
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.styles import StyleMaker
 
@@ -21,8 +21,8 @@ class Stream:
         self._redraw_next, self._styles, self._name = framing.stream(settings), styles, name
         self.style = styles.checked(style)
         """It may be changed between any two frames."""
-        self.subjects: list[Followed] = []
-        """Those of the last frame, largest first. A model with no finder lists none."""
+        self.subjects: list[Tracked] = []
+        """Those of the last frame, largest first. A model with no segmenter lists none."""
 
     def translate(self, frame: Pixels) -> Pixels:
         """RGB bytes of shape [height, width, 3], in a new array. A frame with no subject is copied."""
@@ -31,7 +31,7 @@ class Stream:
             raise ZstganError(f"A frame is [height, width, 3] bytes of RGB, not {frame.shape} {frame.dtype}.")
         photo, target = Photo(self._name, Original(frame)), self._styles.checked(self.style).vector
         try:
-            core.check_picture_size(photo.size)
+            core.check_image_size(photo.size)
             result, self.subjects = self._redraw_next(photo, target, usable_cores())
         except ValueError as error:
             raise ZstganError(f"Cannot use {self._name}: {error}") from error

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError, ZstganWarning
-from zstgan.io.pictures import PictureSource, Pixels, read_picture, unread_pictures_note
+from zstgan.io.images import ImageSource, Pixels, read_image, unread_images_note
 from zstgan.io.tables import attribute_order, read_attribute_table
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import builtin_with
@@ -22,9 +22,9 @@ from zstgan.native import core, usable_cores
 from zstgan.runtime.backends.choice import open_style_encoders
 from zstgan.runtime.backends.forking import never_freed_in_children
 from zstgan.runtime.backends.protocols import Floats, Squares, StyleEncoders
-from zstgan.runtime.finder import Finder, squares_of
 from zstgan.runtime.framing import name_of
 from zstgan.runtime.reading import Reader
+from zstgan.runtime.segmenter import Segmenter, squares_of
 from zstgan.runtime.sources import find_photos
 
 if TYPE_CHECKING:
@@ -37,53 +37,51 @@ _VARIATION = 0.4
 
 
 class StyleMaker:
-    def __init__(self, model: ModelFolder, finder: Finder | None = None) -> None:
-        self._model, self._architecture, self._finder = model, model.manifest.architecture, finder
+    def __init__(self, model: ModelFolder, segmenter: Segmenter | None = None) -> None:
+        self._model, self._architecture, self._segmenter = model, model.manifest.architecture, segmenter
 
-    def like(
-        self, examples: Sequence[PictureSource], *, whole: bool = False, as_folder: bool = False
-    ) -> Style:
-        """The mean style of pictures, or of the pictures in folders."""
+    def like(self, examples: Sequence[ImageSource], *, whole: bool = False, as_folder: bool = False) -> Style:
+        """The mean style of images, or of the images in folders."""
         vectors = [style.vector for style in self.each_of(examples, whole=whole, as_folder=as_folder)]
         return self._style(np.mean(vectors, axis=0), _label_of(examples[0]))
 
     def each_of(
-        self, examples: Sequence[PictureSource], *, whole: bool = False, as_folder: bool = False
+        self, examples: Sequence[ImageSource], *, whole: bool = False, as_folder: bool = False
     ) -> Iterator[Style]:
-        """A style for each picture. Of a folder's pictures, those with no subject are passed over.
+        """A style for each image. Of a folder's images, those with no subject are passed over.
 
         With `as_folder`, all the examples together count as one folder.
         """
         for example in examples:
-            if (folder := _as_folder(example)) and (note := unread_pictures_note(folder)):
+            if (folder := _as_folder(example)) and (note := unread_images_note(folder)):
                 warnings.warn(note, ZstganWarning, stacklevel=2)
         for group in [examples] if as_folder or not examples else [[example] for example in examples]:
-            pictures, found = example_pictures(group), False
-            for picture in pictures:
+            images, found = example_images(group), False
+            for image in images:
                 try:
-                    vector = self.own(np.asarray(read_picture(picture)), whole=whole, name=name_of(picture))
+                    vector = self.own(np.asarray(read_image(image)), whole=whole, name=name_of(image))
                 except NoSubject:
-                    if len(pictures) == 1:
+                    if len(images) == 1:
                         raise
-                    message = f"Passed over, since the example has no subject: {name_of(picture)}"
+                    message = f"Passed over, since the example has no subject: {name_of(image)}"
                     warnings.warn(message, NoSubjectWarning, stacklevel=2)
                 else:
                     found = True
-                    yield self._style(vector, _label_of(picture))
+                    yield self._style(vector, _label_of(image))
             if not found:
                 raise NoSubject(
                     f"The model {self._model.name} finds no subject in any example of "
                     f"{some_of(map(name_of, group))}. Choose other examples, or add `whole=True`."
                 )
 
-    def own(self, photo: Pixels, *, whole: bool = False, name: str = "a picture") -> Floats:
-        """That of its largest subject, or with no finder of its centre square."""
+    def own(self, photo: Pixels, *, whole: bool = False, name: str = "an image") -> Floats:
+        """That of its largest subject, or with no segmenter of its centre square."""
         threads = usable_cores()
-        if self._finder is None:
+        if self._segmenter is None:
             square = core.centre_square(photo, self._architecture.size, threads=threads)
-            return np.asarray(self.encoders.from_pictures(square[None])[0])
-        if not (subjects := self._finder.find(photo, name, threads, whole=whole)):
-            advice = self._finder.other_model(photo, threads) or "Choose another, or add `whole=True`."
+            return np.asarray(self.encoders.from_images(square[None])[0])
+        if not (subjects := self._segmenter.find(photo, name, threads, whole=whole)):
+            advice = self._segmenter.other_model(photo, threads) or "Choose another, or add `whole=True`."
             raise NoSubject(f"The model {self._model.name} finds no subject in the example {name}. {advice}")
         return np.asarray(self.of_squares(squares_of(subjects[:1]))[0])
 
@@ -210,19 +208,19 @@ class StyleMaker:
         return never_freed_in_children(CaptionEncoder(self._model))
 
 
-def _label_of(example: PictureSource) -> str:
+def _label_of(example: ImageSource) -> str:
     return "example" if isinstance(example, Image.Image) else Path(example).stem
 
 
-def _as_folder(example: PictureSource) -> Path | None:
+def _as_folder(example: ImageSource) -> Path | None:
     return None if isinstance(example, Image.Image) or not Path(example).is_dir() else Path(example)
 
 
-def example_pictures(examples: Sequence[PictureSource]) -> list[PictureSource]:
-    """With each folder replaced by the pictures in it."""
+def example_images(examples: Sequence[ImageSource]) -> list[ImageSource]:
+    """With each folder replaced by the images in it."""
     if not examples:
-        raise ZstganError("There are no example pictures to take a style from.")
-    pictures: list[PictureSource] = []
+        raise ZstganError("There are no example images to take a style from.")
+    images: list[ImageSource] = []
     for example in examples:
-        pictures += find_photos(folder) if (folder := _as_folder(example)) else [example]
-    return pictures
+        images += find_photos(folder) if (folder := _as_folder(example)) else [example]
+    return images

@@ -1,4 +1,4 @@
-"""A model with a finder: the networks run on a square around each subject, which is pasted back."""
+"""A model with a segmenter: the networks run on a square around each subject, which is composited back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from zstgan.errors import NoSubject, ZstganError
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import builtin_names
 from zstgan.native import core
 from zstgan.runtime.backends.protocols import Backend, Floats
-from zstgan.runtime.finder import Finder, squares_of
-from zstgan.runtime.framing import Followed, Photo, RedrawNext, batch_size_for
+from zstgan.runtime.framing import Photo, RedrawNext, Tracked, batch_size_for
 from zstgan.runtime.masks import read_mask
+from zstgan.runtime.segmenter import Segmenter, squares_of
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.styles import StyleMaker
 
@@ -30,22 +30,24 @@ class Scene:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.subjects[0].picture.shape
+        return self.subjects[0].image.shape
 
     def restore(self, results: Pixels, threads: int, longest_side: int | None = None) -> list[Image.Image]:
-        pasted = (
-            core.paste(self.photo.pixels, self.subjects, squares, keep=self.keep, threads=threads)
+        composited = (
+            core.composite(self.photo.pixels, self.subjects, squares, keep=self.keep, threads=threads)
             for squares in results
         )
-        return [self.photo.picture(pixels, longest_side, threads) for pixels in pasted]
+        return [self.photo.image(pixels, longest_side, threads) for pixels in composited]
 
     def mask(self, threads: int) -> NDArray[np.uint8]:
         return core.subject_mask(self.photo.pixels, self.subjects, threads=threads)
 
 
 class Subjects:
-    def __init__(self, model: ModelFolder, backend: Backend, styles: StyleMaker, finder: Finder) -> None:
-        self._model, self._backend, self._styles, self._finder = model, backend, styles, finder
+    def __init__(
+        self, model: ModelFolder, backend: Backend, styles: StyleMaker, segmenter: Segmenter
+    ) -> None:
+        self._model, self._backend, self._styles, self._segmenter = model, backend, styles, segmenter
         self._size = model.manifest.architecture.size
 
     def check(self, settings: Settings, *, saves_masks: bool = False) -> None:
@@ -59,12 +61,12 @@ class Subjects:
 
     def frame(self, photo: Photo, settings: Settings, threads: int) -> Scene:
         mask = None if settings.mask is None else read_mask(settings.mask)
-        subjects = self._finder.find(
+        subjects = self._segmenter.find(
             photo.pixels, photo.name, threads, boxes=settings.boxes, mask=mask, whole=settings.whole
         )
         if subjects:
             return Scene(photo, subjects, self._keep(settings))
-        hint = self._finder.other_model(photo.pixels, threads) if mask is None else None
+        hint = self._segmenter.other_model(photo.pixels, threads) if mask is None else None
         raise no_subject(self._model, photo.name, settings, hint)
 
     def redraw(self, framed: Sequence[Scene], targets: Floats, settings: Settings) -> list[Pixels]:
@@ -75,7 +77,7 @@ class Subjects:
         results = np.empty((len(targets), len(subjects), self._size, self._size, 3), np.uint8)
         for start in range(0, len(subjects), count):
             squares, styles = squares_of(subjects[start : start + count]), targets
-            with self._finder.turn:
+            with self._segmenter.turn:
                 if partly:
                     styles = self._styles.towards(
                         self._styles.of_squares(squares)[0], targets, settings.strength
@@ -88,15 +90,15 @@ class Subjects:
 
     def stream(self, settings: Settings) -> RedrawNext:
         mask = None if settings.mask is None else read_mask(settings.mask)
-        follower = self._finder.follower(boxes=settings.boxes, mask=mask, whole=settings.whole)
+        tracker = self._segmenter.tracker(boxes=settings.boxes, mask=mask, whole=settings.whole)
         keep = self._keep(settings)
 
-        def redraw_next(photo: Photo, target: Floats, threads: int) -> tuple[Pixels, list[Followed]]:
-            subjects = follower.follow(photo.pixels, self._finder.packed, threads=threads)
+        def redraw_next(photo: Photo, target: Floats, threads: int) -> tuple[Pixels, list[Tracked]]:
+            subjects = tracker.track(photo.pixels, self._segmenter.packed, threads=threads)
             [[results]] = self.redraw([Scene(photo, subjects, keep)], target[None], settings)
-            steadied = follower.steady(results, target, threads=threads)
-            pixels = core.paste(photo.pixels, subjects, steadied, keep=keep, threads=threads)
-            return pixels, [Followed(subject.box, subject.confidence) for subject in subjects]
+            steadied = tracker.steady(results, target, threads=threads)
+            pixels = core.composite(photo.pixels, subjects, steadied, keep=keep, threads=threads)
+            return pixels, [Tracked(subject.box, subject.confidence) for subject in subjects]
 
         return redraw_next
 

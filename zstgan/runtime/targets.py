@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from zstgan.errors import ZstganError
 from zstgan.io.formats import why_unread
-from zstgan.io.pictures import SUFFIXES, unread_pictures_note
+from zstgan.io.images import SUFFIXES, unread_images_note
 from zstgan.io.tables import (
     CLASS_COLUMNS,
     HEADER_WITHIN_ROWS,
@@ -23,7 +23,7 @@ from zstgan.model.manifest import Manifest
 from zstgan.names import Names
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.sources import find_photos
-from zstgan.runtime.styles import Attributes, example_pictures
+from zstgan.runtime.styles import Attributes, example_images
 
 _TEXT_COLUMNS = ("text", "caption", "description", "sentence", "prompt")
 
@@ -43,7 +43,7 @@ def read_targets(path: Path, manifest: Manifest, reporter: Reporter = SILENT) ->
     if not path.exists():
         raise ZstganError(f"There is no file or folder {path}.")
     if (path.suffix.lower() in SUFFIXES or why_unread(path.suffix)) and path.is_file():
-        raise ZstganError(f"{path} is a picture. Give it with `like`.")
+        raise ZstganError(f"{path} is an image. Give it with `like`.")
     if path.is_dir():
         found = _folder_targets(path, reporter)
     elif path.suffix.lower() in (".csv", ".tsv"):
@@ -62,22 +62,22 @@ def read_targets(path: Path, manifest: Manifest, reporter: Reporter = SILENT) ->
 
 
 def _folder_targets(folder: Path, reporter: Reporter) -> Iterator[tuple[str, Target]]:
-    """Each subfolder, picture and saved style is one."""
+    """Each subfolder, image and saved style is one."""
     entries = [path for path in sorted(folder.iterdir()) if not path.name.startswith(".")]
     saved = [path for path in entries if path.suffix.lower() == ".json"]
     yield from ((path.stem, Target(file=path)) for path in saved)
     if len(saved) == len(entries):
         return
     examples = defaultdict(list)
-    for picture in find_photos(folder, reporter=reporter):
-        top, *below = picture.relative_to(folder).parts
-        examples[top if below else picture.stem].append(picture)
+    for image in find_photos(folder, reporter=reporter):
+        top, *below = image.relative_to(folder).parts
+        examples[top if below else image.stem].append(image)
     for path in entries:
         if path.is_dir() and not any(path.iterdir()):
-            raise ZstganError(f"The target {path} has no pictures. Add some, or remove the folder.")
-        if path.is_dir() and path.name not in examples and (note := unread_pictures_note(path)):
-            raise ZstganError(f"The target {path.name} has no pictures that can be read. {note}")
-    yield from ((name, Target(like=pictures)) for name, pictures in examples.items())
+            raise ZstganError(f"The target {path} has no images. Add some, or remove the folder.")
+        if path.is_dir() and path.name not in examples and (note := unread_images_note(path)):
+            raise ZstganError(f"The target {path.name} has no images that can be read. {note}")
+    yield from ((name, Target(like=images)) for name, images in examples.items())
 
 
 def _listed_targets(path: Path, manifest: Manifest) -> Iterator[tuple[str, Target]]:
@@ -140,6 +140,6 @@ def _worded_target(name: str, text: str) -> tuple[str, Target]:
 
 
 def target_files(target: Target) -> list[Path]:
-    """The pictures that `target` reads."""
-    pictures = example_pictures(target["like"]) if "like" in target else []
-    return [picture for picture in pictures if isinstance(picture, Path)]
+    """The images that `target` reads."""
+    images = example_images(target["like"]) if "like" in target else []
+    return [image for image in images if isinstance(image, Path)]

@@ -9,17 +9,17 @@ import numpy as np
 from PIL import Image
 
 from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError
-from zstgan.io.pictures import PictureSource, Pixels
+from zstgan.io.images import ImageSource, Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import ModelName, open_model
 from zstgan.model.style import Style
 from zstgan.native import core, usable_cores
 from zstgan.runtime.backends.choice import open_backend
 from zstgan.runtime.backends.protocols import Backend
-from zstgan.runtime.finder import Finder
 from zstgan.runtime.framing import Framed, Framing, Photo
 from zstgan.runtime.masks import MaskSource
-from zstgan.runtime.settings import BATCH_SIZE, FINDER_BATCH_SIZE, Box, Boxes, Settings, as_boxes
+from zstgan.runtime.segmenter import Segmenter
+from zstgan.runtime.settings import BATCH_SIZE, SEGMENTER_BATCH_SIZE, Box, Boxes, Settings, as_boxes
 from zstgan.runtime.stream import Stream
 from zstgan.runtime.styles import Attributes, StyleMaker
 from zstgan.runtime.subjects import Subjects
@@ -37,17 +37,17 @@ class Found(NamedTuple):
 class Translator:
     def __init__(self, model: ModelFolder, backend: Backend) -> None:
         self.model, self.backend = model, backend
-        self.finder = None
+        self.segmenter = None
         if model.manifest.architecture.finds_subjects:
-            # A CPU gains nothing from a batch, and would round a picture differently in other company.
-            self.finder = Finder(
-                model, backend.open_finder, 1 if backend.device == "cpu" else FINDER_BATCH_SIZE
+            # A CPU gains nothing from a batch, and would round an image differently in other company.
+            self.segmenter = Segmenter(
+                model, backend.open_segmenter, 1 if backend.device == "cpu" else SEGMENTER_BATCH_SIZE
             )
-        self.styles = StyleMaker(model, self.finder)
+        self.styles = StyleMaker(model, self.segmenter)
         self.framing: Framing = (
             WholeFrames(model, backend, self.styles)
-            if self.finder is None
-            else Subjects(model, backend, self.styles, self.finder)
+            if self.segmenter is None
+            else Subjects(model, backend, self.styles, self.segmenter)
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -68,7 +68,7 @@ class Translator:
     def style(
         self,
         *,
-        like: PictureSource | Sequence[PictureSource] | None = None,
+        like: ImageSource | Sequence[ImageSource] | None = None,
         text: str | None = None,
         attributes: Attributes | None = None,
         name: str | None = None,
@@ -76,7 +76,7 @@ class Translator:
         seed: int | None = None,
         whole: bool = False,
     ) -> Style:
-        """A target, from exactly one of: example pictures, a sentence, attributes, a class, or a saved style.
+        """A target, from exactly one of: example images, a sentence, attributes, a class, or a saved style.
 
         A class may come with a sentence that changes it: `name="sunflower", text="blue"` is "a blue
         sunflower". A sentence that the model cannot follow is refused.
@@ -104,25 +104,25 @@ class Translator:
         vectors = self.styles.checked(start).vector, self.styles.checked(end).vector
         return Style(self.styles.between(*vectors, share), start.space, f"{start.label} to {end.label}")
 
-    def find(self, picture: PictureSource) -> list[Found]:
+    def find(self, image: ImageSource) -> list[Found]:
         """The subjects of the model's kind, largest first."""
-        if self.finder is None:
+        if self.segmenter is None:
             raise ZstganError(
-                f"The model {self.model.name} has no finder. Use one that has, such as flowers."
+                f"The model {self.model.name} has no segmenter. Use one that has, such as flowers."
             )
-        photo, threads = Photo.read(picture), usable_cores()
+        photo, threads = Photo.read(image), usable_cores()
         return [
             Found(
                 subject.box,
                 Image.fromarray(core.subject_mask(photo.pixels, [subject], threads=threads)),
                 subject.confidence,
             )
-            for subject in self.finder.find(photo.pixels, photo.name, threads)
+            for subject in self.segmenter.find(photo.pixels, photo.name, threads)
         ]
 
     def translate(
         self,
-        pictures: PictureSource | Iterable[PictureSource],
+        images: ImageSource | Iterable[ImageSource],
         style: Style,
         *,
         box: Boxes | None = None,
@@ -133,7 +133,7 @@ class Translator:
         strength: float = 1.0,
         batch_size: int = BATCH_SIZE,
     ) -> list[Image.Image]:
-        """Each picture in `style`, upright and at its own size. `Settings` explains the options.
+        """Each image in `style`, upright and at its own size. `Settings` explains the options.
 
         One with no subject comes back unchanged, with a `NoSubjectWarning`.
         """
@@ -146,25 +146,25 @@ class Translator:
             whole=whole,
             keep=keep,
         )
-        return [result for (result,) in self._translate(pictures, [style], settings)]
+        return [result for (result,) in self._translate(images, [style], settings)]
 
     def translate_each(
         self,
-        pictures: PictureSource | Iterable[PictureSource],
+        images: ImageSource | Iterable[ImageSource],
         styles: Sequence[Style],
         *,
         box: Boxes | None = None,
         **options: Any,
     ) -> list[list[Image.Image]]:
-        """For each picture, its translation in every style. The options are those of `translate`."""
-        return self._translate(pictures, styles, Settings(boxes=as_boxes(box), **options))
+        """For each image, its translation in every style. The options are those of `translate`."""
+        return self._translate(images, styles, Settings(boxes=as_boxes(box), **options))
 
     def stream(self, style: Style, *, box: Boxes | None = None, **options: Any) -> Stream:
         """For the frames of a clip or a camera, in order. The options are those of `translate`."""
         return Stream(self.framing, self.styles, style, Settings(boxes=as_boxes(box), **options))
 
-    def read(self, picture: PictureSource, settings: Settings, threads: int) -> Framed:
-        return self.framing.frame(Photo.read(picture), settings, threads)
+    def read(self, image: ImageSource, settings: Settings, threads: int) -> Framed:
+        return self.framing.frame(Photo.read(image), settings, threads)
 
     def redraw(self, framed: Sequence[Framed], styles: Sequence[Style], settings: Settings) -> list[Pixels]:
         """For each photo, its results in all the styles, at the networks' scale."""
@@ -172,11 +172,11 @@ class Translator:
         return self.framing.redraw(framed, targets, settings)
 
     def _translate(
-        self, pictures: PictureSource | Iterable[PictureSource], styles: Sequence[Style], settings: Settings
+        self, images: ImageSource | Iterable[ImageSource], styles: Sequence[Style], settings: Settings
     ) -> list[list[Image.Image]]:
         self.framing.check(settings)
         threads, rows, framed = usable_cores(), dict[int, list[Image.Image]](), dict[int, Framed]()
-        for index, photo in enumerate(map(Photo.read, _as_list(pictures))):
+        for index, photo in enumerate(map(Photo.read, _as_list(images))):
             try:
                 framed[index] = self.framing.frame(photo, settings, threads)
             except NoSubject as absence:
@@ -187,5 +187,5 @@ class Translator:
         return [rows[index] for index in sorted(rows)]
 
 
-def _as_list(pictures: PictureSource | Iterable[PictureSource]) -> list[PictureSource]:
-    return [pictures] if isinstance(pictures, str | os.PathLike | Image.Image) else list(pictures)
+def _as_list(images: ImageSource | Iterable[ImageSource]) -> list[ImageSource]:
+    return [images] if isinstance(images, str | os.PathLike | Image.Image) else list(images)

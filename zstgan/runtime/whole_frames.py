@@ -1,4 +1,4 @@
-"""A model with no finder: the networks run on a small copy of the whole photo."""
+"""A model with no segmenter: the networks run on a small copy of the whole photo."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from zstgan.errors import ZstganError
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.native import core
 from zstgan.runtime.backends.protocols import Backend, Floats
-from zstgan.runtime.framing import Followed, Photo, RedrawNext, batch_size_for, within
+from zstgan.runtime.framing import Photo, RedrawNext, Tracked, batch_size_for, within
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.styles import StyleMaker
 
@@ -31,7 +31,7 @@ class Frame:
     def restore(self, results: Pixels, threads: int, longest_side: int | None = None) -> list[Image.Image]:
         pixels = within(self.photo.pixels, longest_side, threads)
         restored = (core.restore(pixels, self.small, result, threads=threads) for result in results)
-        return [self.photo.picture(each, longest_side, threads) for each in restored]
+        return [self.photo.image(each, longest_side, threads) for each in restored]
 
     def mask(self, threads: int) -> NDArray[np.uint8]:
         return np.full(self.photo.pixels.shape[:2], 255, np.uint8)
@@ -50,7 +50,7 @@ class WholeFrames:
         }
         if options := " and ".join(option for option, given in asked.items() if given):
             raise ZstganError(
-                f"The model {self._model.name} has no finder and redraws whole frames. "
+                f"The model {self._model.name} has no segmenter and redraws whole frames. "
                 f"Leave out {options}, or use a model that finds subjects, such as flowers."
             )
 
@@ -78,7 +78,7 @@ class WholeFrames:
         return [results[frame] for frame in framed]
 
     def stream(self, settings: Settings) -> RedrawNext:
-        def redraw_next(photo: Photo, target: Floats, threads: int) -> tuple[Pixels, list[Followed]]:
+        def redraw_next(photo: Photo, target: Floats, threads: int) -> tuple[Pixels, list[Tracked]]:
             frame = self.frame(photo, settings, threads)
             [[result]] = self.redraw([frame], target[None], settings)
             return core.restore(photo.pixels, frame.small, result, threads=threads), []

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from zstgan.config import Architecture
+from zstgan.config import Architecture, GeneratorFamily
 from zstgan.reporting import Reporter
-from zstgan.training.init.finding.distillation import teach_finder
 from zstgan.training.init.foreground import teach_foreground_head
 from zstgan.training.init.preparation import Preparation
+from zstgan.training.init.segmentation.distillation import teach_segmenter
 from zstgan.training.inputs.examples import Examples
 from zstgan.training.inputs.feature_cache import FeatureCache, cache_with_foreground, cache_with_parts
 from zstgan.training.networks import Networks
@@ -25,7 +25,7 @@ class Family:
     stage_2: Callable[..., GeneratingStage[Any]]
     """From the stage's recipe, the networks, the examples, the feature cache, the seed and `bf16`."""
     measures_seen_classes: bool = False
-    """Whether a seen class's stored style comes from its training pictures, before its descriptions."""
+    """Whether a seen class's stored style comes from its training images, before its descriptions."""
     uses_cuda_graphs: bool = True
 
 
@@ -34,18 +34,18 @@ def _nothing(*_: object) -> None:
 
 
 _FAMILIES = {
-    "subject": Family(
-        teach_foreground=teach_finder,
+    GeneratorFamily.PER_SUBJECT: Family(
+        teach_foreground=teach_segmenter,
         cache_features=cache_with_parts,
         stage_2=RedrawStage,
         measures_seen_classes=True,
     ),
-    "edge": Family(
+    GeneratorFamily.WHOLE_FRAME: Family(
         teach_foreground=teach_foreground_head,
         cache_features=cache_with_foreground,
         stage_2=ProjectedTranslateStage,
     ),
-    "paper": Family(
+    GeneratorFamily.PAPER: Family(
         teach_foreground=_nothing,
         cache_features=_nothing,
         stage_2=PatchTranslateStage,
@@ -59,8 +59,10 @@ def family_of(architecture: Architecture) -> Family:
     family = _FAMILIES[architecture.family]
     if architecture.finds_subjects:
         return family
-    encoder = _FAMILIES["edge" if architecture.backbone else "paper"]
-    critic = _FAMILIES["edge" if architecture.critic == "projected" else "paper"]
+    encoder = _FAMILIES[GeneratorFamily.WHOLE_FRAME if architecture.backbone else GeneratorFamily.PAPER]
+    critic = _FAMILIES[
+        GeneratorFamily.WHOLE_FRAME if architecture.critic == "projected" else GeneratorFamily.PAPER
+    ]
     return replace(
         family,
         teach_foreground=encoder.teach_foreground,

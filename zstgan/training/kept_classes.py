@@ -15,10 +15,10 @@ def kept_classes(parent: Manifest, new: Catalogue) -> list[str]:
     return [name for name in parent.classes if name not in replaced]
 
 
-def joined(own: Split, new: Catalogue, parent: Manifest, trained_pictures: Iterable[str] = ()) -> Split:
+def joined(own: Split, new: Catalogue, parent: Manifest, trained_images: Iterable[str] = ()) -> Split:
     """`own`, which splits the `new` classes, followed by what still holds of the parent's split."""
     kept, earlier = set(kept_classes(parent, new)), parent.split
-    taken = set(map(anonymous, [*trained_pictures, *own.held_out]))
+    taken = set(map(anonymous, [*trained_images, *own.held_out]))
     return Split(
         seen=(*own.seen, *(name for name in earlier.seen if name in kept)),
         unseen=(*own.unseen, *(name for name in earlier.unseen if name in kept)),

@@ -11,27 +11,27 @@ from zstgan.config import Architecture
 from zstgan.model.layers import Plan
 from zstgan.nets.attribute import AttributeEncoder
 from zstgan.nets.critics import PatchCritic, ProjectedCritic, StyleCritic
-from zstgan.nets.finder import Finder
 from zstgan.nets.generator import SubjectGenerator, build_content_encoder, build_generator
 from zstgan.nets.plans import make_plan
+from zstgan.nets.segmenter import Segmenter
 from zstgan.nets.transformer import transformer_width
 from zstgan.nets.visual import PartsEncoder, StatisticsEncoder, VisualEncoder, build_visual_encoder
 from zstgan.nets.words import WordEncoder
 
 Encoder = TypeVar("Encoder", bound=VisualEncoder)
-Painter = TypeVar("Painter", bound=nn.Module)
+GeneratorT = TypeVar("GeneratorT", bound=nn.Module)
 Critic = TypeVar("Critic", bound=nn.Module)
 
 
 class Subject(NamedTuple):
-    """What the subject family's networks take beside a picture."""
+    """What the subject family's networks take beside an image."""
 
     mask: Tensor
     parts: Tensor
     keep: Tensor
 
 
-class Painters(nn.Module):
+class FullGenerator(nn.Module):
     """E_i and G."""
 
     def __init__(self, content_encoder: nn.Module, generator: nn.Module) -> None:
@@ -39,7 +39,7 @@ class Painters(nn.Module):
         self.content_encoder, self.generator = content_encoder, generator
 
     def forward(self, source: Tensor, styles: Tensor, subject: Subject | None) -> Tensor:
-        """A batch of one picture, drawn in each style."""
+        """A batch of one image, drawn in each style."""
 
         def for_each(x: Tensor) -> Tensor:
             return x.expand(len(styles), *x.shape[1:])
@@ -53,8 +53,8 @@ class Painters(nn.Module):
         return results
 
 
-class Networks(nn.Module, Generic[Encoder, Painter, Critic]):
-    """The paper's seven, any finder and word encoder, and the EMA of E_i and G. E_a needs descriptions.
+class Networks(nn.Module, Generic[Encoder, GeneratorT, Critic]):
+    """The paper's seven, any segmenter and word encoder, and the EMA of E_i and G. E_a needs descriptions.
 
     The architecture decides the kinds of E_v, G and D_d. A family's parts say in their types which they take.
     """
@@ -70,20 +70,20 @@ class Networks(nn.Module, Generic[Encoder, Painter, Critic]):
         super().__init__()
         self.architecture, self.plan = architecture, plan or make_plan(architecture)
         self.content_encoder = build_content_encoder(self.plan)
-        self.generator = cast(Painter, build_generator(self.plan, architecture))
+        self.generator = cast(GeneratorT, build_generator(self.plan, architecture))
         self.visual_encoder = cast(Encoder, build_visual_encoder(architecture))
         self.classifier = nn.Linear(architecture.style_size, classes)
         self.attribute_encoder = (
             AttributeEncoder(architecture, description_size) if description_size else None
         )
         self.style_critic = StyleCritic(architecture, description_size) if description_size else None
-        self.picture_critic = cast(Critic, self._picture_critic())
-        self.finder = Finder(architecture) if architecture.finds_subjects else None
+        self.picture_critic = cast(Critic, self._image_critic())
+        self.finder = Segmenter(architecture) if architecture.finds_subjects else None
         self.word_encoder = WordEncoder(word_size, architecture.style_size) if word_size else None
         self.ema_content_encoder = copy.deepcopy(self.content_encoder).requires_grad_(False)
         self.ema_generator = copy.deepcopy(self.generator).requires_grad_(False)
 
-    def _picture_critic(self) -> ProjectedCritic | PatchCritic:
+    def _image_critic(self) -> ProjectedCritic | PatchCritic:
         architecture = self.architecture
         if architecture.critic == "patch":
             return PatchCritic(architecture)
@@ -95,9 +95,9 @@ class Networks(nn.Module, Generic[Encoder, Painter, Critic]):
         )
         return ProjectedCritic(architecture, visual.backbone.channels + guide)
 
-    def styles_of(self, pictures: Tensor) -> Tensor:
-        found = self.finder.find(pictures)[:2] if self.finder else ()
-        styles: Tensor = self.visual_encoder(pictures, *found)
+    def styles_of(self, images: Tensor) -> Tensor:
+        found = self.finder.find(images)[:2] if self.finder else ()
+        styles: Tensor = self.visual_encoder(images, *found)
         return styles
 
     def subject_of(self, source: Tensor) -> Subject | None:
@@ -106,16 +106,16 @@ class Networks(nn.Module, Generic[Encoder, Painter, Critic]):
         mask, parts, _ = self.finder.find(source)
         return Subject(mask, parts, source.new_full((len(source), 1), self.architecture.keep))
 
-    def ema_painters(self) -> Painters:
-        return Painters(self.ema_content_encoder, self.ema_generator)
+    def ema_full_generator(self) -> FullGenerator:
+        return FullGenerator(self.ema_content_encoder, self.ema_generator)
 
-    def redraw(self, picture: Tensor, styles: Tensor) -> Tensor:
-        """One picture in each style, by the EMA of the weights."""
-        results: Tensor = self.ema_painters()(picture[None], styles, self.subject_of(picture[None]))
+    def redraw(self, image: Tensor, styles: Tensor) -> Tensor:
+        """One image in each style, by the EMA of the weights."""
+        results: Tensor = self.ema_full_generator()(image[None], styles, self.subject_of(image[None]))
         return results
 
     def style_encoders(self) -> dict[str, nn.Module]:
-        """Those that make a style. The finder does, by its parts."""
+        """Those that make a style. The segmenter does, by its parts."""
         names = ("visual_encoder", "attribute_encoder", "word_encoder", "finder")
         return {name: encoder for name in names if (encoder := getattr(self, name)) is not None}
 

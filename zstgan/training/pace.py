@@ -12,7 +12,7 @@ from zstgan.config import Recipe
 from zstgan.data.catalogue import Catalogue
 from zstgan.data.descriptions import spread
 from zstgan.errors import ZstganError
-from zstgan.io.pictures import centre_square
+from zstgan.io.images import centre_square
 from zstgan.reporting import SILENT
 from zstgan.training.control.budget import Budget
 from zstgan.training.families import family_of
@@ -21,7 +21,7 @@ from zstgan.training.inputs.examples import Examples
 from zstgan.training.networks import AnyNetworks, Networks
 from zstgan.training.tuning.kind import readable
 
-_TRIAL_PICTURES = 8
+_TRIAL_IMAGES = 8
 _TRIAL_STEPS = 3
 _OVERHEAD_STEPS = 40
 """Saving, drawing sheets and measuring take about as long as this many steps."""
@@ -42,8 +42,8 @@ def check_minutes(
     if not steps or (left := budget.seconds_left) is None:
         return
     given = left + budget.elapsed
-    picture_seconds, step_seconds = _pace(recipe, catalogue, device)
-    work = len(catalogue.items) * picture_seconds + (steps + _OVERHEAD_STEPS) * step_seconds
+    image_seconds, step_seconds = _pace(recipe, catalogue, device)
+    work = len(catalogue.items) * image_seconds + (steps + _OVERHEAD_STEPS) * step_seconds
     needed = (budget.elapsed + work) / (1 - (_TUNING_PREPARING_SHARE if fine_tunes else _PREPARING_SHARE))
     if given < needed:
         other = ", or `steps=0` to add the classes with no training" if fine_tunes else ""
@@ -55,22 +55,22 @@ def check_minutes(
 
 
 def _pace(recipe: Recipe, catalogue: Catalogue, device: torch.device) -> tuple[float, float]:
-    """The seconds to prepare one picture, and those of a step, with networks that are then thrown away."""
+    """The seconds to prepare one image, and those of a step, with networks that are then thrown away."""
     family, size = family_of(recipe.architecture), recipe.architecture.size
     nets: AnyNetworks = Networks(recipe.architecture, 2, None)
     tune(nets, device)
     began = time.monotonic()
-    sample = islice(readable(spread(catalogue.items, 2 * _TRIAL_PICTURES), size), _TRIAL_PICTURES)
+    sample = islice(readable(spread(catalogue.items, 2 * _TRIAL_IMAGES), size), _TRIAL_IMAGES)
     photos = [Image.fromarray(pixels) for _, pixels in sample]
     if len(photos) < 2:
         return 0.0, 0.0  # Screening will name what cannot be read.
     squares = np.stack([centre_square(photo, size) for photo in photos])
     examples = Examples(squares, torch.arange(len(photos)) % 2, None, device, lambda row, _: photos[row])
     reading = time.monotonic() - began
-    nets.styles_of(examples.pictures(torch.arange(len(photos))))  # A first call also chooses its kernels.
+    nets.styles_of(examples.images(torch.arange(len(photos))))  # A first call also chooses its kernels.
     began = time.monotonic()
     cache = family.cache_features(nets, examples, SILENT)
-    picture_seconds = (reading + time.monotonic() - began) / len(photos)
+    image_seconds = (reading + time.monotonic() - began) / len(photos)
 
     bf16, times = uses_bf16(recipe.precision, device), []
     stage = family.stage_2(recipe.translate, nets, examples, cache, 0, bf16=bf16)
@@ -80,4 +80,4 @@ def _pace(recipe: Recipe, catalogue: Catalogue, device: torch.device) -> tuple[f
         for step in range(first, first + cycle):
             stage.step(step, 0.5)["critic"].cpu()  # Waits for a GPU.
         times.append((time.monotonic() - began) / cycle)
-    return picture_seconds, min(times)
+    return image_seconds, min(times)

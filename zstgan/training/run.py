@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from zstgan.config import Recipe, amend, load_recipe
+from zstgan.config import GeneratorFamily, Recipe, amend, load_recipe
 from zstgan.data.catalogue import Catalogue
 from zstgan.data.drawn import drawn_set
 from zstgan.data.layouts import read_catalogue
@@ -28,7 +28,7 @@ from zstgan.training.outputs.claim import claim
 from zstgan.training.pace import check_minutes, least_steps
 from zstgan.training.trainer import Trainer
 from zstgan.training.tuning.adding import add_classes
-from zstgan.training.tuning.kind import finder_of, why_another_kind
+from zstgan.training.tuning.kind import segmenter_of, why_another_kind
 
 DRAWN_STEPS = 400
 
@@ -121,9 +121,11 @@ def _settled(
     recipe: Recipe | Callable[[str], Recipe], start: ModelFolder | None, checkpoint: Checkpoint | None
 ) -> Recipe:
     if callable(recipe):
-        family = checkpoint["identity"]["settings"]["architecture"]["family"] if checkpoint else "subject"
+        family = GeneratorFamily.PER_SUBJECT
+        if checkpoint:
+            family = checkpoint["identity"]["settings"]["architecture"]["family"]
         family = start.manifest.architecture.family if start else family
-        recipe = recipe("edge" if family == "subject" else "small")
+        recipe = recipe("edge" if family == GeneratorFamily.PER_SUBJECT else "small")
     if start is None:
         return recipe
     if recipe.architecture.domain_codes or start.manifest.architecture.domain_codes:
@@ -145,7 +147,7 @@ def _fine_tunes(
         return start is not None
     reason: str | None = "the config says so"
     if recipe.kind_of_subject == "auto":
-        reason = why_another_kind(start, finder_of(start), catalogue)
+        reason = why_another_kind(start, segmenter_of(start), catalogue)
     if reason is not None:
         reporter.say(
             f"This is another kind of subject: {reason}.\n"
@@ -163,6 +165,6 @@ def _carry_out(job: Job, budget: Budget, checkpoint: Checkpoint | None, reporter
     with closing(Trainer(job, budget, checkpoint, reporter)) as trainer, stop_requests() as stop:
         if not trainer.run(stop.is_set):
             raise ZstganError(f"Stopped and saved to {job.folder}. The same command resumes the run.")
-    if job.parent is not None and trainer.keeper is not None:
+    if job.parent is not None and trainer.best_checkpoint is not None:
         reporter.say(what_is_kept(job.parent, job.selection.catalogue))
-        reporter.say(trainer.keeper.verdict())
+        reporter.say(trainer.best_checkpoint.verdict())

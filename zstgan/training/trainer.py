@@ -30,7 +30,7 @@ from zstgan.training.outputs.monitor import Monitor
 from zstgan.training.stages.align import AlignStage
 from zstgan.training.stages.generating import GeneratingStage
 from zstgan.training.stages.stage import Stage, seeded
-from zstgan.training.tuning.keeper import Keeper, is_measured
+from zstgan.training.tuning.best_checkpoint import BestCheckpoint, is_measured
 from zstgan.training.tuning.stage import TuningStage, gentler
 
 _SAVE_EVERY_SECONDS = 60.0
@@ -65,7 +65,7 @@ class Trainer:
             self.nets.load_state_dict(checkpoint["networks"])
             self.positions = {name: Position(**fields) for name, fields in checkpoint["positions"].items()}
         self.writer = ModelWriter(job, self.nets, self._descriptions, described)
-        self.keeper: Keeper | None = None
+        self.best_checkpoint: BestCheckpoint | None = None
         self.monitor = None
         if job.ranks.leads:
             self.monitor = Monitor(job.folder, self.nets, job.selection.partition, reporter)
@@ -120,14 +120,14 @@ class Trainer:
     def _measure_parent(self) -> None:
         if (parent := self.job.parent) is not None:
             described = self._inherits_descriptions and self.examples.descriptions is not None
-            self.keeper = Keeper(
+            self.best_checkpoint = BestCheckpoint(
                 self.job, parent, self.nets, self.examples, self.checkpoint, described=described
             )
-            self.budget.reserved_seconds = self.keeper.seconds
+            self.budget.reserved_seconds = self.best_checkpoint.seconds
 
     def _offer(self) -> None:
-        if self.keeper:
-            self.keeper.consider(self.positions[GeneratingStage.name].step)
+        if self.best_checkpoint:
+            self.best_checkpoint.consider(self.positions[GeneratingStage.name].step)
 
     def _run_stage(
         self, stage: Stage[Any], fraction_of: Callable[[Position], float], should_stop: Callable[[], bool]
@@ -191,11 +191,11 @@ class Trainer:
             networks=self.nets.state_dict(),
             optimiser=stage.optimiser.state_dict(),
         )
-        painters, their_step = self.nets.ema_painters(), step
-        if self.keeper:
-            checkpoint["keeper"] = self.keeper.state_dict()
-            painters, their_step = self.keeper.painters, self.keeper.step
+        full_generator, their_step = self.nets.ema_full_generator(), step
+        if self.best_checkpoint:
+            checkpoint["keeper"] = self.best_checkpoint.state_dict()
+            full_generator, their_step = self.best_checkpoint.full_generator, self.best_checkpoint.step
         save_checkpoint(job.folder, checkpoint)
-        self.writer.write(painters, their_step, self.budget.elapsed)
+        self.writer.write(full_generator, their_step, self.budget.elapsed)
         if step and self.monitor:
             self.monitor.draw_sheet(step, self.writer.class_style)

@@ -1,4 +1,4 @@
-"""The one style that stands for a class's pictures."""
+"""The one style that stands for a class's images."""
 
 import numpy as np
 

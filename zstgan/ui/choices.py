@@ -24,7 +24,7 @@ class Stroke(_Sent):
 class Where(_Sent):
     boxes: tuple[Box, ...] = Field((), max_length=24)
     strokes: tuple[Stroke, ...] = ()
-    """They mend the mask of what is found, in the boxes or in the photo."""
+    """They fix the mask of what is found, in the boxes or in the photo."""
     whole: bool = False
 
 

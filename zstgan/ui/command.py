@@ -33,7 +33,7 @@ class Command:
         words = ["zstgan-cli", "translate", f"./{photo}" if photo.startswith("-") else photo, *model_options]
 
         value = name_of(target.value) if target.kind == "like" else target.value
-        # Phones and clipboards call every picture the same, and one folder cannot hold two of a name.
+        # Phones and clipboards call every image the same, and one folder cannot hold two of a name.
         if choices.second or (target.kind == "like" and value == photo):
             words += ["--style", files["style"]]
             needs.append("style")
@@ -69,7 +69,7 @@ def _file_names(choices: Choices, style: Style, photo: Path) -> dict[str, str]:
 
 
 def _slug(text: str) -> str:
-    return re.sub(r"\W+", "-", text)[:_MOST_NAME_LETTERS].strip("-") or "picture"
+    return re.sub(r"\W+", "-", text)[:_MOST_NAME_LETTERS].strip("-") or "image"
 
 
 def _tag(*parts: object) -> str:

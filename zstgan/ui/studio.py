@@ -15,7 +15,7 @@ from PIL import Image
 
 from zstgan.errors import NoSubject, ZstganError
 from zstgan.io.colour import on_white
-from zstgan.io.pictures import write_picture
+from zstgan.io.images import write_image
 from zstgan.model.locate import builtin_names
 from zstgan.model.style import Style
 from zstgan.native import usable_cores
@@ -74,7 +74,7 @@ class Studio:
             "classes": translator.classes,
             "unseen": manifest.split.unseen,
             "takesText": manifest.descriptions is not None and manifest.descriptions.kind == "captions",
-            "findsSubjects": translator.finder is not None,
+            "findsSubjects": translator.segmenter is not None,
             "keep": manifest.architecture.keep,
             "suitsSample": self._suits_sample,
             "mostUploadBytes": MOST_UPLOAD_BYTES,
@@ -83,8 +83,8 @@ class Studio:
     def admit(self, upload: Upload) -> Answer:
         photo = self._opened(upload.path).photo
         self.uploads.keep(upload)
-        shown = photo.picture(photo.pixels, PREVIEW_SIDE, self._threads)
-        return {"token": upload.token, "size": photo.size, "picture": data_url(on_white(shown), "JPEG")}
+        shown = photo.image(photo.pixels, PREVIEW_SIDE, self._threads)
+        return {"token": upload.token, "size": photo.size, "image": data_url(on_white(shown), "JPEG")}
 
     def subjects(self, choices: Choices) -> Answer:
         framed = self._framed(choices.photo, choices.where)
@@ -101,21 +101,21 @@ class Studio:
         if isinstance(framed, Scene) and choices.keep is not None:
             framed = replace(framed, keep=choices.keep)
         [results] = self._translator.redraw([framed], [style], choices.settings)
-        [picture] = framed.restore(results, self._threads, PREVIEW_SIDE)
+        [image] = framed.restore(results, self._threads, PREVIEW_SIDE)
         sentences = [each.value for each in (choices.target, choices.second) if each and each.kind == "text"]
         return {
-            "picture": data_url(on_white(picture), "JPEG"),
+            "image": data_url(on_white(image), "JPEG"),
             "command": asdict(self._command(choices)),
             "notes": "".join(self._translator.styles.reader.read(sentence).notes for sentence in sentences),
         }
 
     def tile(self, choices: Choices) -> Answer:
-        """The networks' own picture of the largest subject, or of the whole frame."""
+        """The networks' own image of the largest subject, or of the whole frame."""
         framed = self._framed(choices.photo, choices.where)
         if isinstance(framed, Scene):
             framed = replace(framed, subjects=framed.subjects[:1])
         [results] = self._translator.redraw([framed], [self._style(choices)], choices.settings)
-        return {"picture": data_url(Image.fromarray(results.reshape(framed.shape)), "JPEG")}
+        return {"image": data_url(Image.fromarray(results.reshape(framed.shape)), "JPEG")}
 
     def result_file(self, choices: Choices) -> bytes:
         """Written by the pipeline of `zstgan-cli translate`, so that the two files are the same."""
@@ -124,7 +124,7 @@ class Studio:
         settings = self._settings(self._opened(photo).photo, choices.where, choices.settings)
         with self.uploads.scratch() as folder:
             if isinstance(settings.mask, Image.Image):
-                write_picture(settings.mask, folder / "mask.png")
+                write_image(settings.mask, folder / "mask.png")
                 settings = replace(settings, mask=folder / "mask.png")
             outcome = pipeline.translate_files(
                 self._translator, {photo: name}, [spec], folder, settings=settings, suffix=name.suffix
@@ -141,12 +141,12 @@ class Studio:
     def mask_file(self, choices: Choices) -> bytes:
         photo = self._opened(self.uploads.path(choices.photo)).photo
         with self.uploads.scratch() as folder:
-            write_picture(self._painted_mask(photo, choices.where), folder / "mask.png")
+            write_image(self._painted_mask(photo, choices.where), folder / "mask.png")
             return (folder / "mask.png").read_bytes()
 
     @cached_property
     def _suits_sample(self) -> bool:
-        return self._translator.finder is None or bool(self._translator.find(sample_photo()))
+        return self._translator.segmenter is None or bool(self._translator.find(sample_photo()))
 
     def _opened(self, path: Path) -> _OpenPhoto:
         if path not in self._open:
@@ -198,7 +198,7 @@ class Studio:
         )
 
 
-def data_url(picture: Image.Image, kind: str) -> str:
+def data_url(image: Image.Image, kind: str) -> str:
     encoded = io.BytesIO()
-    picture.save(encoded, kind, quality=92, subsampling=0, compress_level=1)
+    image.save(encoded, kind, quality=92, subsampling=0, compress_level=1)
     return f"data:{Image.MIME[kind]};base64,{base64.b64encode(encoded.getbuffer()).decode()}"

@@ -1,4 +1,4 @@
-"""Uploaded pictures. They are files under their own names, since that is what the commands read."""
+"""Uploaded images. They are files under their own names, since that is what the commands read."""
 
 import os
 import secrets
@@ -21,7 +21,7 @@ _TOKEN_BYTES = 16
 
 
 class Forgotten(ZstganError):
-    """The page answers by uploading the picture again."""
+    """The page answers by uploading the image again."""
 
 
 class Upload:
@@ -61,7 +61,7 @@ class Uploads:
 
     def path(self, token: str) -> Path:
         if token not in self._kept:
-            raise Forgotten("The picture is no longer here. Choose it again.")
+            raise Forgotten("The image is no longer here. Choose it again.")
         return self._kept[token].path
 
     @contextmanager

@@ -9,7 +9,7 @@ from av.sidedata.sidedata import Type
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 from zstgan.native import usable_cores
 
 Planes = list[NDArray[np.uint8]]

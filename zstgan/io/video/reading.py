@@ -110,11 +110,11 @@ def _open(path: Path) -> InputContainer:
 
 
 def _video_of(container: InputContainer, path: Path) -> av.VideoStream:
-    """The first that is no cover picture."""
+    """The first that is no cover image."""
     for video in container.streams.video:
         if video.codec_context and not video.disposition & Disposition.attached_pic:
             try:
-                core.check_picture_size((video.width, video.height))
+                core.check_image_size((video.width, video.height))
             except ValueError as error:
                 raise ZstganError(f"Cannot read {path}: {error}") from error
             return video

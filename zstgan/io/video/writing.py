@@ -101,8 +101,8 @@ def write_animation(
     converter, step = Converter(Layout(width, height)), math.gcd(*milliseconds)
     tick, start = Fraction(step, 1000), 0
     with write_clip(path, converter.layout, Timing(tick, 1 / tick), stamp=stamp) as writer:
-        for picture, shown in zip(frames, milliseconds, strict=True):
-            planes = converter.from_pixels(np.asarray(on_white(picture).crop((0, 0, width, height))))
+        for image, shown in zip(frames, milliseconds, strict=True):
+            planes = converter.from_pixels(np.asarray(on_white(image).crop((0, 0, width, height))))
             for _ in range(shown // step):
                 writer.add_frame(Frame(planes, start, 1))
                 start += 1

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from zstgan.errors import ZstganError
-from zstgan.io.pictures import Pixels, to_pixels, to_signal
+from zstgan.io.images import Pixels, to_pixels, to_signal
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Export, Format, Precision
 from zstgan.runtime.backends.expected import Deviation, Graph, read_cases
@@ -55,12 +55,12 @@ def load_graph(model: ModelFolder, export_name: str, graph_name: str, load: Load
     return graph
 
 
-def as_look(finder: Graph) -> Look:
-    return lambda pixels: finder({"pixels": pixels})
+def as_look(segmenter: Graph) -> Look:
+    return lambda pixels: segmenter({"pixels": pixels})
 
 
 class GraphBackend:
-    """A backend that is two graphs: the redrawer, and the finder, which is loaded when it is wanted."""
+    """A backend that is two graphs: the redrawer, and the segmenter, which is loaded when it is wanted."""
 
     def __init__(self, name: str, device: str, precision: Precision, load: Callable[[str], Graph]) -> None:
         self.name, self.device, self.precision = name, device, precision
@@ -76,7 +76,7 @@ class GraphBackend:
             styles, {"pixels": pixels, "mask": masks[:, None], "parts": parts, "keep": keeps}
         )
 
-    def open_finder(self) -> Look:
+    def open_segmenter(self) -> Look:
         return as_look(self._load("finder"))
 
     def _in_each(self, styles: Floats, inputs: Inputs) -> Pixels:

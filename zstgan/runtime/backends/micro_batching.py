@@ -59,7 +59,7 @@ class MicroBatcher:
                 self._graphed = None  # Its graphs hold memory.
             if most_rows == 1:
                 raise ZstganError(
-                    f"{self._device} has too little free memory for one picture of {width} x {height}. "
+                    f"{self._device} has too little free memory for one image of {width} x {height}. "
                     'Use a smaller `size`, or `device="cpu"`.'
                 )
             self._part_pixels = most_rows // 2 * height * width
@@ -83,9 +83,9 @@ class MicroBatcher:
             self._outward.synchronize()
         return np.concatenate([result.numpy() for result in results])
 
-    def _network_for(self, picture_pixels: int) -> Network:
-        """A large picture keeps the GPU busy without a graph, which would hold on to its memory."""
-        if picture_pixels > self._part_pixels or not uses_graphs(self._device):
+    def _network_for(self, image_pixels: int) -> Network:
+        """A large image keeps the GPU busy without a graph, which would hold on to its memory."""
+        if image_pixels > self._part_pixels or not uses_graphs(self._device):
             return self._network
         self._graphed = self._graphed or GraphedFunction(self._network, GraphCapture(self._device))
         return self._graphed

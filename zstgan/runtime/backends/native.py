@@ -7,11 +7,11 @@ import numpy as np
 
 from zstgan.errors import ZstganError
 from zstgan.extras import require_extra
-from zstgan.io.pictures import Pixels, to_signal
+from zstgan.io.images import Pixels, to_signal
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Precision
 from zstgan.native import core, usable_cores
-from zstgan.runtime.backends.cpu_finder import open_cpu_finder
+from zstgan.runtime.backends.cpu_segmenter import open_cpu_segmenter
 from zstgan.runtime.backends.expected import Graph
 from zstgan.runtime.backends.protocols import Floats, Look, Squares, Unavailable
 
@@ -38,8 +38,8 @@ class NativeBackend:
     def redraw_subjects(self, squares: Squares, styles: Floats, keep: float) -> Pixels:
         return self._engine.redraw_subjects(*squares, keep, styles)
 
-    def open_finder(self) -> Look:
-        return open_cpu_finder(self._model)
+    def open_segmenter(self) -> Look:
+        return open_cpu_segmenter(self._model)
 
 
 class StoredStyleEncoders:
@@ -68,10 +68,10 @@ class StoredStyleEncoders:
         except ValueError as error:
             raise misfit(model, error) from error
 
-    def from_pictures(self, pixels: Pixels) -> Floats:
+    def from_images(self, pixels: Pixels) -> Floats:
         if self._model.has("weightless/visual_encoder"):
             return self._weightless({"picture": to_signal(pixels)})
-        require_extra("train", f"Reading a picture's style with the older model {self._model.name}")
+        require_extra("train", f"Reading an image's style with the older model {self._model.name}")
         import torch
 
         return np.asarray(self._visual(torch.from_numpy(to_signal(pixels))))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from zstgan.driver import outdated_driver
 from zstgan.errors import ZstganError
-from zstgan.io.pictures import Pixels, to_signal
+from zstgan.io.images import Pixels, to_signal
 from zstgan.model.folder import ModelFolder
 from zstgan.native import dismiss_threads, usable_cores
 from zstgan.runtime.backends.expected import Graph
@@ -124,7 +124,7 @@ class OnnxStyleEncoders:
     def _attribute(self) -> Graph:
         return self._load("attribute_encoder")
 
-    def from_pictures(self, pixels: Pixels) -> Floats:
+    def from_images(self, pixels: Pixels) -> Floats:
         return self._visual({"picture": to_signal(pixels)})
 
     def from_squares(self, squares: Squares) -> Floats:

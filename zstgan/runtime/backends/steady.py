@@ -17,7 +17,7 @@ Shapes = tuple[tuple[int, ...], ...]
 
 
 def sides_of(inputs: Inputs) -> tuple[int, int]:
-    """The height and width of the pictures in a graph's inputs, or 1 and 1 if it takes none."""
+    """The height and width of the images in a graph's inputs, or 1 and 1 if it takes none."""
     planes = (x.shape[1:3] if name == "pixels" else x.shape[2:] for name, x in inputs.items() if x.ndim == 4)
     height, width = max(planes, default=(1, 1))
     return height, width

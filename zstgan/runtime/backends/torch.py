@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Precision
 from zstgan.nets.devices import choose_device
-from zstgan.nets.examples import finder_example, redraw_example
+from zstgan.nets.examples import redraw_example, segmenter_example
 from zstgan.nets.precision import in_half
-from zstgan.nets.redrawing import load_pixel_finder, load_redrawer
-from zstgan.runtime.backends.cpu_finder import backbone_is_at_hand
+from zstgan.nets.redrawing import load_pixel_segmenter, load_redrawer
+from zstgan.runtime.backends.cpu_segmenter import backbone_is_at_hand
 from zstgan.runtime.backends.expected import FP16_DECIBELS, Case, Deviation, Graph
 from zstgan.runtime.backends.graphs import GraphBackend
 from zstgan.runtime.backends.micro_batching import as_graph
@@ -26,16 +26,16 @@ def open_torch(model: ModelFolder, device: str) -> GraphBackend:
         "torch",
         str(chosen),
         precision,
-        lambda name: redraw if name == "redraw" else open_finder(model, chosen),
+        lambda name: redraw if name == "redraw" else open_segmenter(model, chosen),
     )
 
 
-def open_finder(model: ModelFolder, device: torch.device) -> Graph:
+def open_segmenter(model: ModelFolder, device: torch.device) -> Graph:
     if model.manifest.exports and not backbone_is_at_hand(model):  # An export must work offline.
         return open_on_cpu(model, "finder")
     size = model.manifest.architecture.size
-    example = finder_example(1, size, size, torch.Generator().manual_seed(0))
-    return _fastest(load_pixel_finder(model), example, device)[0]
+    example = segmenter_example(1, size, size, torch.Generator().manual_seed(0))
+    return _fastest(load_pixel_segmenter(model), example, device)[0]
 
 
 def _fastest(network: nn.Module, example: dict[str, Tensor], device: torch.device) -> tuple[Graph, Precision]:

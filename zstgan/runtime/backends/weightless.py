@@ -1,4 +1,4 @@
-"""The finder and E_v of a plain model folder, without torch: the graphs of `nets.weightless`, filled."""
+"""The segmenter and E_v of a plain model folder, without torch: the graphs of `nets.weightless`, filled."""
 
 import numpy as np
 import safetensors.numpy

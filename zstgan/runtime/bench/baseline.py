@@ -1,8 +1,8 @@
 """What the backends are measured against: the strongest pipeline that plain PyTorch gives.
 
 The same network in standard operators, under `torch.compile`, on a GPU in fp16 and with CUDA graphs. A
-DataLoader's processes decode, and threads paste and encode. The finder is the torch backend's, and takes one
-photo at a time.
+DataLoader's processes decode, and threads composite and encode. The segmenter is the torch backend's,
+and takes one photo at a time.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 
 from zstgan.errors import NoSubject
-from zstgan.io.pictures import Original, Pixels
+from zstgan.io.images import Original, Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.model.style import Style
 from zstgan.native import usable_cores
@@ -30,7 +30,7 @@ from zstgan.runtime.backends.expected import Graph
 from zstgan.runtime.backends.graphs import GraphBackend
 from zstgan.runtime.backends.protocols import Inputs
 from zstgan.runtime.backends.steady import steady_parts
-from zstgan.runtime.backends.torch import open_finder
+from zstgan.runtime.backends.torch import open_segmenter
 from zstgan.runtime.framing import Framed, Photo
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.translator import Translator
@@ -56,7 +56,7 @@ def open_baseline(model: ModelFolder, device: str, batch_size: int) -> GraphBack
         return np.concatenate([result.numpy() for result in results])
 
     def graph(name: str) -> Graph:
-        return redraw if name == "redraw" else open_finder(model, chosen)
+        return redraw if name == "redraw" else open_segmenter(model, chosen)
 
     return GraphBackend("torch.compile", str(chosen), "fp16" if on_gpu else "fp32", graph)
 

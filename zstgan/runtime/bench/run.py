@@ -14,14 +14,14 @@ import numpy as np
 from zstgan.config import Record
 from zstgan.errors import ZstganError
 from zstgan.extras import require_extra
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.native import core, usable_cores
 from zstgan.reporting import Reporter
 from zstgan.runtime.backends.choice import BACKENDS, open_backend
 from zstgan.runtime.backends.expected import Deviation
 from zstgan.runtime.backends.protocols import Backend, Unavailable
-from zstgan.runtime.backends.sample import sample_call, sample_pictures
+from zstgan.runtime.backends.sample import sample_call, sample_images
 from zstgan.runtime.bench.photos import write_photos
 from zstgan.runtime.framing import MOST_BATCH_PIXELS
 from zstgan.runtime.pipeline import OutputSpec, translate_files
@@ -54,7 +54,7 @@ class Measurement(Record):
     files_per_second: float | None = None
     """Of JPEGs that are read, searched, redrawn and written, after a quarter of them have warmed it up."""
     finder_ms: float | None = None
-    """The median for one square, if the model has a finder and the backend is correct."""
+    """The median for one square, if the model has a segmenter and the backend is correct."""
     peak_megabytes: float
     """The host memory of a process that ran only this backend."""
 
@@ -122,7 +122,7 @@ def bench(
             batch_sizes=tuple(sorted({1, batch_size})),
             seconds=seconds,
             photos=tuple(files),
-            whole=bool(files and reference.finder and not reference.find(files[0])),
+            whole=bool(files and reference.segmenter and not reference.find(files[0])),
         )
         for index, name in enumerate(names):
             reporter.progress("Timing", index / len(names), detail=name)
@@ -155,8 +155,8 @@ def _measure(job: _Job, name: str, device: str, expected: Pixels) -> Measurement
     correct = deviation.suits("fp32" if (backend.precision, backend.device) == ("fp32", "cpu") else "fp16")
     timings = tuple(_time(call(count), count, job.seconds) for count in job.batch_sizes if correct)
     translator, finder_ms = Translator(model, backend), None
-    if correct and translator.finder:
-        look = partial(translator.finder.packed, sample_pictures(1, job.size))
+    if correct and translator.segmenter:
+        look = partial(translator.segmenter.packed, sample_images(1, job.size))
         finder_ms = _time(look, 1, job.seconds).median_ms
     return Measurement(
         backend=name,

@@ -63,7 +63,7 @@ def _translate(
             planes = clip.converter.merged(item.planes, pixels, stream.translate(pixels))
             writer.add_frame(item._replace(planes=planes))
             frames += 1
-            redrawn += bool(stream.subjects) or translator.finder is None
+            redrawn += bool(stream.subjects) or translator.segmenter is None
             reporter.progress(f"Translating {source.name}", clip.share_at(item), detail=f"frame {frames:,}")
         if not redrawn:
             raise no_subject(translator.model, str(source), settings)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from zstgan.errors import ZstganError
-from zstgan.io.pictures import Pixels, read_header
+from zstgan.io.images import Pixels, read_header
 from zstgan.model.style import Style
 from zstgan.native import usable_cores
 from zstgan.runtime.framing import Framed, batch_size_for
@@ -21,7 +21,7 @@ from zstgan.runtime.settings import Settings
 from zstgan.runtime.translator import Translator
 
 _THREADS_PER_CORE_ON_GPU = 2
-"""Half of them wait for the finder, and so fill its next batch."""
+"""Half of them wait for the segmenter, and so fill its next batch."""
 _CHUNK_PIXELS_PER_CORE = 16_000_000
 _MOST_CHUNK_PIXELS = 32 * _CHUNK_PIXELS_PER_CORE
 _CHUNK_BATCHES = 4

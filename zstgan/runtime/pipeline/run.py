@@ -58,8 +58,8 @@ def translate_files(
     The mask of `settings` may be a folder that mirrors the sources.
     """
     translator.framing.check(settings, saves_masks=save_masks)
-    if translator.finder:
-        translator.finder.load()
+    if translator.segmenter:
+        translator.segmenter.load()
     own_settings, failed = _settings_by_source(sources, settings)
     outputs = [
         each for each in _outputs(sources, specs, out, suffix, save_masks) if each.source not in failed

@@ -12,7 +12,7 @@ from PIL import Image
 
 from zstgan.errors import ZstganError
 from zstgan.io.colour import on_white
-from zstgan.io.pictures import Pixels, write_animation, write_picture
+from zstgan.io.images import Pixels, write_animation, write_image
 from zstgan.io.sheets import sheet, strip
 from zstgan.io.video import is_clip
 from zstgan.model.style import Style
@@ -48,27 +48,27 @@ class OutputSpec:
     seed: int | None = None
 
     def write(self, framed: Framed, results: Pixels, path: Path, stamp: str, threads: int) -> None:
-        photo, pictures = framed.photo, framed.restore(results, threads, self.longest_side)
+        photo, images = framed.photo, framed.restore(results, threads, self.longest_side)
         match self.layout:
             case "picture":
-                write_picture(pictures[0], path, stamp)
+                write_image(images[0], path, stamp)
             case "mask":
-                write_picture(Image.fromarray(framed.mask(threads)), path, stamp)
+                write_image(Image.fromarray(framed.mask(threads)), path, stamp)
             case "strip":
-                write_picture(strip(pictures), path, stamp)
+                write_image(strip(images), path, stamp)
             case "sheet":
-                source = photo.picture(photo.pixels, self.longest_side, threads)
-                tiles: list[Image.Image] = [on_white(tile) for tile in (source, *pictures)]
+                source = photo.image(photo.pixels, self.longest_side, threads)
+                tiles: list[Image.Image] = [on_white(tile) for tile in (source, *images)]
                 labels = ["source", *(style.label for style in self.styles)]
-                write_picture(sheet(tiles, _SHEET_COLUMNS, labels), path, stamp)
+                write_image(sheet(tiles, _SHEET_COLUMNS, labels), path, stamp)
             case "animation":
-                middle = [_FRAME_MILLISECONDS] * (len(pictures) - 2)
+                middle = [_FRAME_MILLISECONDS] * (len(images) - 2)
                 write = write_animation
                 if is_clip(path):
                     from zstgan.io.video import writing
 
                     write = writing.write_animation
-                write(pictures, [_PAUSE_MILLISECONDS, *middle, _PAUSE_MILLISECONDS], path, stamp)
+                write(images, [_PAUSE_MILLISECONDS, *middle, _PAUSE_MILLISECONDS], path, stamp)
 
 
 def one_target(
@@ -83,7 +83,7 @@ def one_target(
 ) -> list[OutputSpec]:
     """Samples are numbered from 1, and their seeds count up from `seed`.
 
-    `whole` is for example pictures. Those of a target with a `folder` came from one, and count as one.
+    `whole` is for example images. Those of a target with a `folder` came from one, and count as one.
     """
     if samples == 1:
         if "like" in target:

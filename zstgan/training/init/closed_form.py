@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from zstgan.config import Architecture
 from zstgan.nets.attribute import AttributeEncoder
-from zstgan.nets.finder import Finder
+from zstgan.nets.segmenter import Segmenter
 from zstgan.nets.standardise import fit_each
 from zstgan.nets.visual import PartsEncoder, StatisticsEncoder
 from zstgan.nets.words import WordEncoder
@@ -26,7 +26,7 @@ _COLOUR_GAINS = (4.0, 4.0, 4.0, 1.5, 1.5, 1.5)
 _OPPONENT_COLOURS = ((1.0, 1.0, 1.0), (1.0, -1.0, 0.0), (0.5, 0.5, -1.0))
 _PART_COLOUR_GAINS = (1.5, 1.2, 1.2)
 _PART_TEXTURE_GAIN = 0.6
-_PART_PICTURES = 512
+_PART_IMAGES = 512
 _DAMPING_FROM = 30.0
 """Damping more gives a style that the generator cannot follow."""
 _DESCRIPTION_FLOOR = 3.0
@@ -35,13 +35,13 @@ _FOLDS = 8
 _COLOUR_STRETCH = 0.55
 _PATTERN_STRETCH = 2.0
 _REACH = 1.05
-"""Of the mean distance of pictures' styles from their centre."""
+"""Of the mean distance of images' styles from their centre."""
 _COLOUR_HELD = 0.6
 
 
 @torch.no_grad()
 def fit_visual_head(encoder: StatisticsEncoder, statistics: Tensor, labels: Tensor) -> None:
-    """The style is the subject's colour, then the main directions in which pictures differ.
+    """The style is the subject's colour, then the main directions in which images differ.
 
     Directions that vary within a class (pose, light, framing) are damped first. That carries over to unseen
     classes, and unlike a projection on class means it leaves room for them.
@@ -69,18 +69,18 @@ def fit_visual_head(encoder: StatisticsEncoder, statistics: Tensor, labels: Tens
 
 
 @torch.no_grad()
-def fit_part_axes(encoder: PartsEncoder, finder: Finder, examples: Examples) -> None:
+def fit_part_axes(encoder: PartsEncoder, segmenter: Segmenter, examples: Examples) -> None:
     """A part's row is its opponent colours, then the main directions of the features that colour leaves open.
 
     Also measures the statistics that standardise the backbone's maps.
     """
-    chunks = examples.spread(_PART_PICTURES).split(32)
-    mixed = examples.pictures(torch.cat(chunks)[:: len(chunks)])
+    chunks = examples.spread(_PART_IMAGES).split(32)
+    mixed = examples.images(torch.cat(chunks)[:: len(chunks)])
     fit_each(encoder.standardise_maps, encoder.raw_maps(mixed))
     found = []
-    for pictures in map(examples.pictures, chunks):
-        raw = encoder.raw_maps(pictures)
-        mask, parts, _ = finder.find(pictures, raw[1:])
+    for images in map(examples.images, chunks):
+        raw = encoder.raw_maps(images)
+        mask, parts, _ = segmenter.find(images, raw[1:])
         found.append(encoder.part_means(encoder.standardised(raw), F.avg_pool2d(mask, 4), parts))
     means = torch.cat(found)
     colours, features = (means - means.mean(dim=0)).flatten(0, 1).tensor_split([3], dim=1)
@@ -116,10 +116,10 @@ def fit_description_scale(encoder: AttributeEncoder, descriptions: Tensor) -> No
 
 @torch.no_grad()
 def fit_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor, labels: Tensor) -> None:
-    """Regresses styles on [choices, pictures, size] descriptions, scaled up to the styles' own power.
+    """Regresses styles on [choices, images, size] descriptions, scaled up to the styles' own power.
 
     The ridge is the one that best predicts classes left out: a vector for each class needs a far firmer one
-    than captions for each picture.
+    than captions for each image.
     """
     linear, size, rows = encoder.linear, descriptions.shape[2], len(descriptions) * len(styles)
     assert linear is not None

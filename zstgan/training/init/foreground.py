@@ -1,7 +1,7 @@
 """Teaches a whole-frame model's E_v to mask the foreground, without labels.
 
-The guide's patches fall into kinds: petal, leaf, sky, wing. The kinds that tend to lie in the middle are the
-subject. Each picture's own colours sharpen that coarse answer, and the head learns it from the backbone.
+The teacher's patches fall into kinds: petal, leaf, sky, wing. The kinds that tend to lie in the middle are
+the subject. Each image's own colours sharpen that coarse answer, and the head learns it from the backbone.
 """
 
 from typing import Any
@@ -17,7 +17,7 @@ from zstgan.training.init.preparation import Preparation
 from zstgan.training.networks import Networks
 
 _PIXELS = 768 * 128 * 128
-_GUIDE_SIDE = 224
+_TEACHER_SIDE = 224
 _KINDS = 32
 _CLUSTERING_ROUNDS = 10
 _ROUNDS = 3
@@ -33,11 +33,11 @@ def teach_foreground_head(nets: Networks[BackboneEncoder, Any, Any], given: Prep
     encoder, examples, rng = nets.visual_encoder, given.examples, given.rng
     size = examples.pixels.shape[1]
     chosen = torch.randperm(len(examples), generator=rng)[: _PIXELS // max(size, 128) ** 2]
-    guide = Transformer(
-        encoder.architecture.guide, min(2 * size, _GUIDE_SIDE), encoder.architecture.guide_depths
+    teacher = Transformer(
+        encoder.architecture.guide, min(2 * size, _TEACHER_SIDE), encoder.architecture.guide_depths
     ).to(examples.device)
     with torch.no_grad():
-        chunks = [[*encoder.raw_maps(x), guide(x)[-1]] for x in map(examples.pictures, chosen.split(16))]
+        chunks = [[*encoder.raw_maps(x), teacher(x)[-1]] for x in map(examples.images, chosen.split(16))]
         *maps, patches = (torch.cat(level) for level in zip(*chunks, strict=True))
         colours = maps[0]
         fit_each(encoder.standardise_maps, maps)
@@ -85,7 +85,7 @@ def _central_kinds(patches: Tensor, rng: torch.Generator) -> Tensor:
 
 
 def _sharpen(subject: Tensor, colours: Tensor) -> Tensor:
-    """Positions of like colour in one picture vote on each other."""
+    """Positions of like colour in one image vote on each other."""
     red, green, blue = (
         ((colours + 1) / 2 * _COLOUR_BINS).long().clamp(0, _COLOUR_BINS - 1).flatten(2).unbind(1)
     )

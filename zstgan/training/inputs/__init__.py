@@ -1,1 +1,1 @@
-"""What a run learns from: pictures, descriptions and the feature cache."""
+"""What a run learns from: images, descriptions and the feature cache."""

@@ -1,4 +1,4 @@
-"""Cuts a training picture whose subject is small to that subject's square, as translating will."""
+"""Cuts a training image whose subject is small to that subject's square, as translating will."""
 
 import numpy as np
 import torch
@@ -6,7 +6,7 @@ from torch import Tensor
 
 from zstgan.config import Architecture
 from zstgan.native import core
-from zstgan.nets.finder import Finder
+from zstgan.nets.segmenter import Segmenter
 from zstgan.training.inputs.examples import Examples, to_tensor
 
 _SMALL_EXTENT = 0.5
@@ -15,22 +15,22 @@ _MOST_ZOOM = 4
 
 @torch.no_grad()
 def cut_small_subjects(
-    finder: Finder, architecture: Architecture, examples: Examples, indices: Tensor, masks: Tensor
+    segmenter: Segmenter, architecture: Architecture, examples: Examples, indices: Tensor, masks: Tensor
 ) -> bool:
-    """Whether any of the pictures at `indices` changed."""
+    """Whether any of the images at `indices` changed."""
     inside = masks[:, 0] > 0.5
     extents = torch.maximum(*(inside.any(dim=axis).float().mean(dim=1) for axis in (1, 2)))
     changed = False
     for index in indices[extents.cpu() < _SMALL_EXTENT].tolist():
         subjects = core.find_subjects(
             np.asarray(examples.read_photo(index, _MOST_ZOOM * architecture.size)),
-            lambda pixels: finder(to_tensor(pixels, examples.device)).contiguous().cpu().numpy(),
+            lambda pixels: segmenter(to_tensor(pixels, examples.device)).contiguous().cpu().numpy(),
             size=architecture.size,
             parts=architecture.parts,
             margin=architecture.margin,
             threads=torch.get_num_threads(),
         )
         if subjects:
-            examples.replace(index, subjects[0].picture)
+            examples.replace(index, subjects[0].image)
             changed = True
     return changed

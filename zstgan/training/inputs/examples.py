@@ -1,4 +1,4 @@
-"""The training pictures, with what is known of each. Nothing else of a data set reaches the networks."""
+"""The training images, with what is known of each. Nothing else of a data set reaches the networks."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ from PIL import Image
 from torch import Tensor
 
 from zstgan.data.cache import scratch_array
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 from zstgan.nets.devices import signal_of, upload
 
 _CHUNK = 32
 _RESIDENT_SHARE = 0.25
-"""Of a GPU's free memory: the most that the pictures may take."""
+"""Of a GPU's free memory: the most that the images may take."""
 
 
 def to_tensor(pixels: Pixels, device: torch.device) -> Tensor:
@@ -27,15 +27,15 @@ class Examples:
     pixels: Pixels
     labels: Tensor
     descriptions: Tensor | None
-    """[choices, pictures, size]."""
+    """[choices, images, size]."""
     device: torch.device
     read_photo: Callable[[int, int], Image.Image]
-    """From an index and a least size, the whole picture that a square was cut from."""
+    """From an index and a least size, the whole image that a square was cut from."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def pictures(self, indices: Tensor) -> Tensor:
+    def images(self, indices: Tensor) -> Tensor:
         """`indices` are on the CPU, like every random choice."""
         if self._resident is None:
             return to_tensor(self.pixels[indices.tolist()], self.device)
@@ -50,9 +50,9 @@ class Examples:
             self._resident[index] = torch.tensor(square)
 
     def in_chunks(self) -> Iterator[tuple[Tensor, Tensor]]:
-        """Every picture once: indices and pictures."""
+        """Every image once: indices and images."""
         for indices in torch.arange(len(self)).split(_CHUNK):
-            yield indices, self.pictures(indices)
+            yield indices, self.images(indices)
 
     def spread(self, most: int) -> Tensor:
         """Evenly spaced indices."""

@@ -1,4 +1,4 @@
-"""The feature cache: what the frozen backbone says of every training picture, computed once."""
+"""The feature cache: what the frozen backbone says of every training image, computed once."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,9 +25,9 @@ class FeatureCache:
     statistics: Tensor
     """The input of E_v's head."""
     subjects: Tensor
-    """Foreground masks from 0 to 255: a finder's at full size, or else at stride 4."""
+    """Foreground masks from 0 to 255: a segmenter's at full size, or else at stride 4."""
     parts: Tensor | None = None
-    """A finder's, from 0 to 255."""
+    """A segmenter's, from 0 to 255."""
 
     def tables(self) -> list[Tensor]:
         return [table for table in vars(self).values() if table is not None]
@@ -38,8 +38,8 @@ def cache_with_foreground(
 ) -> FeatureCache:
     encoder = nets.visual_encoder
 
-    def measure(indices: Tensor, pictures: Tensor) -> Measures:
-        maps = encoder.maps(pictures)
+    def measure(indices: Tensor, images: Tensor) -> Measures:
+        maps = encoder.maps(images)
         subject = encoder.subject(maps)
         return encoder.statistics(maps, subject), subject
 
@@ -47,20 +47,20 @@ def cache_with_foreground(
 
 
 def cache_with_parts(nets: SubjectNetworks, examples: Examples, reporter: Reporter) -> FeatureCache:
-    """On the way, the finder cuts pictures to subjects that are small."""
-    encoder, finder = nets.visual_encoder, nets.finder
-    assert finder is not None
+    """On the way, the segmenter cuts images to subjects that are small."""
+    encoder, segmenter = nets.visual_encoder, nets.finder
+    assert segmenter is not None
 
-    def look(pictures: Tensor) -> Measures:
-        raw = encoder.raw_maps(pictures)
-        mask, parts, _ = finder.find(pictures, raw[1:])
+    def look(images: Tensor) -> Measures:
+        raw = encoder.raw_maps(images)
+        mask, parts, _ = segmenter.find(images, raw[1:])
         statistics = encoder.statistics_with_parts(encoder.standardised(raw), F.avg_pool2d(mask, 4), parts)
         return statistics, mask, parts
 
-    def measure(indices: Tensor, pictures: Tensor) -> Measures:
-        measures = look(pictures)
-        were_cut = cut_small_subjects(finder, nets.architecture, examples, indices, measures[1])
-        return look(examples.pictures(indices)) if were_cut else measures
+    def measure(indices: Tensor, images: Tensor) -> Measures:
+        measures = look(images)
+        were_cut = cut_small_subjects(segmenter, nets.architecture, examples, indices, measures[1])
+        return look(examples.images(indices)) if were_cut else measures
 
     return _fill(measure, examples, reporter)
 
@@ -70,15 +70,15 @@ def _fill(
     measure: Callable[[Tensor, Tensor], Measures], examples: Examples, reporter: Reporter
 ) -> FeatureCache:
     tables: list[Tensor] = []
-    for indices, pictures in examples.in_chunks():
-        statistics, *shares = measure(indices, pictures)
+    for indices, images in examples.in_chunks():
+        statistics, *shares = measure(indices, images)
         rows = [statistics, *((x * 255).round().byte() for x in shares)]
         tables = tables or [
             _table((len(examples), *x.shape[1:]), x[:0].cpu().numpy().dtype, x.device) for x in rows
         ]
         for table, x in zip(tables, rows, strict=True):
             table[indices] = x
-        reporter.progress("Measuring pictures", (int(indices[-1]) + 1) / len(examples))
+        reporter.progress("Measuring images", (int(indices[-1]) + 1) / len(examples))
     return FeatureCache(*tables)
 
 

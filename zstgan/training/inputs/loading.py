@@ -31,14 +31,14 @@ def load_examples(
     described = None
     if selection.kind == "captions" and recipe.architecture.reads_words:
         described = describe_by_words(
-            catalogue, training, recipe.architecture, per_picture=recipe.captions_per_picture
+            catalogue, training, recipe.architecture, per_image=recipe.captions_per_picture
         )
     elif selection.kind == "captions":
         described = describe_by_captions(
             catalogue,
             training,
             recipe.architecture.sentence_encoder,
-            per_picture=recipe.captions_per_picture,
+            per_image=recipe.captions_per_picture,
             out_of_time=out_of_time,
             reporter=reporter,
         )
@@ -51,6 +51,6 @@ def load_examples(
     vectors = None if described is None else torch.from_numpy(described.vectors).to(device)
 
     def read_photo(index: int, size: int) -> Image.Image:
-        return training[index].pictures.read(training[index].name, size)
+        return training[index].images.read(training[index].name, size)
 
     return Examples(pixels, labels, vectors, device, read_photo), described

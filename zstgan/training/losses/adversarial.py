@@ -35,7 +35,7 @@ class Pair:
 
 
 def wgan_gp_terms(critic: PatchCritic, pair: Pair, translated: Tensor, recipe: TranslateRecipe) -> Terms:
-    """WGAN-GP, with a head that learns from real pictures to read their style."""
+    """WGAN-GP, with a head that learns from real images to read their style."""
     fake = translated.detach()
     realness, shown = critic(pair.sources)
     terms = {
@@ -80,7 +80,7 @@ def hinge_terms(
 def random_views(count: int, rng: torch.Generator) -> Tensor:
     """Affine maps that flip and zoom, so that no pattern fixed to the pixel grid can fool the backbone.
 
-    Real and fake pictures get the same ones, as differentiable augmentation (Zhao et al., 2020).
+    Real and fake images get the same ones, as differentiable augmentation (Zhao et al., 2020).
     """
     zoom, flip, across, down = torch.rand(4, count, generator=rng)
     margin = _MOST_ZOOM * zoom

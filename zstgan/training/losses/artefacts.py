@@ -11,7 +11,7 @@ def saturation_loss(raw_colours: Tensor) -> Tensor:
     return F.relu(raw_colours.abs() - _TANH_FLATTENS).square().mean()
 
 
-def grid_loss(pictures: Tensor) -> Tensor:
+def grid_loss(images: Tensor) -> Tensor:
     """The strength of a one-pixel chequer (Odena et al., 2016) by 8 x 8 block. A photo's averages out."""
-    crossed = pictures[..., ::2, :] - pictures[..., 1::2, :]
+    crossed = images[..., ::2, :] - images[..., 1::2, :]
     return F.avg_pool2d(crossed[..., ::2] - crossed[..., 1::2], 4).abs().mean()

@@ -1,4 +1,4 @@
-"""Perceptual losses (Johnson et al., 2016): pictures are compared by the features of frozen networks.
+"""Perceptual losses (Johnson et al., 2016): images are compared by the features of frozen networks.
 
 A translation is held to its target in three ways, since a generator that answers to one network learns that
 network's blind spots, and E_v's style spends most of its length on what varies within a class.
@@ -22,21 +22,21 @@ from zstgan.training.statistics import thinned, within_class_damping
 
 _FIRST_PART_MAP = 2
 _ALIGNED_MAPS = slice(1, 3)
-_GUIDE_SIDE = 128
-_MEASURED_PICTURES = 128
+_FEATURE_NETWORK_SIDE = 128
+_MEASURED_IMAGES = 128
 
 
 def aligned_perceptual_loss(maps: list[Tensor], real_maps: list[Tensor]) -> Tensor:
-    """L1 on E_v's finer maps, for pictures that should agree place by place."""
+    """L1 on E_v's finer maps, for images that should agree place by place."""
     pairs = zip(maps[_ALIGNED_MAPS], real_maps[_ALIGNED_MAPS], strict=True)
     return torch.stack([F.l1_loss(*pair) for pair in pairs]).mean()
 
 
 class Features(NamedTuple):
-    """What the backbone and the guide make of pictures."""
+    """What the backbone and the feature network make of images."""
 
     maps: list[Tensor]
-    guide_maps: list[Tensor]
+    transformer_maps: list[Tensor]
     subject: Tensor
     statistics: Tensor
 
@@ -53,17 +53,21 @@ class PerceptualLoss:
         cache: FeatureCache,
         *,
         bf16: bool,
-        needs_guide_maps: bool = False,
+        needs_transformer_maps: bool = False,
     ) -> None:
         self._recipe, self._standardise = recipe, encoder.standardise
-        is_needed = recipe.guide_weight or needs_guide_maps
-        self._guide = _Guide(encoder.architecture, examples, bf16=bf16) if is_needed else None
+        is_needed = recipe.guide_weight or needs_transformer_maps
+        self._feature_network = (
+            _FeatureNetwork(encoder.architecture, examples, bf16=bf16) if is_needed else None
+        )
         samples = encoder.standardise(thinned(cache.statistics))
         # Traits are the backbone's statistics, with the directions that vary within a class damped.
         self._to_traits = within_class_damping(samples, thinned(examples.labels), 1.0)
 
-    def features(self, pictures: Tensor, maps: list[Tensor], subject: Tensor, statistics: Tensor) -> Features:
-        return Features(maps, self._guide.maps(pictures) if self._guide else [], subject, statistics)
+    def features(self, images: Tensor, maps: list[Tensor], subject: Tensor, statistics: Tensor) -> Features:
+        return Features(
+            maps, self._feature_network.maps(images) if self._feature_network else [], subject, statistics
+        )
 
     def terms(self, ours: Features, theirs: Features) -> Terms:
         recipe = self._recipe
@@ -76,28 +80,30 @@ class PerceptualLoss:
             "traits": recipe.traits_weight * cosine_loss(*traits.chunk(2)),
         }
         if recipe.guide_weight:
-            whole = cosine_loss(*(total_over(each.subject, each.guide_maps) for each in (ours, theirs)))
-            parts = parts_loss(ours.guide_maps, ours.subject, theirs.guide_maps, theirs.subject)
+            whole = cosine_loss(*(total_over(each.subject, each.transformer_maps) for each in (ours, theirs)))
+            parts = parts_loss(ours.transformer_maps, ours.subject, theirs.transformer_maps, theirs.subject)
             terms["guide"] = recipe.guide_weight * (parts + recipe.guide_mean_share * whole)
         return terms
 
 
-class _Guide:
+class _FeatureNetwork:
     """A transformer, which weighs shape more than the backbone does."""
 
     def __init__(self, architecture: Architecture, examples: Examples, *, bf16: bool) -> None:
         size = architecture.size
         network = Transformer(
-            architecture.guide, max(min(size, _GUIDE_SIDE), size * 39 // 64), architecture.guide_depths
+            architecture.guide,
+            max(min(size, _FEATURE_NETWORK_SIDE), size * 39 // 64),
+            architecture.guide_depths,
         )
         self._network = network.to(examples.device, torch.bfloat16 if bf16 else torch.float32)
-        sample = examples.spread(_MEASURED_PICTURES)
+        sample = examples.spread(_MEASURED_IMAGES)
         self._standardise = nn.ModuleList()
-        for level in zip(*(network(examples.pictures(indices)) for indices in sample.split(16)), strict=True):
+        for level in zip(*(network(examples.images(indices)) for indices in sample.split(16)), strict=True):
             standardise = Standardise(level[0].shape[1]).to(examples.device)
             standardise.fit(torch.cat(level))
             self._standardise.append(standardise)
 
-    def maps(self, pictures: Tensor) -> list[Tensor]:
-        maps = self._network(pictures)
+    def maps(self, images: Tensor) -> list[Tensor]:
+        maps = self._network(images)
         return [standardise(x) for standardise, x in zip(self._standardise, maps, strict=True)]

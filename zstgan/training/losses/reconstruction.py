@@ -1,4 +1,4 @@
-"""A picture that is redrawn in its own style should come back."""
+"""An image that is redrawn in its own style should come back."""
 
 import torch.nn.functional as F
 from torch import Tensor
@@ -9,12 +9,12 @@ from zstgan.training.losses.terms import Terms
 
 
 def reconstruction_loss(rebuilt: Tensor, real: Tensor, recipe: TranslateRecipe) -> Tensor:
-    """Weighted L1. Of a picture that was translated and back, it is the cycle loss (Zhu et al., 2017)."""
+    """Weighted L1. Of an image that was translated and back, it is the cycle loss (Zhu et al., 2017)."""
     return recipe.reconstruction_weight * F.l1_loss(rebuilt, real)
 
 
 def foreground_reconstruction_terms(
-    pictures: tuple[Tensor, Tensor],
+    images: tuple[Tensor, Tensor],
     maps: tuple[list[Tensor], list[Tensor]],
     masks: Tensor,
     recipe: TranslateRecipe,
@@ -22,6 +22,6 @@ def foreground_reconstruction_terms(
     """On pixels and on E_v's maps, each over the foreground's area. A pair is the rebuilt, then the real."""
     area, perceptual = masks.mean() + 0.05, aligned_perceptual_loss(*maps)
     return {
-        "self_reconstruction": reconstruction_loss(*pictures, recipe) / area,
+        "self_reconstruction": reconstruction_loss(*images, recipe) / area,
         "perceptual": recipe.perceptual_weight * perceptual / area,
     }

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from zstgan.nets.sketch import relief_of
+from zstgan.nets.sketch import shading_of
 
 
 def layout_loss(translated: Tensor, sources: Tensor, wanted: float) -> Tensor:
@@ -15,20 +15,20 @@ def layout_loss(translated: Tensor, sources: Tensor, wanted: float) -> Tensor:
     return F.relu(wanted - F.cosine_similarity(_edges(translated), _edges(sources))).mean()
 
 
-def relief_loss(redrawn: Tensor, sources: Tensor, masks: Tensor, wanted: Tensor) -> Tensor:
-    """A subject's relief should follow its source's, up to each picture's `wanted` correlation.
+def shading_loss(redrawn: Tensor, sources: Tensor, masks: Tensor, wanted: Tensor) -> Tensor:
+    """A subject's shading should follow its source's, up to each image's `wanted` correlation.
 
-    Without it G would learn to draw over whatever relief it is given, and `keep` would mean nothing.
+    Without it G would learn to draw over whatever shading it is given, and `keep` would mean nothing.
     """
     inside = -F.max_pool2d(-F.avg_pool2d(masks, 2), 5, 1, 2)  # The outline alone would satisfy it.
     ours, theirs = (
-        torch.cat(relief_of(F.avg_pool2d(x, 2), inside), dim=1).flatten(1) for x in (redrawn, sources)
+        torch.cat(shading_of(F.avg_pool2d(x, 2), inside), dim=1).flatten(1) for x in (redrawn, sources)
     )
     return F.relu(wanted - F.cosine_similarity(ours, theirs)).mean()
 
 
-def _edges(pictures: Tensor) -> Tensor:
-    grey = F.avg_pool2d(pictures.mean(dim=1, keepdim=True), 4)
+def _edges(images: Tensor) -> Tensor:
+    grey = F.avg_pool2d(images.mean(dim=1, keepdim=True), 4)
     corner = grey[..., :-1, :-1]
     strength = ((grey[..., 1:, :-1] - corner).square() + (grey[..., :-1, 1:] - corner).square() + 1e-5).sqrt()
     blurred = F.avg_pool2d(strength, 3, 1, 1, count_include_pad=False).flatten(1)

@@ -1,4 +1,4 @@
-"""Whether a picture shows the style that was asked for."""
+"""Whether an image shows the style that was asked for."""
 
 import torch.nn.functional as F
 from torch import Tensor

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 
 
 class Curves:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from zstgan.data.descriptions import Described
 from zstgan.data.squares import read_square
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 from zstgan.model.folder import MANIFEST_FILE, ModelFolder, copy_files, publish, store_file
 from zstgan.model.manifest import Descriptions, Manifest, Provenance
 from zstgan.model.vocabulary import FILE_NAME, ROLE, Vocabulary
@@ -21,12 +21,12 @@ from zstgan.runtime.backends.protocols import Floats
 from zstgan.training.inputs.examples import to_tensor
 from zstgan.training.job import Job
 from zstgan.training.kept_classes import joined
-from zstgan.training.networks import AnyNetworks, Painters
+from zstgan.training.networks import AnyNetworks, FullGenerator
 from zstgan.training.outputs.vocabulary import learn_vocabulary
 from zstgan.training.statistics import thinned
 from zstgan.training.typical import typical_style
 
-_PICTURES_PER_CLASS = 12
+_IMAGES_PER_CLASS = 12
 
 
 class ModelWriter:
@@ -40,10 +40,10 @@ class ModelWriter:
         self._measured: tuple[Tensor, Tensor] | None = None
 
     def know_seen_classes(self, statistics: Tensor, labels: Tensor) -> None:
-        """Their stored styles then come from their training pictures, which say more than descriptions do."""
+        """Their stored styles then come from their training images, which say more than descriptions do."""
         self._measured = statistics, labels
 
-    def write(self, painters: Painters, steps: int, seconds: float) -> ModelFolder:
+    def write(self, full_generator: FullGenerator, steps: int, seconds: float) -> ModelFolder:
         job, nets, parent = self._job, self._nets, self._job.parent
         catalogue, partition = self._selection.catalogue, self._selection.partition
         encoders, split = _name_of(nets.style_encoders()), partition.split
@@ -71,7 +71,7 @@ class ModelWriter:
             table = np.stack([styles[name] for name in manifest.classes])
             self._styles_by_encoders = {encoders: safetensors.numpy.save({"styles": table})}
             self._vocabulary = self._learn_vocabulary(styles)
-        weights = serialise(dict(painters.named_children()) | nets.style_encoders())
+        weights = serialise(dict(full_generator.named_children()) | nets.style_encoders())
         files = {
             "weights": store_file(self._folder, "weights.safetensors", weights),
             "styles": store_file(self._folder, "styles.safetensors", self._styles_by_encoders[encoders]),
@@ -81,8 +81,8 @@ class ModelWriter:
             files |= copy_files(parent, self._folder, text)
         if self._vocabulary is not None:
             files[ROLE] = store_file(self._folder, FILE_NAME, self._vocabulary.model_dump_json().encode())
-        finder = {} if nets.finder is None else {"finder": nets.finder}
-        for name, graph in weightless_graphs({**finder, "visual_encoder": nets.visual_encoder}).items():
+        segmenter = {} if nets.finder is None else {"finder": nets.finder}
+        for name, graph in weightless_graphs({**segmenter, "visual_encoder": nets.visual_encoder}).items():
             files[f"weightless/{name}"] = store_file(self._folder, f"{name}.onnx", graph)
         return publish(self._folder, manifest, files)
 
@@ -110,7 +110,7 @@ class ModelWriter:
 
     @torch.no_grad()
     def class_style(self, name: str) -> Tensor:
-        """The first that it has of: a domain code, measured training pictures, descriptions, pictures."""
+        """The first that it has of: a domain code, measured training images, descriptions, images."""
         nets = self._nets
         device = nets.classifier.weight.device
         seen = self._selection.partition.split.seen
@@ -132,7 +132,7 @@ class ModelWriter:
                 vectors, vectors.new_zeros(len(vectors), nets.architecture.noise_size)
             )
         else:
-            items = self._selection.catalogue.by_class[name][:_PICTURES_PER_CLASS]
+            items = self._selection.catalogue.by_class[name][:_IMAGES_PER_CLASS]
             pixels = np.stack([read_square(item, nets.architecture.size) for item in items])
             styles = nets.styles_of(to_tensor(pixels, device))
         return torch.mean(styles, dim=0)

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from zstgan.data.split import Partition
 from zstgan.data.squares import read_square
-from zstgan.io.pictures import to_pixels, write_picture
+from zstgan.io.images import to_pixels, write_image
 from zstgan.io.sheets import Tile, sheet
 from zstgan.reporting import Reporter
 from zstgan.training.inputs.examples import to_tensor
@@ -74,5 +74,5 @@ class Monitor:
             tiles += map(Image.fromarray, [pixels, *to_pixels(row.cpu().numpy())])
             labels += [f"source: {name}", *[""] * len(styles)]
         page = sheet(tiles, len(styles) + 1, labels)
-        write_picture(page, self._folder / "samples" / f"{step:07d}.jpg")
+        write_image(page, self._folder / "samples" / f"{step:07d}.jpg")
         self._curves.add_image("samples", np.asarray(page), step)

@@ -1,4 +1,4 @@
-"""Learns a model's vocabulary from the captions of its training pictures."""
+"""Learns a model's vocabulary from the captions of its training images."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from zstgan.config import Architecture
 from zstgan.data.catalogue import Item
 from zstgan.data.descriptions import spread
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 from zstgan.model.vocabulary import Vocabulary
 from zstgan.native import core
 from zstgan.runtime.backends.protocols import Floats
 
-_MOST_PICTURES = 20_000
-_LEAST_PICTURES = 3
+_MOST_IMAGES = 20_000
+_LEAST_IMAGES = 3
 """A rarer word has taught E_a nothing, and may be private."""
 _COMMON_SHARE = 0.005
 _COLOURED_SHARE = 0.15
@@ -50,21 +50,21 @@ def learn_vocabulary(
     styles_of: Callable[[Pixels], Floats],
 ) -> Vocabulary:
     """`styles_of` is E_v, for a batch of squares."""
-    items = spread(training, _MOST_PICTURES)
+    items = spread(training, _MOST_IMAGES)
     said = [[tuple(core.split_words(caption)) for caption in item.captions] for item in items]
     written = Counter(words for captions in said for words in captions)
-    pictures = Counter(word for captions in said for word in set().union(*captions) - {core.PAUSE})
-    names = _class_names_said(items, said, pictures)
+    images = Counter(word for captions in said for word in set().union(*captions) - {core.PAUSE})
+    names = _class_names_said(items, said, images)
     known = sorted(
-        (word for word in pictures.keys() - names if pictures[word] >= _LEAST_PICTURES),
-        key=lambda word: (-pictures[word], word),
+        (word for word in images.keys() - names if images[word] >= _LEAST_IMAGES),
+        key=lambda word: (-images[word], word),
     )
-    common = [word for word in known if pictures[word] >= _COMMON_SHARE * len(items)]
+    common = [word for word in known if images[word] >= _COMMON_SHARE * len(items)]
 
     nouns = set(filter(core.is_noun, common))
     first_nouns = Counter(next(filter(nouns.__contains__, words), "") for words in written.elements())
     subject = max(first_nouns, key=first_nouns.__getitem__, default="")
-    subject = subject if 2 * pictures[subject] > len(items) else ""
+    subject = subject if 2 * images[subject] > len(items) else ""
 
     classes = list(dict.fromkeys(item.class_name for item in items))
     colours = _colours_said(nouns, classes, items, said)
@@ -96,7 +96,7 @@ def learn_vocabulary(
     return vocabulary.model_copy(update={"example": _example(written, vocabulary)})
 
 
-def _class_names_said(items: Sequence[Item], said: list[list[Caption]], pictures: Counter[str]) -> set[str]:
+def _class_names_said(items: Sequence[Item], said: list[list[Caption]], images: Counter[str]) -> set[str]:
     """Last words of names that captions use mostly for that class. As unknown words, they will name it."""
     last_word = {name: core.split_words(name)[-1:] for name in {item.class_name for item in items}}
     own = Counter(
@@ -106,7 +106,7 @@ def _class_names_said(items: Sequence[Item], said: list[list[Caption]], pictures
         if core.is_noun(word) and any(word in words for words in captions)
     )
     endings = Counter(chain.from_iterable(last_word.values()))
-    return {word for (_, word), count in own.items() if 2 * count > pictures[word] and endings[word] == 1}
+    return {word for (_, word), count in own.items() if 2 * count > images[word] and endings[word] == 1}
 
 
 def _colours_said(

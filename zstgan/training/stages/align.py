@@ -1,4 +1,4 @@
-"""Stage 1: E_v and E_a learn to give a picture and its description the same style.
+"""Stage 1: E_v and E_a learn to give an image and its description the same style.
 
 The losses are those of ZstGAN (Lin et al., 2021): WGAN-GP between the two, and a classifier on each.
 """
@@ -24,7 +24,7 @@ from zstgan.training.stages.stage import Stage, learner
 @dataclass(frozen=True)
 class AlignBatch:
     inputs: Tensor
-    """Pictures, or over a backbone their statistics."""
+    """Images, or over a backbone their statistics."""
     labels: Tensor
     descriptions: Tensor | None
     """None while only the classification loss trains."""
@@ -65,7 +65,7 @@ class AlignStage(Stage[AlignBatch]):
         if self._sample_descriptions is not None and fraction >= self.recipe.classify_only:
             descriptions = self._sample_descriptions(rows, rng)
         return AlignBatch(
-            inputs=examples.pictures(indices) if self.cache is None else self.cache.statistics[rows],
+            inputs=examples.images(indices) if self.cache is None else self.cache.statistics[rows],
             labels=upload(examples.labels[indices], device),
             descriptions=descriptions,
             noise=upload(torch.randn(count, self.nets.architecture.noise_size, generator=rng), device),

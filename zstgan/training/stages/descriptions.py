@@ -17,7 +17,7 @@ class DescriptionSampler:
     def __init__(
         self, recipe: AlignRecipe, encoder: AttributeEncoder, descriptions: Tensor, labels: Tensor
     ) -> None:
-        """`descriptions` are [choices, pictures, size]."""
+        """`descriptions` are [choices, images, size]."""
         self._recipe, self._descriptions, self._labels = recipe, descriptions, labels.to(descriptions.device)
         self._means = torch.stack([class_means(choice, labels) for choice in descriptions]).mean(dim=0)
         self._noise: Tensor | None = None

@@ -45,12 +45,12 @@ class GeneratingStage(Stage[Batch]):
             self.nets.update_ema(0.5 ** (1 / half_life))
         return terms
 
-    def _regularisers(self, pictures: Tensor, raw_colours: Tensor) -> Terms:
+    def _regularisers(self, images: Tensor, raw_colours: Tensor) -> Terms:
         recipe, terms = self.recipe, {}
         if recipe.saturation_weight:
             terms["saturation"] = recipe.saturation_weight * saturation_loss(raw_colours)
         if recipe.grid_weight:
-            terms["grid"] = recipe.grid_weight * grid_loss(pictures)
+            terms["grid"] = recipe.grid_weight * grid_loss(images)
         return terms
 
     def _autocast(self) -> torch.autocast:

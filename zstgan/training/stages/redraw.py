@@ -1,7 +1,7 @@
 """Stage 2 of the subject family: E_i and G learn to paint a subject's sketch in a style.
 
-They never see the subject's colours, so rebuilding a picture in its own style already teaches colouring. Such
-paired steps come first, as they need no critic. Crossed steps, in another picture's style, teach its pattern.
+They never see the subject's colours, so rebuilding an image in its own style already teaches colouring. Such
+paired steps come first, as they need no critic. Crossed steps, in another image's style, teach its pattern.
 """
 
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from zstgan.training.inputs.feature_cache import FeatureCache
 from zstgan.training.losses.adversarial import hinge_terms, random_views
 from zstgan.training.losses.perceptual import Features, PerceptualLoss
 from zstgan.training.losses.reconstruction import foreground_reconstruction_terms
-from zstgan.training.losses.structure import relief_loss
+from zstgan.training.losses.structure import shading_loss
 from zstgan.training.losses.terms import Terms
 from zstgan.training.networks import SubjectNetworks
 from zstgan.training.stages.generating import GeneratingStage
@@ -34,7 +34,7 @@ _CLASS_MEAN_SHARE = 0.3
 
 
 class Subjects(NamedTuple):
-    pictures: Tensor
+    images: Tensor
     masks: Tensor
     parts: Tensor
 
@@ -74,7 +74,7 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
         self._encoder, self._cache = nets.visual_encoder, cache
         self._class_styles = class_means(self._encoder.style_of(cache.statistics), examples.labels)
         self._perceptual = PerceptualLoss(
-            recipe, self._encoder, examples, cache, bf16=bf16, needs_guide_maps=True
+            recipe, self._encoder, examples, cache, bf16=bf16, needs_transformer_maps=True
         )
 
     def rests_networks(self) -> bool:
@@ -104,13 +104,13 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
     def losses(self, batch: RedrawBatch) -> Terms:
         sources, crossing, count = batch.sources, batch.crossing, len(batch.keep)
         if crossing is None:
-            real = self._encoder.maps(sources.pictures)
+            real = self._encoder.maps(sources.images)
             style = self._encoder.style_of(self._statistics(real, sources))
             painting = self._paint(sources, batch.keep, style)
-            return self._reconstruction(painting.picture, sources, real) | self._regularisers(*painting[:2])
+            return self._reconstruction(painting.image, sources, real) | self._regularisers(*painting[:2])
 
         # A target or two are rebuilt in the same pass: their features and styles are at hand. They keep
-        # at least half of their relief, since with less the best rebuilding is a blur.
+        # at least half of their shading, since with less the best rebuilding is a blur.
         own = max(1, round(self.recipe.self_share * count))
         targets = _viewed(crossing.targets, crossing.views)
         theirs = self._features(targets)
@@ -121,19 +121,19 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
         painting = self._paint(
             both, torch.cat([batch.keep, (1 + batch.keep[:own]) / 2]), torch.cat([style, shown[:own]])
         )
-        redrawn, kept = painting.picture[:count], self.recipe.layout_kept * batch.keep[:, 0].square()
-        ours = self._features(_viewed(sources._replace(pictures=redrawn), crossing.views))
+        redrawn, kept = painting.image[:count], self.recipe.layout_kept * batch.keep[:, 0].square()
+        ours = self._features(_viewed(sources._replace(images=redrawn), crossing.views))
 
         critic = self.nets.picture_critic
-        real, fake = ([*each.maps, *each.guide_maps] for each in (theirs, ours))
+        real, fake = ([*each.maps, *each.transformer_maps] for each in (theirs, ours))
         return {
             **hinge_terms(
                 critic, real, fake, style, self.recipe, self._autocast, (theirs.subject, ours.subject)
             ),
             **self._perceptual.terms(ours, theirs),
             "style": self.recipe.style_weight * F.l1_loss(self._encoder.style_of(ours.statistics), style),
-            "layout": self.recipe.layout_weight * relief_loss(redrawn, *sources[:2], kept),
-            **self._reconstruction(painting.picture[count:], rebuilt, [x[:own] for x in theirs.maps]),
+            "layout": self.recipe.layout_weight * shading_loss(redrawn, *sources[:2], kept),
+            **self._reconstruction(painting.image[count:], rebuilt, [x[:own] for x in theirs.maps]),
             **self._regularisers(*painting[:2]),
         }
 
@@ -154,37 +154,37 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
             upload(indices, device),
             upload(torch.rand(len(indices), 1, 1, 1, generator=rng) < 0.5, device),
         )
-        layers = (self.examples.pictures(indices), cache.subjects[rows] / 255, cache.parts[rows] / 255)
+        layers = (self.examples.images(indices), cache.subjects[rows] / 255, cache.parts[rows] / 255)
         return Subjects(*(torch.where(mirrored, x.flip(3), x) for x in layers))
 
     def _paint(self, sources: Subjects, keep: Tensor, style: Tensor) -> Painting:
         generator, cover = self.nets.generator, coverage(sources.masks)
-        sketch = sketch_of(sources.pictures, cover, keep)
+        sketch = sketch_of(sources.images, cover, keep)
         with self._autocast():
             content = self.nets.content_encoder.encode(sketch)
-            return generator.paint(content, style, sources.pictures, cover, sources.parts, sketch)
+            return generator.paint(content, style, sources.images, cover, sources.parts, sketch)
 
     def _statistics(self, maps: list[Tensor], subjects: Subjects) -> Tensor:
         return self._encoder.statistics_with_parts(maps, F.avg_pool2d(subjects.masks, 4), subjects.parts)
 
     def _features(self, subjects: Subjects) -> Features:
-        maps = self._encoder.maps(subjects.pictures)
+        maps = self._encoder.maps(subjects.images)
         inside = F.avg_pool2d(subjects.masks, 4)
-        return self._perceptual.features(subjects.pictures, maps, inside, self._statistics(maps, subjects))
+        return self._perceptual.features(subjects.images, maps, inside, self._statistics(maps, subjects))
 
     def _reconstruction(self, rebuilt: Tensor, real: Subjects, real_maps: list[Tensor]) -> Terms:
         maps = (self._encoder.maps(rebuilt), real_maps)
-        return foreground_reconstruction_terms((rebuilt, real.pictures), maps, real.masks, self.recipe)
+        return foreground_reconstruction_terms((rebuilt, real.images), maps, real.masks, self.recipe)
 
 
 def _viewed(subjects: Subjects, views: Tensor) -> Subjects:
-    pictures, masks, parts = subjects
-    return Subjects(ops.warp(pictures, views), warp_reference(masks, views), warp_reference(parts, views))
+    images, masks, parts = subjects
+    return Subjects(ops.warp(images, views), warp_reference(masks, views), warp_reference(parts, views))
 
 
 def _with_hue_turned(subjects: Subjects, radians: Tensor) -> Subjects:
     """About the grey axis, inside the mask: classes that the data lacks."""
-    pictures, radians = subjects.pictures, radians[:, :, None, None]
-    grey, across = pictures.mean(dim=1, keepdim=True), (pictures.roll(1, 1) - pictures.roll(-1, 1)) / 3**0.5
-    turned = (grey + (pictures - grey) * radians.cos() + across * radians.sin()).clamp(-1, 1)
-    return subjects._replace(pictures=torch.lerp(pictures, turned, subjects.masks))
+    images, radians = subjects.images, radians[:, :, None, None]
+    grey, across = images.mean(dim=1, keepdim=True), (images.roll(1, 1) - images.roll(-1, 1)) / 3**0.5
+    turned = (grey + (images - grey) * radians.cos() + across * radians.sin()).clamp(-1, 1)
+    return subjects._replace(images=torch.lerp(images, turned, subjects.masks))

@@ -68,14 +68,14 @@ class TranslateStage(GeneratingStage[TranslateBatch]):
         def flipped(x: Tensor) -> Tensor:
             return torch.where(flips, x.flip(3), x)
 
-        pictures = flipped(self.examples.pictures(indices)).contiguous(memory_format=torch.channels_last)
-        styles = self.nets.visual_encoder(pictures) if self._styles is None else self._styles[rows]
+        images = flipped(self.examples.images(indices)).contiguous(memory_format=torch.channels_last)
+        styles = self.nets.visual_encoder(images) if self._styles is None else self._styles[rows]
         return TranslateBatch(
             pair=Pair(
-                sources=pictures[:count],
+                sources=images[:count],
                 source_styles=styles[:count],
                 subjects=None if self.cache is None else flipped(self.cache.subjects[rows])[:count] / 255,
-                targets=pictures[count:],
+                targets=images[count:],
                 target_styles=styles[count:],
                 mix=upload(torch.rand(count, generator=rng), device),
                 views=upload(random_views(count, rng), device),

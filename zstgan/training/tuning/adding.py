@@ -24,10 +24,10 @@ from zstgan.runtime.backends.protocols import Floats
 from zstgan.runtime.styles import StyleMaker
 from zstgan.training.kept_classes import joined, what_is_kept
 from zstgan.training.outputs.claim import CHECKPOINT_FILE, claim
-from zstgan.training.tuning.kind import finder_of, readable, why_another_kind
+from zstgan.training.tuning.kind import readable, segmenter_of, why_another_kind
 from zstgan.training.typical import typical_style
 
-_PICTURES_PER_CLASS = 20
+_IMAGES_PER_CLASS = 20
 
 
 def add_classes(
@@ -77,31 +77,31 @@ def add_classes(
 
 
 def _styles_of_classes(parent: ModelFolder, catalogue: Catalogue, reporter: Reporter) -> dict[str, Floats]:
-    finder = finder_of(parent)
-    if reason := why_another_kind(parent, finder, catalogue):
+    segmenter = segmenter_of(parent)
+    if reason := why_another_kind(parent, segmenter, catalogue):
         raise ZstganError(
             f"{reason}, so it cannot draw these classes.\n"
             "Another kind of subject needs training: give `minutes=30` in place of `steps=0`."
         )
     for line in skipped_lines(catalogue):
         reporter.say(line)
-    maker, size, styles = StyleMaker(parent, finder), parent.manifest.architecture.size, {}
+    maker, size, styles = StyleMaker(parent, segmenter), parent.manifest.architecture.size, {}
     for done, (name, items) in enumerate(catalogue.by_class.items(), 1):
-        if found := _styles_of_pictures(maker, items, size, reporter):
-            styles[name] = typical_style(np.stack(found)) if finder else np.mean(found, axis=0)
+        if found := _styles_of_images(maker, items, size, reporter):
+            styles[name] = typical_style(np.stack(found)) if segmenter else np.mean(found, axis=0)
         else:
-            reporter.say(f"Left out the class '{name}': none of its pictures gave a style.")
+            reporter.say(f"Left out the class '{name}': none of its images gave a style.")
         reporter.progress("Measuring classes", done / len(catalogue.by_class))
     if not styles:
-        raise ZstganError(f"No picture in {catalogue.root} gave a style, so there is no class to add.")
+        raise ZstganError(f"No image in {catalogue.root} gave a style, so there is no class to add.")
     return styles
 
 
-def _styles_of_pictures(
+def _styles_of_images(
     maker: StyleMaker, items: Sequence[Item], size: int, reporter: Reporter
 ) -> list[Floats]:
     styles, empty = [], []
-    for item, photo in readable(spread(items, _PICTURES_PER_CLASS), size, reporter):
+    for item, photo in readable(spread(items, _IMAGES_PER_CLASS), size, reporter):
         try:
             styles.append(maker.own(photo, name=item.name))
         except NoSubject:

@@ -8,35 +8,35 @@ import numpy as np
 from zstgan.data.catalogue import Catalogue, Item
 from zstgan.data.descriptions import spread
 from zstgan.errors import ZstganError
-from zstgan.io.pictures import Pixels
+from zstgan.io.images import Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.native import usable_cores
 from zstgan.reporting import SILENT, Reporter
-from zstgan.runtime.backends.cpu_finder import open_cpu_finder
-from zstgan.runtime.finder import Finder
+from zstgan.runtime.backends.cpu_segmenter import open_cpu_segmenter
+from zstgan.runtime.segmenter import Segmenter
 
 _SAMPLE = 32
 
 
-def finder_of(model: ModelFolder) -> Finder | None:
+def segmenter_of(model: ModelFolder) -> Segmenter | None:
     finds = model.manifest.architecture.finds_subjects
-    return Finder(model, partial(open_cpu_finder, model)) if finds else None
+    return Segmenter(model, partial(open_cpu_segmenter, model)) if finds else None
 
 
 def readable(items: Iterable[Item], size: int, reporter: Reporter = SILENT) -> Iterator[tuple[Item, Pixels]]:
     for item in items:
         try:
-            yield item, np.asarray(item.pictures.read(item.name, size))
+            yield item, np.asarray(item.images.read(item.name, size))
         except (ZstganError, OSError):
             reporter.say(f"Skipped {item.name}: it cannot be read.")
 
 
-def why_another_kind(model: ModelFolder, finder: Finder | None, catalogue: Catalogue) -> str | None:
-    """None unless the finder refuses most of a sample. A model with no finder cannot tell."""
-    if finder is None:
+def why_another_kind(model: ModelFolder, segmenter: Segmenter | None, catalogue: Catalogue) -> str | None:
+    """None unless the segmenter refuses most of a sample. A model with no segmenter cannot tell."""
+    if segmenter is None:
         return None
     sample = readable(spread(catalogue.items, _SAMPLE), model.manifest.architecture.size)
-    found = [bool(finder.find(photo, item.name, usable_cores())) for item, photo in sample]
+    found = [bool(segmenter.find(photo, item.name, usable_cores())) for item, photo in sample]
     if 2 * sum(found) >= len(found):
         return None
-    return f"{model.name} finds its kind of subject in {sum(found)} of {len(found)} pictures tried"
+    return f"{model.name} finds its kind of subject in {sum(found)} of {len(found)} images tried"

@@ -1,6 +1,6 @@
-"""How like their targets a model draws the held-out pictures.
+"""How like their targets a model draws the held-out images.
 
-Pictures are compared by their colours and by the features of a network that gives no training loss, and
+Images are compared by their colours and by the features of a network that gives no training loss, and
 is not `evaluate`'s judge either.
 """
 
@@ -22,7 +22,7 @@ from zstgan.training.init.words import read_captions
 from zstgan.training.inputs.examples import Examples
 from zstgan.training.inputs.loading import load_examples
 from zstgan.training.job import Job
-from zstgan.training.networks import AnyNetworks, Painters
+from zstgan.training.networks import AnyNetworks, FullGenerator
 from zstgan.training.statistics import class_means
 
 BY_EXAMPLE, BY_DESCRIPTION, OLD_CLASSES = "by example", "by description", "in the parent's classes"
@@ -33,7 +33,7 @@ Scores = dict[str, Tensor]
 _MOST_HELD_OUT = 48
 _PAIRS = 48
 _OLD_CLASS_PAIRS = 24
-_PICTURES_PER_CLASS = 12
+_IMAGES_PER_CLASS = 12
 _SIDE = 160
 _COLOUR_LEVELS = 4
 _LEAST_RANGE = 0.05
@@ -50,9 +50,9 @@ class Likeness:
         """`old_styles` are those of the parent's classes. With `described`, descriptions are targets too."""
         self._nets, self._eye = nets, Backbone(RESNET).to(training.device)
         held = self._held = _held_out(job, nets, described=described)
-        pictures = held.pictures(torch.arange(len(held)))
-        self._subjects = [nets.subject_of(picture) for picture in pictures.split(1)]
-        self._styles = torch.cat([nets.styles_of(chunk) for chunk in pictures.split(8)])
+        images = held.images(torch.arange(len(held)))
+        self._subjects = [nets.subject_of(image) for image in images.split(1)]
+        self._styles = torch.cat([nets.styles_of(chunk) for chunk in images.split(8)])
 
         rng, labels = random.Random(job.seed), held.labels.tolist()
         others = [[row for row, label in enumerate(labels) if label != own] for own in labels]
@@ -61,19 +61,19 @@ class Likeness:
         self._old_pairs = [(turn % len(held), rng.randrange(len(old_styles))) for turn in turns]
         self._old_styles = old_styles
 
-        members = [(training.labels == label).nonzero()[:_PICTURES_PER_CLASS, 0] for label in set(labels)]
-        known = torch.cat([self._features(training.pictures(rows)) for rows in members])
+        members = [(training.labels == label).nonzero()[:_IMAGES_PER_CLASS, 0] for label in set(labels)]
+        known = torch.cat([self._features(training.images(rows)) for rows in members])
         self._mean, self._gain = known.mean(dim=0), _gains(known, [_COLOUR_LEVELS**3, *self._eye.channels])
         known = self._standard(known)
         self._usual_length = known.norm(dim=1).quantile(0.9)
         means = class_means(F.normalize(known), training.labels[torch.cat(members)])
         self._classes = F.normalize(means[held.labels])
-        nearness = torch.cat([self._nearness(chunk) for chunk in pictures.split(8)])
+        nearness = torch.cat([self._nearness(chunk) for chunk in images.split(8)])
         self._untouched = torch.cat([row[to] for row, to in zip(nearness, self._targets, strict=True)]).mean()
         self._range = (nearness.diagonal().mean() - self._untouched).clamp(min=_LEAST_RANGE)
 
     @torch.no_grad()
-    def __call__(self, painters: Painters) -> Scores:
+    def __call__(self, full_generator: FullGenerator) -> Scores:
         nets, held, styles = self._nets, self._held, {BY_EXAMPLE: self._styles}
         if held.descriptions is not None and nets.attribute_encoder is not None:
             noise = self._styles.new_zeros(len(held), nets.architecture.noise_size)
@@ -81,46 +81,50 @@ class Likeness:
         scores = defaultdict(list)
         for kind in styles:
             for row, targets in enumerate(self._targets):
-                drawn = self._draw(painters, row, styles[kind][targets])
+                drawn = self._draw(full_generator, row, styles[kind][targets])
                 nearness = self._nearness(drawn)[:, targets].diagonal()
                 scores[kind].append((nearness - self._untouched) / self._range)
         for row, target in self._old_pairs:
-            scores[OLD_CLASSES].append(self._old_class_score(painters, row, self._old_styles[target, None]))
+            scores[OLD_CLASSES].append(
+                self._old_class_score(full_generator, row, self._old_styles[target, None])
+            )
         return {kind: torch.cat(values).cpu() for kind, values in scores.items()}
 
-    def _old_class_score(self, painters: Painters, row: int, style: Tensor) -> Tensor:
-        """There are no pictures of such a class to compare with, so E_v reads the style back."""
+    def _old_class_score(self, full_generator: FullGenerator, row: int, style: Tensor) -> Tensor:
+        """There are no images of such a class to compare with, so E_v reads the style back."""
         subject, centre = self._subjects[row], self._old_styles.mean(dim=0)
-        shown = self._nets.visual_encoder(self._draw(painters, row, style), *(subject[:2] if subject else ()))
+        shown = self._nets.visual_encoder(
+            self._draw(full_generator, row, style), *(subject[:2] if subject else ())
+        )
         return F.cosine_similarity(shown - centre, style - centre)
 
-    def _draw(self, painters: Painters, row: int, styles: Tensor) -> Tensor:
-        drawn: Tensor = painters(self._held.pictures(torch.tensor([row])), styles, self._subjects[row])
+    def _draw(self, full_generator: FullGenerator, row: int, styles: Tensor) -> Tensor:
+        drawn: Tensor = full_generator(self._held.images(torch.tensor([row])), styles, self._subjects[row])
         return drawn
 
-    def _nearness(self, pictures: Tensor) -> Tensor:
-        """[pictures, held-out pictures]: the cosine to each one's class, less any strangeness.
+    def _nearness(self, images: Tensor) -> Tensor:
+        """[images, held-out images]: the cosine to each one's class, less any strangeness.
 
-        By its cosine alone, a ruined picture would lie halfway between any two classes.
+        By its cosine alone, a ruined image would lie halfway between any two classes.
         """
-        features = self._standard(self._features(pictures))
+        features = self._standard(self._features(images))
         strangeness = F.relu(features.norm(dim=1, keepdim=True) / self._usual_length - 1)
         nearness: Tensor = F.normalize(features) @ self._classes.T - _STRANGENESS_WEIGHT * strangeness
         return nearness
 
-    def _features(self, pictures: Tensor) -> Tensor:
-        if pictures.shape[2] > _SIDE:
-            pictures = F.interpolate(pictures, _SIDE, mode="bilinear", antialias=True)
-        return torch.cat([_colours(pictures), *(x.mean(dim=(2, 3)) for x in self._eye(pictures))], dim=1)
+    def _features(self, images: Tensor) -> Tensor:
+        if images.shape[2] > _SIDE:
+            images = F.interpolate(images, _SIDE, mode="bilinear", antialias=True)
+        return torch.cat([_colours(images), *(x.mean(dim=(2, 3)) for x in self._eye(images))], dim=1)
 
     def _standard(self, features: Tensor) -> Tensor:
         return (features - self._mean) * self._gain
 
 
-def _colours(pictures: Tensor) -> Tensor:
+def _colours(images: Tensor) -> Tensor:
     """The root of a soft histogram. A classifier sees more of the outline, which no model can change."""
-    levels = torch.linspace(-1, 1, _COLOUR_LEVELS, device=pictures.device)
-    distances = (pictures.flatten(2)[..., None] - levels).abs() / (levels[1] - levels[0])
+    levels = torch.linspace(-1, 1, _COLOUR_LEVELS, device=images.device)
+    distances = (images.flatten(2)[..., None] - levels).abs() / (levels[1] - levels[0])
     shares = torch.einsum("npr,npg,npb->nrgb", *F.relu(1 - distances).unbind(1)) / distances.shape[2]
     return shares.flatten(1).sqrt()
 
@@ -132,7 +136,7 @@ def _gains(features: Tensor, sizes: list[int]) -> Tensor:
 
 
 def _held_out(job: Job, nets: AnyNetworks, *, described: bool) -> Examples:
-    """Read, described and cut as training's pictures are."""
+    """Read, described and cut as training's images are."""
     selection, kind = job.selection, job.selection.kind if described else None
     items = _from_each_class(replace(selection.catalogue, items=selection.partition.held_out).by_class)
     classes = replace(selection.catalogue, items=items).by_class.values()

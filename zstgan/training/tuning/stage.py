@@ -17,7 +17,7 @@ from zstgan.training.inputs.feature_cache import FeatureCache
 from zstgan.training.job import Job
 from zstgan.training.kept_classes import kept_classes
 from zstgan.training.losses.terms import Terms
-from zstgan.training.networks import Painters, Subject
+from zstgan.training.networks import FullGenerator, Subject
 from zstgan.training.stages.generating import GeneratingStage
 
 _RATE_SHARE = 0.25
@@ -59,7 +59,7 @@ class TuningBatch:
 
 
 class TuningStage(GeneratingStage[TuningBatch]):
-    """A family's own stage, in which one picture a step is also drawn in one of the parent's classes.
+    """A family's own stage, in which one image a step is also drawn in one of the parent's classes.
 
     It must come out as the parent drew it: learning without forgetting (Li and Hoiem, 2017).
     """
@@ -69,8 +69,8 @@ class TuningStage(GeneratingStage[TuningBatch]):
     ) -> None:
         super().__init__(usual.recipe, usual.nets, usual.examples, job.seed, bf16=usual.bf16)
         self._usual, self._cache, self._styles = usual, cache, kept_styles(job, parent)
-        self._learner = Painters(self.nets.content_encoder, self.nets.generator)
-        self._teacher = Painters(load_content_encoder(parent), load_generator(parent))
+        self._learner = FullGenerator(self.nets.content_encoder, self.nets.generator)
+        self._teacher = FullGenerator(load_content_encoder(parent), load_generator(parent))
         tune(self._teacher, job.ranks.device)
 
     def draw(self, step: int, fraction: float, rng: torch.Generator) -> TuningBatch:
@@ -86,8 +86,8 @@ class TuningStage(GeneratingStage[TuningBatch]):
         if (given := batch.rehearsal) is not None:
             with self._autocast():
                 ours, theirs = (
-                    painters(given.source, given.style, given.subject)
-                    for painters in (self._learner, self._teacher)
+                    full_generator(given.source, given.style, given.subject)
+                    for full_generator in (self._learner, self._teacher)
                 )
             terms["rehearsal"] = _REHEARSAL_WEIGHT * F.l1_loss(ours, theirs)
         return terms
@@ -98,4 +98,4 @@ class TuningStage(GeneratingStage[TuningBatch]):
         if cache is not None and cache.parts is not None:
             row, keep = (upload(x, examples.device) for x in (index, torch.rand(1, 1, generator=rng)))
             subject = Subject(cache.subjects[row] / 255, cache.parts[row] / 255, keep)
-        return Rehearsal(examples.pictures(index), subject, self._styles[upload(choice, examples.device)])
+        return Rehearsal(examples.images(index), subject, self._styles[upload(choice, examples.device)])

@@ -17,7 +17,7 @@ async function checked(response) {
 
 export const model = await (await checked(await request("model"))).json();
 
-// A picture on the server, with its `size` and a `picture` to show. In a request it stands as its token.
+// An image on the server, with its `size` and an `image` to show. In a request it stands as its token.
 export class Upload {
   static async of(file) {
     if (file.size > model.mostUploadBytes) {

@@ -1,5 +1,5 @@
 // Keeps the result in step with the choices. One request is under way at a time and the newest choices go
-// next, so a slider builds no queue. The classes' pictures are drawn when nothing else is wanted.
+// next, so a slider builds no queue. The classes' images are drawn when nothing else is wanted.
 
 import { ask, model, post, Upload } from "./api.js";
 import { $, choose, element, onFile } from "./dom.js";
@@ -44,9 +44,9 @@ async function redraw() {
   stale.subjects = stale.result = false;
   try {
     if (findAgain) await findSubjects(choices);
-    const { picture, command, notes } = await ask("preview", choices);
+    const { image, command, notes } = await ask("preview", choices);
     if (choices.photo !== photo) return;
-    stage.showResult(picture);
+    stage.showResult(image);
     $("reading").textContent = notes;
     showCommand({ choices, command });
     showProblem("");
@@ -74,7 +74,7 @@ async function findSubjects(choices) {
 
 async function drawTile({ target, show }) {
   try {
-    show((await ask("tile", { photo, where: stage.where, target })).picture);
+    show((await ask("tile", { photo, where: stage.where, target })).image);
   } catch (error) {
     showProblem(error.message);
   }

@@ -50,7 +50,7 @@ export class Stage {
 
   open(photo) {
     const [width, height] = (this.#size = photo.size);
-    $("before").src = photo.picture;
+    $("before").src = photo.image;
     $("frame").style.setProperty("--aspect", width / height);
     $("caption").textContent = `${photo.file.name}, ${width} × ${height}`;
     $("empty").hidden = true;
@@ -61,9 +61,9 @@ export class Stage {
     this.#edit([]);
   }
 
-  showResult(picture) {
-    $("comparison").hidden = !picture;
-    if (picture) $("after").src = picture;
+  showResult(image) {
+    $("comparison").hidden = !image;
+    if (image) $("after").src = image;
   }
 
   // The boxes and the mask's image, or null for none.

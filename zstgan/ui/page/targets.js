@@ -56,12 +56,12 @@ export class Targets {
     this.#changed();
   }
 
-  // A class that is in sight and has no picture of the present subject. It is not given twice.
+  // A class that is in sight and has no image of the present subject. It is not given twice.
   takeTile() {
     const tile = this.#tiles.find((each) => this.#inSight.has(each) && !this.#drawn.has(each));
     if (!tile) return null;
     this.#drawn.add(tile);
-    const show = (picture) => (tile.firstChild.style.backgroundImage = `url("${picture}")`);
+    const show = (image) => (tile.firstChild.style.backgroundImage = `url("${image}")`);
     return { target: { kind: "class", value: tile.value }, show };
   }
 
@@ -104,7 +104,7 @@ export class Targets {
     $("blend").hidden = Boolean(second);
     for (const tile of this.#tiles) tile.setAttribute("aria-pressed", kind === "class" && tile.value === value);
     $("example").hidden = kind !== "like";
-    if (kind === "like") $("example").src = value.picture;
+    if (kind === "like") $("example").src = value.image;
     if (kind === "text") $("sentence").value = value;
   }
 }

@@ -1,5 +1,5 @@
 // Layout: [H, W, 3] bytes. Each output row is made on its own, first down the columns, which vectorises, and
-// then along the one row that is left. So nothing of a picture's size is ever allocated.
+// then along the one row that is left. So nothing of an image's size is ever allocated.
 #include "ops/cpu/image/framing.h"
 
 #include <algorithm>
@@ -18,13 +18,13 @@ namespace {
 
 using std::int64_t;
 
-std::string describe(PictureSize size) {
+std::string describe(ImageSize size) {
   return std::to_string(size.width) + " x " + std::to_string(size.height);
 }
 
 // Resizes the `span` of `photo` that starts at (left, top).
 template <int C>
-void resample(PixelView<const std::uint8_t, C> photo, double left, double top, PictureSize span,
+void resample(PixelView<const std::uint8_t, C> photo, double left, double top, ImageSize span,
               PixelView<std::uint8_t, C> output, int threads) {
   const std::vector<Taps> across = make_taps(photo.size.width, left, span.width, output.size.width);
   const std::vector<Taps> down = make_taps(photo.size.height, top, span.height, output.size.height);
@@ -53,10 +53,10 @@ void resample(PixelView<const std::uint8_t, C> photo, double left, double top, P
 
 }  // namespace
 
-void check_picture_size(PictureSize photo) {
+void check_image_size(ImageSize photo) {
   const auto [shorter, longer] = std::minmax(photo.width, photo.height);
   const auto refuse = [&](const std::string& rule) {
-    throw std::invalid_argument("It has " + describe(photo) + " pixels, and a picture " + rule + ".");
+    throw std::invalid_argument("It has " + describe(photo) + " pixels, and an image " + rule + ".");
   };
   if (shorter < 1) refuse("must not be empty");
   if (photo.area() > kMostPixels) {
@@ -67,8 +67,8 @@ void check_picture_size(PictureSize photo) {
   }
 }
 
-PictureSize network_size(PictureSize photo, int short_side, int stride) {
-  check_picture_size(photo);
+ImageSize network_size(ImageSize photo, int short_side, int stride) {
+  check_image_size(photo);
   if (short_side < 1 || stride < 1) throw std::invalid_argument("The size must be positive.");
   const double scale = static_cast<double>(short_side) / std::min(photo.width, photo.height);
   // Normalisation needs more than one position at the coarsest layer.

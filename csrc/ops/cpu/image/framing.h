@@ -4,7 +4,7 @@
 //   result = the networks on small
 //   output = restore(photo, small, result)
 //
-// The caller allocates every picture, and outputs overlap no input. Results do not depend on the thread
+// The caller allocates every image, and outputs overlap no input. Results do not depend on the thread
 // count. Sizes that do not fit throw std::invalid_argument, with a message for the user.
 #pragma once
 
@@ -16,19 +16,19 @@ constexpr std::int64_t kMostPixels = 250'000'000;
 constexpr int kMostElongation = 32;  // long side over short side
 constexpr std::int64_t kMostNetworkPixels = 4096 * 2048;
 
-struct PictureSize {
+struct ImageSize {
   int width;
   int height;
 
   std::int64_t area() const { return std::int64_t{width} * height; }
-  bool operator==(const PictureSize&) const = default;
+  bool operator==(const ImageSize&) const = default;
 };
 
 // Borrowed 8-bit pixels, top row first.
 template <class Byte, int Channels>
 struct PixelView {
   Byte* pixels;
-  PictureSize size;
+  ImageSize size;
   std::int64_t row_bytes;  // Channels * width, unless rows are padded
 
   Byte* row(std::int64_t y) const { return pixels + y * row_bytes; }
@@ -38,7 +38,7 @@ using WritableRgb = PixelView<std::uint8_t, 3>;
 using Grey = PixelView<const std::uint8_t, 1>;
 using WritableGrey = PixelView<std::uint8_t, 1>;
 
-// Its top left corner may lie outside the picture.
+// Its top left corner may lie outside the image.
 struct Square {
   int x;
   int y;
@@ -48,10 +48,10 @@ struct Square {
 };
 
 // Throws if a photo of this size is empty or past the limits above.
-void check_picture_size(PictureSize photo);
+void check_image_size(ImageSize photo);
 
 // The photo's shape with a short side of about `short_side`, and both sides multiples of `stride`.
-PictureSize network_size(PictureSize photo, int short_side, int stride);
+ImageSize network_size(ImageSize photo, int short_side, int stride);
 
 // Bicubic, with antialiasing. At the photo's own size it copies.
 void resize(Rgb photo, WritableRgb resized, int threads);

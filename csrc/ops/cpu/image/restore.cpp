@@ -92,7 +92,7 @@ class Changes {
   }
 
  private:
-  PictureSize size_;
+  ImageSize size_;
   std::vector<Change> changes_;
 };
 

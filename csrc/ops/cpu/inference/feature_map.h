@@ -1,4 +1,4 @@
-// One picture's features, and the work on them that can wait until a convolution reads them.
+// One image's features, and the work on them that can wait until a convolution reads them.
 #pragma once
 
 #include <cstdint>

@@ -17,7 +17,7 @@ constexpr float kDeepMark = 1.2f;
 // Applies combine(before, own, after) down the columns and then along the rows, and combine(own, beside) at
 // either end. y may be x.
 template <class Combine>
-void filter_3x3(const float* x, PictureSize size, float* y, float* scratch, Combine combine) {
+void filter_3x3(const float* x, ImageSize size, float* y, float* scratch, Combine combine) {
   const int64_t width = size.width, area = size.area();
   if (size.height == 1) std::copy_n(x, area, scratch);
   for (int64_t at = 0; at < width && size.height > 1; ++at) {
@@ -42,7 +42,7 @@ constexpr auto kLargest = [](float largest, auto... others) {
 
 // The means of value(at) over squares of Factor pixels. `line` has room for a row.
 template <int Factor, class Value>
-void pool(PictureSize size, Value value, float* __restrict pooled, float* __restrict line) {
+void pool(ImageSize size, Value value, float* __restrict pooled, float* __restrict line) {
   const int64_t width = size.width;
   for (int64_t top = 0; top < size.height; top += Factor) {
     std::fill_n(line, width, 0.f);
@@ -70,8 +70,8 @@ void stretch(int64_t sources, Blend blend) {
 }
 
 template <int Factor, class Value>
-void blur(PictureSize size, Value value, float* blurred, float* scratch) {
-  const PictureSize small{size.width / Factor, size.height / Factor};
+void blur(ImageSize size, Value value, float* blurred, float* scratch) {
+  const ImageSize small{size.width / Factor, size.height / Factor};
   const int64_t width = size.width;
   float *pooled = scratch, *wide = scratch + small.area();
   pool<Factor>(size, value, pooled, wide);
@@ -92,9 +92,9 @@ struct Planes {
   float *cover, *nearby, *tone, *fine, *broad, *sums, *weights, *scratch;
 };
 
-// Moves the relief that is finer than Factor out of the tone, and evens its contrast.
+// Moves the shading that is finer than Factor out of the tone, and evens its contrast.
 template <int Factor>
-void split_band(PictureSize size, const Planes& planes, float* band) {
+void split_band(ImageSize size, const Planes& planes, float* band) {
   const float *cover = planes.cover, *nearby = planes.nearby;
   float *tone = planes.tone, *sums = planes.sums, *weights = planes.weights;
   const int64_t area = size.area();
@@ -109,22 +109,22 @@ void split_band(PictureSize size, const Planes& planes, float* band) {
   for (int64_t at = 0; at < area; ++at) band[at] /= std::sqrt(sums[at] / (nearby[at] + 1e-3f) + 0.005f);
 }
 
-void read_tone(Rgb picture, float* tone) {
+void read_tone(Rgb image, float* tone) {
   static const auto by_sum = [] {
     std::array<float, 3 * 255 + 1> table{};
     for (std::size_t sum = 0; sum < table.size(); ++sum) table[sum] = std::log(sum / 765.f + 0.12f);
     return table;
   }();
-  for (int y = 0; y < picture.size.height; ++y) {
-    const std::uint8_t* pixel = picture.row(y);
-    for (int x = 0; x < picture.size.width; ++x, pixel += 3) *tone++ = by_sum[pixel[0] + pixel[1] + pixel[2]];
+  for (int y = 0; y < image.size.height; ++y) {
+    const std::uint8_t* pixel = image.row(y);
+    for (int x = 0; x < image.size.width; ++x, pixel += 3) *tone++ = by_sum[pixel[0] + pixel[1] + pixel[2]];
   }
 }
 
-void interleave(Rgb picture, const Planes& planes, float keep, float* sketch) {
-  for (int64_t y = 0, at = 0; y < picture.size.height; ++y) {
-    const std::uint8_t* pixel = picture.row(y);
-    for (int x = 0; x < picture.size.width; ++x, ++at, pixel += 3, sketch += kSketchChannels) {
+void interleave(Rgb image, const Planes& planes, float keep, float* sketch) {
+  for (int64_t y = 0, at = 0; y < image.size.height; ++y) {
+    const std::uint8_t* pixel = image.row(y);
+    for (int x = 0; x < image.size.width; ++x, ++at, pixel += 3, sketch += kSketchChannels) {
       const float fine = planes.fine[at], cover = planes.cover[at];
       sketch[0] = keep * fine + (1 - keep) * std::min(fine + kDeepMark, 0.f);
       sketch[1] = keep * keep * planes.broad[at];
@@ -136,7 +136,7 @@ void interleave(Rgb picture, const Planes& planes, float keep, float* sketch) {
 
 }  // namespace
 
-void coverage(const float* mask, PictureSize size, float* cover, float* scratch) {
+void coverage(const float* mask, ImageSize size, float* cover, float* scratch) {
   // In this order, NaN gives 0.
   std::transform(mask, mask + size.area(), cover,
                  [](float value) { return std::min(1.f, std::max(0.f, (value - 0.25f) / 0.4f)); });
@@ -144,8 +144,8 @@ void coverage(const float* mask, PictureSize size, float* cover, float* scratch)
   filter_3x3(cover, size, cover, scratch, kMean);
 }
 
-Sketcher::Drawing Sketcher::draw(Rgb picture, const float* mask, std::span<const float> parts, float keep) {
-  const PictureSize size = picture.size;
+Sketcher::Drawing Sketcher::draw(Rgb image, const float* mask, std::span<const float> parts, float keep) {
+  const ImageSize size = image.size;
   float* const memory = planes_.reserve(Planes::kCount * size.area());
   const auto plane = [&](int index) { return memory + index * size.area(); };
   const Planes planes{plane(0), plane(1), plane(2), plane(3), plane(4), plane(5), plane(6), plane(7)};
@@ -153,12 +153,12 @@ Sketcher::Drawing Sketcher::draw(Rgb picture, const float* mask, std::span<const
 
   coverage(mask, size, planes.cover, planes.scratch);
   blur<kSketchStride>(size, cover_at, planes.nearby, planes.scratch);
-  read_tone(picture, planes.tone);
+  read_tone(image, planes.tone);
   split_band<2>(size, planes, planes.fine);
   split_band<8>(size, planes, planes.broad);
   const FeatureMap sketch{sketch_.reserve(kSketchChannels * size.area()), size.height, size.width,
                           kSketchChannels};
-  interleave(picture, planes, keep, sketch.values);
+  interleave(image, planes, keep, sketch.values);
 
   const int64_t rows = size.height / kPartStride, columns = size.width / kPartStride, cells = rows * columns;
   const FeatureMap shares{shares_.reserve(std::ssize(parts)), rows, columns, std::ssize(parts) / cells};

@@ -14,7 +14,7 @@ constexpr int kSketchStride = 16;  // of the broadest blur
 constexpr int kPartStride = 8;
 
 // Where new colours go: a pixel past the mask. All three are [H, W], with sides of 2 or more.
-void coverage(const float* mask, PictureSize size, float* cover, float* scratch);
+void coverage(const float* mask, ImageSize size, float* cover, float* scratch);
 
 // It allocates nothing for a size that it has seen.
 class Sketcher {
@@ -27,7 +27,7 @@ class Sketcher {
   };
 
   // Sides are multiples of kSketchStride. `mask` is [H, W] and `parts` [parts, H / 8, W / 8].
-  Drawing draw(Rgb picture, const float* mask, std::span<const float> parts, float keep);
+  Drawing draw(Rgb image, const float* mask, std::span<const float> parts, float keep);
 
  private:
   Buffer planes_;

@@ -7,7 +7,7 @@ namespace zstgan::cpu {
 
 enum class Curve { kRelu, kHardSwish, kHardSigmoid };
 
-// One picture through a filter for each channel, padded by kernel / 2 zeros. The stride is 1 or 2.
+// One image through a filter for each channel, padded by kernel / 2 zeros. The stride is 1 or 2.
 struct Depthwise {
   std::int64_t height;  // of the input
   std::int64_t width;

@@ -59,26 +59,26 @@ void for_each_pixel(const WarpProblem& problem, int64_t n, Visit visit) {
 
 }  // namespace
 
-void warp(const WarpProblem& problem, const float* pictures, float* result, int threads) {
+void warp(const WarpProblem& problem, const float* images, float* result, int threads) {
   parallel_for(problem.samples, threads, [&](int64_t n) {
     for_each_pixel(problem, n, [=](int64_t at, const int64_t* sources, const float* weights) {
       float sums[kColours] = {};
       for (int i = 0; i < 4; ++i) {
-        for (int c = 0; c < kColours; ++c) sums[c] += weights[i] * pictures[sources[i] + c];
+        for (int c = 0; c < kColours; ++c) sums[c] += weights[i] * images[sources[i] + c];
       }
       for (int c = 0; c < kColours; ++c) result[at + c] = sums[c];
     });
   });
 }
 
-void warp_transposed(const WarpProblem& problem, const float* result, float* pictures, int threads) {
+void warp_transposed(const WarpProblem& problem, const float* result, float* images, int threads) {
   const int64_t floats = problem.height * problem.width * kColours;
   parallel_for(problem.samples, threads, [&](int64_t n) {
-    std::fill_n(pictures + n * floats, floats, 0.f);
+    std::fill_n(images + n * floats, floats, 0.f);
     for_each_pixel(problem, n, [=](int64_t at, const int64_t* sources, const float* weights) {
       const float colour[] = {result[at], result[at + 1], result[at + 2]};
       for (int i = 0; i < 4; ++i) {
-        for (int c = 0; c < kColours; ++c) pictures[sources[i] + c] += weights[i] * colour[c];
+        for (int c = 0; c < kColours; ++c) images[sources[i] + c] += weights[i] * colour[c];
       }
     });
   });

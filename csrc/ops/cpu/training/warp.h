@@ -1,6 +1,6 @@
-// Pictures seen through affine maps, with bilinear sampling and the border repeated.
+// Images seen through affine maps, with bilinear sampling and the border repeated.
 //
-// Pictures are dense [N, H, W, 3]. Maps are [N, 2, 3], from a place in the result to one in the picture,
+// Images are dense [N, H, W, 3]. Maps are [N, 2, 3], from a place in the result to one in the image,
 // where -1 and 1 are the outer edges. No side may pass 2^24, up to which a float counts pixels.
 // Results do not depend on the thread count.
 #pragma once
@@ -16,9 +16,9 @@ struct WarpProblem {
   const float* maps;
 };
 
-void warp(const WarpProblem& problem, const float* pictures, float* result, int threads);
+void warp(const WarpProblem& problem, const float* images, float* result, int threads);
 
 // The transpose of `warp`, which is also its gradient.
-void warp_transposed(const WarpProblem& problem, const float* result, float* pictures, int threads);
+void warp_transposed(const WarpProblem& problem, const float* result, float* images, int threads);
 
 }  // namespace zstgan::cpu

@@ -1,4 +1,4 @@
-// libzstgan: redraws pictures with a folder that `zstgan-cli export` wrote.
+// libzstgan: redraws images with a folder that `zstgan-cli export` wrote.
 //
 // Threads: any thread may call any function. Calls on one model take turns, so open a model for each thread
 // that should work in parallel. Styles and subjects never change and may be shared. Free nothing that is
@@ -35,7 +35,7 @@ typedef enum zstgan_status {
   ZSTGAN_BAD_FILE,     // missing, damaged, unwritable, of a newer format, or from another model
   ZSTGAN_UNAVAILABLE,  // this build, machine or folder lacks what the backend or device needs
   ZSTGAN_FAILED,       // the backend itself failed, or memory ran out
-  ZSTGAN_NO_SUBJECT    // a picture has no subject of the model's kind
+  ZSTGAN_NO_SUBJECT    // an image has no subject of the model's kind
 } zstgan_status;
 
 // Why the calling thread's last failed call failed. Valid until its next failure.
@@ -68,7 +68,7 @@ typedef struct zstgan_options {
   int threads;          // on the CPU; all that the process may use. libtorch keeps its own setting
   int size;             // the short side at which the networks run; the model's training size, and
                         // for a model that finds subjects no other
-  int batch_size;       // the most pictures that go through the networks at once; 8
+  int batch_size;       // the most images that go through the networks at once; 8
   int max_size;         // the longest side that TensorRT must take at the networks' scale; what the folder's
                         // engines take, or else 4 times `size`
 } zstgan_options;
@@ -99,9 +99,9 @@ ZSTGAN_API const zstgan_model_info* zstgan_model_describe(const zstgan_model* mo
 
 typedef struct zstgan_style zstgan_style;
 
-// The mean style of the pictures. A model that finds subjects takes the largest of each, and refuses a
-// picture that has none with ZSTGAN_NO_SUBJECT.
-ZSTGAN_API zstgan_status zstgan_style_from_pictures(zstgan_model* model, const zstgan_picture* pictures,
+// The mean style of the images. A model that finds subjects takes the largest of each, and refuses an
+// image that has none with ZSTGAN_NO_SUBJECT.
+ZSTGAN_API zstgan_status zstgan_style_from_pictures(zstgan_model* model, const zstgan_picture* images,
                                                     size_t count, zstgan_style** style);
 // `name` is UTF-8. Case, the marks between words and a leading number are forgiven, unless two classes then
 // fit: "black footed albatross" finds "001.Black_footed_Albatross".
@@ -121,8 +121,8 @@ ZSTGAN_API zstgan_status zstgan_style_from_file(zstgan_model* model, const char*
 ZSTGAN_API zstgan_status zstgan_style_from_description(zstgan_model* model, const float* description,
                                                        size_t count, zstgan_style** style);
 // The weighted mean, in which a style counts by its weight alone: for a model that ignores a style's length,
-// each is first brought to the same. The weights must sum to more than zero. For a strength s, give a
-// picture's own style 1 - s and the target s.
+// each is first brought to the same. The weights must sum to more than zero. For a strength s, give an
+// image's own style 1 - s and the target s.
 ZSTGAN_API zstgan_status zstgan_style_blend(const zstgan_style* const* styles, const float* weights,
                                             size_t count, zstgan_style** style);
 // Writes a file that Python reads too. Its commands show `label`, which is UTF-8, as the style's name.
@@ -133,12 +133,12 @@ ZSTGAN_API void zstgan_style_free(zstgan_style* style);
 
 // ---- Translating
 
-// Pictures may differ in size. Each result has its picture's size, and overlaps no picture.
+// Images may differ in size. Each result has its image's size, and overlaps no image.
 //
-// A model that finds subjects redraws those of its kind, and every other pixel stays as it is. If a picture
-// has none, its result is a copy of it, the other pictures are done, and the status is ZSTGAN_NO_SUBJECT.
+// A model that finds subjects redraws those of its kind, and every other pixel stays as it is. If an image
+// has none, its result is a copy of it, the other images are done, and the status is ZSTGAN_NO_SUBJECT.
 ZSTGAN_API zstgan_status zstgan_translate(zstgan_model* model, const zstgan_style* style,
-                                          const zstgan_picture* pictures, const zstgan_canvas* results,
+                                          const zstgan_picture* images, const zstgan_canvas* results,
                                           size_t count);
 
 // On TensorRT only: queues the networks on a cudaStream_t, and returns without waiting for them. Both buffers
@@ -146,12 +146,12 @@ ZSTGAN_API zstgan_status zstgan_translate(zstgan_model* model, const zstgan_styl
 // Nothing is resized: the sides are multiples of the stride, and the short one is best near the model's size.
 // The next call on the model first waits for this one's work. A model that finds subjects refuses it.
 ZSTGAN_API zstgan_status zstgan_translate_on_device(zstgan_model* model, const zstgan_style* style,
-                                                    const float* pictures, float* results, int count,
+                                                    const float* images, float* results, int count,
                                                     int height, int width, void* stream);
 
 // ---- Subjects: zstgan_translate in steps, for a model that finds them. Find once, and redraw in any styles.
 
-// In the picture's pixels, from its top left corner.
+// In the image's pixels, from its top left corner.
 typedef struct zstgan_box {
   int x;
   int y;
@@ -159,7 +159,7 @@ typedef struct zstgan_box {
   int height;
 } zstgan_box;
 
-// One byte a pixel, of its picture's size, and white where to redraw. A row_bytes of 0 means width.
+// One byte a pixel, of its image's size, and white where to redraw. A row_bytes of 0 means width.
 typedef struct zstgan_mask {
   const uint8_t* pixels;
   int width;
@@ -191,20 +191,20 @@ typedef struct zstgan_subject {
 typedef struct zstgan_subjects zstgan_subjects;
 
 // `where` may be null. To find none is no failure: the list is then empty.
-ZSTGAN_API zstgan_status zstgan_find(zstgan_model* model, const zstgan_picture* picture,
+ZSTGAN_API zstgan_status zstgan_find(zstgan_model* model, const zstgan_picture* image,
                                      const zstgan_where* where, zstgan_subjects** subjects);
 // Returns how many there are, and points `list` at them. The largest is first.
 ZSTGAN_API size_t zstgan_subjects_list(const zstgan_subjects* subjects, const zstgan_subject** list);
 ZSTGAN_API void zstgan_subjects_free(zstgan_subjects* subjects);
 
-// `picture` is the one that they were found in. `keep`, from 0 to 1, is how much of their own markings and
-// relief stays. With no subjects the result is a copy, and the status ZSTGAN_NO_SUBJECT.
+// `image` is the one that they were found in. `keep`, from 0 to 1, is how much of their own markings and
+// shading stays. With no subjects the result is a copy, and the status ZSTGAN_NO_SUBJECT.
 ZSTGAN_API zstgan_status zstgan_translate_subjects(zstgan_model* model, const zstgan_style* style,
-                                                   const zstgan_picture* picture,
+                                                   const zstgan_picture* image,
                                                    const zstgan_subjects* subjects, float keep,
                                                    const zstgan_canvas* result);
 // Where zstgan_translate_subjects redraws.
-ZSTGAN_API zstgan_status zstgan_draw_mask(zstgan_model* model, const zstgan_picture* picture,
+ZSTGAN_API zstgan_status zstgan_draw_mask(zstgan_model* model, const zstgan_picture* image,
                                           const zstgan_subjects* subjects, const zstgan_mask_canvas* mask);
 // The style of the largest.
 ZSTGAN_API zstgan_status zstgan_style_from_subjects(zstgan_model* model, const zstgan_subjects* subjects,
@@ -217,9 +217,9 @@ typedef struct zstgan_stream zstgan_stream;
 // The model must outlive the stream. `where` may be null. It is copied, and stays where it is in the frame.
 ZSTGAN_API zstgan_status zstgan_stream_open(zstgan_model* model, const zstgan_where* where,
                                             zstgan_stream** stream);
-// Subjects are followed from the frame before, so that their looks do not flicker. A cut starts afresh, and
+// Subjects are tracked from the frame before, so that their looks do not flicker. A cut starts afresh, and
 // the style may change at any frame. A frame with no subject is copied, and is no failure. A model with no
-// finder redraws each frame on its own, and does not use `keep`.
+// segmenter redraws each frame on its own, and does not use `keep`.
 ZSTGAN_API zstgan_status zstgan_stream_translate(zstgan_stream* stream, const zstgan_style* style,
                                                  const zstgan_picture* frame, float keep,
                                                  const zstgan_canvas* result);

@@ -93,7 +93,7 @@ struct Where {
   zstgan_where get() const { return {boxes.data(), boxes.size(), mask ? &*mask : nullptr, whole}; }
 };
 
-// What was found in one picture.
+// What was found in one image.
 class Subjects {
  public:
   // Takes ownership.
@@ -118,8 +118,8 @@ class Model {
 
   const zstgan_model_info& info() const { return *zstgan_model_describe(get()); }
 
-  Style style_from_pictures(const std::vector<Picture>& pictures) {
-    return make_style(zstgan_style_from_pictures, pictures.data(), pictures.size());
+  Style style_from_pictures(const std::vector<Picture>& images) {
+    return make_style(zstgan_style_from_pictures, images.data(), images.size());
   }
   Style style_from_class(const std::string& name) {
     return make_style(zstgan_style_from_class, name.c_str());
@@ -141,31 +141,30 @@ class Model {
   }
 
   // An Error with ZSTGAN_NO_SUBJECT is thrown only when every result has been written.
-  void translate(const Style& style, const std::vector<Picture>& pictures,
-                 const std::vector<Canvas>& results) {
-    if (pictures.size() != results.size()) throw Error(ZSTGAN_BAD_ARGUMENT, "Each picture needs one result.");
-    detail::check(zstgan_translate(get(), style.get(), pictures.data(), results.data(), pictures.size()));
+  void translate(const Style& style, const std::vector<Picture>& images, const std::vector<Canvas>& results) {
+    if (images.size() != results.size()) throw Error(ZSTGAN_BAD_ARGUMENT, "Each image needs one result.");
+    detail::check(zstgan_translate(get(), style.get(), images.data(), results.data(), images.size()));
   }
 
-  void translate_on_device(const Style& style, const float* pictures, float* results, int count, int height,
+  void translate_on_device(const Style& style, const float* images, float* results, int count, int height,
                            int width, void* stream) {
     detail::check(
-        zstgan_translate_on_device(get(), style.get(), pictures, results, count, height, width, stream));
+        zstgan_translate_on_device(get(), style.get(), images, results, count, height, width, stream));
   }
 
-  Subjects find(const Picture& picture, const Where& where = {}) {
+  Subjects find(const Picture& image, const Where& where = {}) {
     const zstgan_where places = where.get();
-    return Subjects(detail::make<zstgan_subjects>(zstgan_find, get(), &picture, &places));
+    return Subjects(detail::make<zstgan_subjects>(zstgan_find, get(), &image, &places));
   }
 
-  void translate_subjects(const Style& style, const Picture& picture, const Subjects& subjects,
+  void translate_subjects(const Style& style, const Picture& image, const Subjects& subjects,
                           const Canvas& result, std::optional<float> keep = {}) {
-    detail::check(zstgan_translate_subjects(get(), style.get(), &picture, subjects.get(),
+    detail::check(zstgan_translate_subjects(get(), style.get(), &image, subjects.get(),
                                             keep.value_or(info().keep), &result));
   }
 
-  void draw_mask(const Picture& picture, const Subjects& subjects, const MaskCanvas& mask) {
-    detail::check(zstgan_draw_mask(get(), &picture, subjects.get(), &mask));
+  void draw_mask(const Picture& image, const Subjects& subjects, const MaskCanvas& mask) {
+    detail::check(zstgan_draw_mask(get(), &image, subjects.get(), &mask));
   }
 
   zstgan_model* get() const { return model_.get(); }

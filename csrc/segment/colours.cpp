@@ -1,0 +1,66 @@
+#include "segment/colours.h"
+
+namespace zstgan::subjects {
+
+using cpu::Colour;
+
+Colours colours_of(const std::uint8_t* pixels, ImageSize size, const float* weights) {
+  Colours plane(size);
+  for (std::size_t at = 0; at < plane.values.size(); ++at)
+    plane.values[at] = cpu::load(pixels + 3 * at) + Colour{0, 0, 0, weights ? weights[at] : 1};
+  return plane;
+}
+
+Colours halved(const Colours& plane) {
+  Colours half({plane.size.width / 2, plane.size.height / 2});
+  for (int y = 0; y < half.size.height; ++y) {
+    const Colour *above = &plane.at(0, 2 * y), *below = &plane.at(0, 2 * y + 1);
+    for (int x = 0; x < half.size.width; ++x)
+      half.at(x, y) = 0.25f * (above[2 * x] + above[2 * x + 1] + below[2 * x] + below[2 * x + 1]);
+  }
+  return half;
+}
+
+Colours blurred(const Colours& plane) {
+  constexpr int kReach = 2, kSide = 2 * kReach + 1;
+  const auto [width, height] = plane.size;
+  Colours means(plane.size);
+  std::vector<Colour> line(width + 2 * kReach);
+  for (int y = 0; y < height; ++y) {
+    std::ranges::fill(line, Colour{});
+    for (int j = -kReach; j <= kReach; ++j) {
+      const Colour* row = &plane.at(0, std::clamp(y + j, 0, height - 1));
+      for (int x = 0; x < width; ++x) line[kReach + x] += row[x];
+    }
+    std::fill_n(line.begin(), kReach, line[kReach]);
+    std::fill_n(line.rbegin(), kReach, line[kReach + width - 1]);
+    for (int x = 0; x < width; ++x) {
+      Colour sum{};
+      for (int i = 0; i < kSide; ++i) sum += line[x + i];
+      means.at(x, y) = sum * (1.f / (kSide * kSide));
+    }
+  }
+  return means;
+}
+
+Colour bicubic(const Colours& plane, float x, float y) {
+  const auto shares = [](float t) {
+    return ((Colour{-0.5f, 1.5f, -1.5f, 0.5f} * t + Colour{1, -2.5f, 2, -0.5f}) * t +
+            Colour{-0.5f, 0, 0.5f, 0}) *
+               t +
+           Colour{0, 1, 0, 0};
+  };
+  const auto [width, height] = plane.size;
+  x = std::clamp(x, 0.f, width - 1.f);
+  y = std::clamp(y, 0.f, height - 1.f);
+  const int left = static_cast<int>(x), top = static_cast<int>(y);
+  const Colour across = shares(x - left), down = shares(y - top);
+  Colour sum{};
+  for (int j = 0; j < 4; ++j) {
+    const Colour* row = &plane.at(0, std::clamp(top - 1 + j, 0, height - 1));
+    for (int i = 0; i < 4; ++i) sum += down[j] * across[i] * row[std::clamp(left - 1 + i, 0, width - 1)];
+  }
+  return sum;
+}
+
+}  // namespace zstgan::subjects

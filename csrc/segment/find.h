@@ -1,0 +1,28 @@
+// Finds a photo's subjects, and cuts each to its square.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "segment/look.h"
+
+namespace zstgan::subjects {
+
+constexpr float kLeastConfidence = 0.5f;
+
+// At most one of the first three. With none, the photo is searched for subjects of the model's kind.
+struct Where {
+  std::vector<std::array<double, 4>> boxes;  // x, y, width and height: where to look
+  std::optional<cpu::Grey> mask;             // white where to redraw
+  bool whole = false;                        // the frame is one square
+  float least_confidence = kLeastConfidence;
+};
+
+// The largest is first.
+std::vector<Subject> find_subjects(cpu::Rgb photo, const Segmenter& segmenter, const Where& where,
+                                   int threads);
+
+// The share of a subject's pixels that are inside one of the others.
+double covered_share(const Subject& subject, std::span<const Subject> others);
+
+}  // namespace zstgan::subjects

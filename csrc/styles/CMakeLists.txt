@@ -1,5 +1,0 @@
-# The rules about styles and targets that Python and libzstgan share. They need only the standard library.
-add_library(zstgan_styles STATIC blend.cpp changes.cpp edit.cpp english.cpp mentions.cpp names.cpp reader.cpp
-  sentences.cpp style_file.cpp vocabulary.cpp words.cpp)
-add_library(zstgan::styles ALIAS zstgan_styles)
-target_include_directories(zstgan_styles PUBLIC "${PROJECT_SOURCE_DIR}/csrc")

@@ -1,0 +1,342 @@
+// The networks draw a subject differently if its square shifts against it by a pixel. So a square moves
+// rigidly with its subject. A scan of the whole frame, now and then, brings new subjects and confirms the
+// others, and changes a square only if it has stopped fitting.
+#include "track/tracker.h"
+
+#include <stdexcept>
+#include <utility>
+
+#include "segment/crops.h"
+#include "segment/isolate.h"
+#include "track/motion.h"
+
+namespace zstgan::subjects {
+namespace {
+
+constexpr int kFramesBetweenScans = 10;
+constexpr std::size_t kMostTracks = 32;
+// A subject that has been found stays down to this confidence.
+constexpr float kStayingConfidence = 0.25f, kConfidenceHeld = 0.75f;
+constexpr float kFadeStep = 0.34f;
+constexpr float kResultHeld = 0.8f;
+// A style that has moved by this share of its length owes nothing to the last.
+constexpr double kOtherStyle = 0.1;
+
+// A cut leaves a difference between thumbnails of this share of their contrast, and of these levels.
+constexpr float kCutShare = 0.6f, kCutLevels = 6;
+constexpr int kThumbnailSide = 32;
+// In levels: a subject is something else if it differs this much from the last frame's, both pixel by pixel,
+// as a wingbeat does too, and in its mean colour.
+constexpr float kChangeOfLook = 20;
+
+// In sides of the square: how far a box's edge wavers for nothing, how far it moves before a scan is called,
+// and how far a square may be from the best one.
+constexpr double kJitter = 0.015, kReshaped = 0.08, kSquareSlack = 0.15;
+// A subject that comes this near to its square's edge is about to be cut off.
+constexpr double kClearance = 0.03;
+constexpr double kLeastOverlap = 0.5, kTakenOver = 0.7;
+
+// A subject in the new frame, with the track that it continues.
+struct Sighting {
+  Subject subject;
+  const Track* earlier = nullptr;
+  int dx = 0, dy = 0;
+  bool is_unlike = false;
+  bool leaving = false;
+};
+
+Square moved(Square square, int dx, int dy) { return {square.x + dx, square.y + dy, square.side}; }
+
+double area_of(Box box) { return box.empty() ? 0 : static_cast<double>(box.size().area()); }
+
+int furthest_edge(Box a, Box b) {
+  return std::max({std::abs(a.left - b.left), std::abs(a.top - b.top), std::abs(a.right - b.right),
+                   std::abs(a.bottom - b.bottom)});
+}
+
+cpu::Colour mean_of(const Colours& image) {
+  cpu::Colour sum{};
+  float weight = 1e-6f;
+  for (const cpu::Colour colour : image.values) {
+    sum += colour[3] * colour;
+    weight += colour[3];
+  }
+  return sum / weight;
+}
+
+float contrast_of(const Colours& image) {
+  const float share = 1.f / image.values.size();
+  const cpu::Colour mean = mean_of(image);
+  float contrast = 0;
+  for (const cpu::Colour colour : image.values) contrast += share * difference(colour, mean);
+  return contrast;
+}
+
+Region region_of(const Subject& subject) {
+  const Plane<float>& mask = subject.mask;
+  Region all;
+  for (const Region& region : regions_above(kInside, mask.values.data(), mask.size, mask.size.width))
+    all.add(region);
+  return all;
+}
+
+// How the track's subject has moved. The search starts from where its last move would take it.
+Sighting locate(const Track& track, cpu::Rgb frame, int threads) {
+  const Subject& last = track.subject;
+  const bool stays_in_view = !(last.box.moved(track.dx, track.dy) & last.limit).empty();
+  const int dx = stays_in_view ? track.dx : 0, dy = stays_in_view ? track.dy : 0;
+  const ImageSize size = last.mask.size;
+  std::vector<std::uint8_t> pixels(last.image.size());
+  cpu::cut(frame, moved(last.square, dx, dy), {pixels.data(), size, 3 * size.width}, threads);
+  const Shift shift = find_shift(colours_of(last), colours_of(pixels.data(), size));
+  const auto in_frame = [&](float cells) {
+    return static_cast<int>(std::lround(cells * last.grid().step_x));
+  };
+  return {{}, &track, dx + in_frame(shift.x), dy + in_frame(shift.y), shift.difference > kChangeOfLook};
+}
+
+// The square moves with its subject, but stays at an edge of the frame over which more of that may come in.
+Square carried(const Subject& last, int dx, int dy) {
+  const Box frame = Box::of(last.photo), square = Box::of(last.square);
+  const Box near = last.box.grown(static_cast<int>(kClearance * last.square.side)) & square;
+  if (near.left <= frame.left) dx = std::min(dx, frame.left - square.left);
+  if (near.top <= frame.top) dy = std::min(dy, frame.top - square.top);
+  if (near.right >= frame.right) dx = std::max(dx, frame.right - square.right);
+  if (near.bottom >= frame.bottom) dy = std::max(dy, frame.bottom - square.bottom);
+  return moved(last.square, dx, dy);
+}
+
+// Takes the segmenter's look at a square, and leaves in it what continues the earlier subject.
+void take_look(Sighting& sighting, Subject look) {
+  const Subject& last = sighting.earlier->subject;
+  Grid grid = last.grid();
+  grid.left += sighting.dx;
+  grid.top += sighting.dy;
+  sighting.subject = std::move(look);
+  sighting.subject.limit = last.limit;
+  isolate(sighting.subject, {region_of(last), grid});
+  sighting.is_unlike =
+      sighting.is_unlike &&
+      difference(mean_of(colours_of(last)), mean_of(colours_of(sighting.subject))) > kChangeOfLook;
+  if (!sighting.is_unlike)
+    sighting.subject.confidence = std::lerp(sighting.subject.confidence, last.confidence, kConfidenceHeld);
+}
+
+std::vector<Sighting> look_again(const std::vector<Track>& tracks, cpu::Rgb frame, const Segmenter& segmenter,
+                                 int threads) {
+  std::vector<Sighting> seen;
+  std::vector<Square> squares;
+  for (const Track& track : tracks) {
+    Sighting sighting = locate(track, frame, threads);
+    if ((track.subject.box.moved(sighting.dx, sighting.dy) & track.subject.limit).empty()) continue;
+    sighting.leaving = track.leaving;
+    squares.push_back(carried(track.subject, sighting.dx, sighting.dy));
+    seen.push_back(std::move(sighting));
+  }
+  std::vector<Subject> looks = look_at(frame, squares, segmenter, threads);
+  for (std::size_t n = 0; n < seen.size(); ++n) take_look(seen[n], std::move(looks[n]));
+  return seen;
+}
+
+bool has_room(Box box, Square square, Box limit) {
+  const Box needed = box.grown(static_cast<int>(kClearance * square.side)) & limit;
+  return (needed & Box::of(square)) == needed;
+}
+
+bool calls_for_scan(const Sighting& sighting) {
+  const Subject &subject = sighting.subject, &last = sighting.earlier->subject;
+  const Box expected = sighting.earlier->scanned.moved(sighting.dx, sighting.dy) & subject.limit;
+  const bool is_newly_cramped =
+      has_room(last.box, last.square, last.limit) && !has_room(subject.box, subject.square, subject.limit);
+  return sighting.is_unlike || subject.box.empty() || is_newly_cramped ||
+         furthest_edge(subject.box, expected) > kReshaped * subject.square.side;
+}
+
+// Whether the subject's square will do in place of the best one, which was cut around `box`.
+bool still_fits(const Subject& subject, Square best, Box box) {
+  return has_room(subject.box | box, subject.square, subject.limit) &&
+         furthest_edge(Box::of(subject.square), Box::of(best)) <= kSquareSlack * best.side;
+}
+
+// The index of the sighting that lies most nearly where `box` does.
+std::optional<std::size_t> likest(const std::vector<Sighting>& seen, Box box) {
+  std::optional<std::size_t> best;
+  double most = 0;
+  for (std::size_t n = 0; n < seen.size(); ++n) {
+    const Box other = seen[n].earlier->subject.box.moved(seen[n].dx, seen[n].dy);
+    const double shared = area_of(box & other), likeness = shared / area_of(box | other);
+    if (shared < kLeastOverlap * std::min(area_of(box), area_of(other)) || likeness <= most) continue;
+    best = n;
+    most = likeness;
+  }
+  return best;
+}
+
+// What is to be drawn, from the subjects that were tracked and those that a scan has found.
+std::vector<Sighting> reconcile(std::vector<Sighting> seen, std::vector<Subject> found, bool questions_kind,
+                                cpu::Rgb frame, const Segmenter& segmenter, int threads) {
+  std::vector<Sighting> kept;
+  std::vector<Subject> confirmed;
+  std::vector<bool> continued(seen.size());
+  for (Subject& subject : found) {
+    const std::optional<std::size_t> n = likest(seen, subject.box);
+    const bool is_known = n && !seen[*n].is_unlike;
+    if (questions_kind && !is_known && subject.confidence < kLeastConfidence) continue;
+    Sighting& sighting = kept.emplace_back(n ? seen[*n] : Sighting{});
+    const bool keeps_square = is_known && !continued[*n] && !sighting.subject.box.empty() &&
+                              still_fits(sighting.subject, subject.square, subject.box);
+    if (!keeps_square) sighting.subject = subject;
+    sighting.leaving = false;
+    if (n) continued[*n] = true;
+    confirmed.push_back(std::move(subject));
+  }
+
+  for (std::size_t n = 0; n < seen.size() && kept.size() < kMostTracks; ++n) {
+    Sighting& missed = seen[n];
+    if (continued[n] || missed.is_unlike || covered_share(missed.subject, confirmed) >= kTakenOver) continue;
+    missed.leaving = questions_kind && missed.subject.confidence < kStayingConfidence;
+    if (const Box box = missed.subject.box; !box.empty()) {
+      const Square best = square_around(box, frame.size, segmenter.margin);
+      if (best != missed.subject.square && !still_fits(missed.subject, best, box))
+        take_look(missed, std::move(look_at(frame, {&best, 1}, segmenter, threads).front()));
+    }
+    confirmed.push_back(missed.subject);
+    kept.push_back(std::move(missed));
+  }
+  return kept;
+}
+
+// A mask's squares and the whole frame's are the same in every frame.
+std::vector<Sighting> in_fixed_squares(const std::vector<Track>& tracks, std::vector<Subject> found,
+                                       cpu::Rgb frame, int threads) {
+  std::vector<Sighting> seen;
+  for (Subject& subject : found) {
+    const auto track =
+        std::ranges::find(tracks, subject.square, [](const Track& each) { return each.subject.square; });
+    seen.push_back(track == tracks.end() ? Sighting{} : locate(*track, frame, threads));
+    seen.back().subject = std::move(subject);
+  }
+  return seen;
+}
+
+// The box of the steadied mask, with each edge left where it was expected unless it has clearly moved.
+Box steady_box(const Subject& subject, Box expected) {
+  const Box box = subject.grid().to_photo(region_of(subject).box) & subject.limit;
+  const auto edge = [&](int now, int before) {
+    return std::abs(now - before) <= std::max(kJitter * subject.square.side, 1.0) ? before : now;
+  };
+  const Box steady = Box{edge(box.left, expected.left), edge(box.top, expected.top),
+                         edge(box.right, expected.right), edge(box.bottom, expected.bottom)} &
+                     subject.limit;
+  return box.empty() || steady.empty() ? box : steady;
+}
+
+Track track_of(Sighting sighting, bool was_scanned, float first_presence, int threads) {
+  auto& [subject, earlier, dx, dy, is_unlike, leaving] = sighting;
+  Track track{std::move(subject), dx, dy, {}, first_presence, leaving, {}, {}};
+  if (earlier) {
+    track.presence = std::min(earlier->presence + (leaving ? -kFadeStep : kFadeStep), 1.f);
+    if (!earlier->trace) track.result = earlier->result;  // Or else that frame was never drawn.
+    track.trace.emplace(earlier->subject, track.subject, dx, dy, threads);
+    track.trace->steady_findings(earlier->subject, track.subject);
+    if (track.subject.user_mask.box.empty())
+      track.subject.box = steady_box(track.subject, earlier->subject.box.moved(dx, dy));
+  }
+  track.scanned = was_scanned ? track.subject.box : earlier->scanned.moved(dx, dy);
+  return track;
+}
+
+// From 1 for the same style to 0 for another.
+float sameness(std::span<const float> before, std::span<const float> now) {
+  if (before.size() != now.size()) return 0;
+  double step = 0, length = 1e-12;
+  for (std::size_t at = 0; at < now.size(); ++at) {
+    step += std::pow(now[at] - before[at], 2);
+    length += std::pow(now[at], 2);
+  }
+  return static_cast<float>(std::max(0.0, 1 - std::sqrt(step / length) / kOtherStyle));
+}
+
+}  // namespace
+
+Tracker::Tracker(const Where& where) : boxes_(where.boxes), whole_(where.whole) {
+  if (!where.mask) return;
+  cpu::check_image_size(where.mask->size);
+  mask_ = Plane<std::uint8_t>(where.mask->size);
+  for (int y = 0; y < mask_.size.height; ++y)
+    std::copy_n(where.mask->row(y), mask_.size.width, &mask_.at(0, y));
+}
+
+Where Tracker::where() const {
+  Where places{boxes_, {}, whole_, kStayingConfidence};
+  if (!mask_.values.empty()) places.mask = cpu::Grey{mask_.values.data(), mask_.size, mask_.size.width};
+  return places;
+}
+
+bool Tracker::starts_afresh(cpu::Rgb frame, int threads) {
+  constexpr ImageSize kSize{kThumbnailSide, kThumbnailSide};
+  std::array<std::uint8_t, 3 * kThumbnailSide * kThumbnailSide> pixels;
+  cpu::resize(frame, {pixels.data(), kSize, 3 * kSize.width}, threads);
+  const Colours last = std::exchange(thumbnail_, colours_of(pixels.data(), kSize));
+  if (std::exchange(size_, frame.size) != frame.size) return true;
+  const float contrast = (contrast_of(last) + contrast_of(thumbnail_)) / 2;
+  return find_shift(last, thumbnail_).difference > std::max(kCutShare * contrast, kCutLevels);
+}
+
+std::vector<Subject> Tracker::track(cpu::Rgb frame, const Segmenter& segmenter, int threads) {
+  cpu::check_image_size(frame.size);
+  std::vector<Track> before = std::exchange(tracks_, {});
+  bool afresh = starts_afresh(frame, threads);
+  if (afresh) before.clear();
+
+  const Where places = where();
+  std::vector<Sighting> seen;
+  bool scans = true;
+  if (places.mask || places.whole) {
+    seen = in_fixed_squares(before, find_subjects(frame, segmenter, places, threads), frame, threads);
+    afresh = true;
+  } else {
+    seen = look_again(before, frame, segmenter, threads);
+    scans = seen.empty() || ++frames_since_scan_ >= kFramesBetweenScans ||
+            std::ranges::any_of(seen, calls_for_scan);
+    // A cut between two scenes that are much alike.
+    afresh |= !seen.empty() && std::ranges::all_of(seen, &Sighting::is_unlike);
+    if (scans) {
+      frames_since_scan_ = 0;
+      seen = reconcile(std::move(seen), find_subjects(frame, segmenter, places, threads), boxes_.empty(),
+                       frame, segmenter, threads);
+    }
+  }
+
+  for (Sighting& sighting : seen) {
+    Track track = track_of(std::move(sighting), scans, afresh ? 1 : kFadeStep, threads);
+    if (track.presence > 0 && !track.subject.box.empty()) tracks_.push_back(std::move(track));
+  }
+  std::ranges::stable_sort(tracks_, std::greater(),
+                           [](const Track& one) { return area_of(one.subject.box); });
+  std::vector<Subject> subjects;
+  for (const Track& track : tracks_) subjects.push_back(track.subject);
+  return subjects;
+}
+
+void Tracker::steady(std::span<std::uint8_t> results, std::span<const float> style, int threads) {
+  if (results.size() != (tracks_.empty() ? 0 : tracks_.size() * tracks_.front().subject.image.size()))
+    throw std::invalid_argument("Each subject needs one result, of its image's size.");
+  const float held = kResultHeld * sameness(style_, style);
+  style_.assign(style.begin(), style.end());
+  std::uint8_t* pixel = results.data();
+  for (Track& track : tracks_) {
+    const Subject& subject = track.subject;
+    Colours result = colours_of(pixel, subject.mask.size, subject.mask.values.data());
+    if (track.trace && !track.result.values.empty())
+      track.trace->steady_result(track.result, held, result, threads);
+    for (std::size_t at = 0; at < result.values.size(); ++at, pixel += 3) {
+      const cpu::Colour source = cpu::load(&subject.image[3 * at]);
+      cpu::store(pixel, source + track.presence * (result.values[at] - source));
+    }
+    track.result = std::move(result);
+    track.trace.reset();
+  }
+}
+
+}  // namespace zstgan::subjects

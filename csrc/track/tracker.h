@@ -1,0 +1,54 @@
+// Tracks subjects through the frames of a clip or a camera, so that their boxes and their looks are steady.
+//
+//   subjects = tracker.track(frame, segmenter)
+//   results  = the networks on each subject's image, mask and parts
+//              tracker.steady(results, style)
+//   output   = composite(frame, subjects, results)
+//
+// It holds one frame's squares, however many have passed. One thread uses it at a time.
+#pragma once
+
+#include "segment/find.h"
+#include "track/flow_warp.h"
+
+namespace zstgan::subjects {
+
+// What is kept of one subject from frame to frame.
+struct Track {
+  Subject subject;
+  int dx = 0, dy = 0;    // its last move, in the frame's pixels
+  Box scanned;           // its box at the last scan, moved along since
+  float presence = 1;    // from 0 to 1, as it fades in or out
+  bool leaving = false;  // the last scan did not confirm it
+  Colours result;
+  std::optional<Trace> trace;  // while `result` is the frame before's
+};
+
+class Tracker {
+ public:
+  // Boxes and a mask stay where they are in the frame. The mask is copied.
+  explicit Tracker(const Where& where);
+
+  // The largest is first. A cut, or a frame of another size, starts afresh.
+  std::vector<Subject> track(cpu::Rgb frame, const Segmenter& segmenter, int threads);
+
+  // Changes the generator's squares for those subjects, [subjects, S, S, 3], in place. The further `style` is
+  // from the last frame's, the less of that frame stays.
+  void steady(std::span<std::uint8_t> results, std::span<const float> style, int threads);
+
+ private:
+  bool starts_afresh(cpu::Rgb frame, int threads);
+  Where where() const;
+
+  std::vector<std::array<double, 4>> boxes_;
+  Plane<std::uint8_t> mask_;
+  bool whole_;
+
+  ImageSize size_{};
+  Colours thumbnail_;
+  std::vector<Track> tracks_;
+  std::vector<float> style_;
+  int frames_since_scan_ = 0;
+};
+
+}  // namespace zstgan::subjects

@@ -1,0 +1,140 @@
+"""Tracking, first with a segmenter that marks what is red, and then with a real model."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.datasets import load_sample_image
+
+from zstgan import Translator, ZstganError
+from zstgan.native import core
+
+SIZE, PARTS = 64, 2
+STYLE = np.ones(4, np.float32)
+ROWS, COLUMNS = np.mgrid[:160, :240]
+
+
+def scene(*discs, background=(40, 110, 60)):
+    """Each disc is (x, y, radius), and its pattern moves with it."""
+    frame = np.float32(background) + 30 * (np.sin(COLUMNS / 23) * np.cos(ROWS / 17))[..., None]
+    for x, y, radius in discs:
+        across, down = (COLUMNS - x) / radius, (ROWS - y) / radius
+        inside = np.hypot(across, down) < 1
+        frame[inside] = np.float32((220, 40, 40)) + 25 * (np.sin(7 * across) * np.sin(5 * down))[inside, None]
+    return frame.astype(np.uint8)
+
+
+class Camera:
+    """Paints each subject one grey."""
+
+    def __init__(self, **where):
+        self.tracker, self.scans = core.Tracker(size=SIZE, parts=PARTS, margin=1.3, **where), 0
+
+    def show(self, frame, *, confidence=0.9, grey=200, style=STYLE):
+        def look(images):
+            count, height, width, _ = images.shape
+            self.scans += (height, width) != (SIZE, SIZE)
+            packed = np.full((count, 64 + PARTS + 1, height // 8, width // 8), confidence, np.float32)
+            packed[:, :64] = (images[..., 0] > 130).reshape(packed[:, :64].shape)
+            return packed
+
+        self.subjects = self.tracker.track(frame, look, threads=1)
+        results = np.full((len(self.subjects), SIZE, SIZE, 3), grey, np.uint8)
+        steadied = self.tracker.steady(results, style, threads=1)
+        return core.composite(frame, self.subjects, steadied, keep=0, threads=1)
+
+
+def test_a_square_moves_rigidly_with_its_subject_and_leaves_no_ghost():
+    camera, offsets = Camera(), set()
+    for x in (60, 62, 69, 80, 95, 105, 104):
+        frame = scene((x, 80, 30))
+        changed = (camera.show(frame) != frame).any(axis=2)
+        [subject] = camera.subjects
+        offsets.add((subject.square[0] - x, *subject.square[1:], subject.box[0] - x, *subject.box[1:]))
+        distances = np.hypot(COLUMNS - x, ROWS - 80)
+        assert changed[distances < 28].all() and not changed[distances > 35].any()
+    assert len(offsets) == 1 and camera.scans == 1
+
+
+def test_a_wavering_look_is_steadied_while_its_subject_grows():
+    camera, greys, sides = Camera(), [], set()
+    for index in range(24):
+        result = camera.show(scene((120, 80, 30 + index * 0.75)), grey=100 + 10 * (-1) ** index)
+        greys.append(result[65:95, 105:135].mean())
+        sides.add(camera.subjects[0].square[2])
+    assert np.abs(np.diff(greys)).max() < 5
+    assert 2 <= len(sides) <= 5 and camera.subjects[0].box[2] == pytest.approx(94, abs=6)
+
+
+def test_a_new_style_shows_at_once():
+    camera, frame = Camera(), scene((120, 80, 20))
+    camera.show(frame, grey=50)
+    assert camera.show(frame, grey=200, style=-STYLE)[80, 120, 0] == pytest.approx(200, abs=5)
+
+
+def test_confidence_must_reach_one_half_and_may_then_sink():
+    camera, frame = Camera(), scene((120, 80, 30))
+    counts = []
+    for confidence in [0.45, 0.55, *[0.35] * 12, *[0.05] * 14]:
+        camera.show(frame, confidence=confidence)
+        counts.append(len(camera.subjects))
+    assert counts[:14] == [0] + [1] * 13 and counts[-1] == 0
+
+
+def test_a_newcomer_fades_in_and_one_that_leaves_is_dropped():
+    camera, greens = Camera(), []
+    for index in range(16):
+        discs = [(40 - 6 * index, 80, 25), *([(180, 80, 14)] if index else [])]
+        greens.append(int(camera.show(scene(*discs))[80, 180, 1]))
+    assert any(70 < green < 170 for green in greens[1:]) and greens[-1] > 190
+    assert len(camera.subjects) == 1
+
+
+def test_a_subject_that_comes_in_over_the_edge_is_painted_up_to_it():
+    camera = Camera()
+    for y in range(160, 140, -4):
+        assert camera.show(scene((120, y, 40)))[-1, 120, 1] > 180
+
+
+def test_a_cut_and_a_new_size_start_afresh():
+    camera, after = Camera(), scene((120, 80, 30), background=(60, 190, 220))
+    camera.show(scene((120, 80, 30)), grey=50)
+    assert np.array_equal(camera.show(after), Camera().show(after))
+    assert np.array_equal(camera.show(after[:150], grey=90), Camera().show(after[:150], grey=90))
+
+
+@pytest.mark.parametrize("where", [{"boxes": [(0, 0, 120, 160)]}, {"mask": np.uint8(COLUMNS < 120) * 255}])
+def test_a_box_or_a_mask_stays_where_it_is(where):
+    camera = Camera(**where)
+    for x in range(70, 120, 10):
+        frame = scene((x, 80, 30), (200, 80, 20))
+        changed = (camera.show(frame, confidence=0) != frame).any(axis=2)
+        assert changed[80, x] and not changed[:, 124:].any()
+
+
+@pytest.fixture(scope="module")
+def flowers():
+    translator = Translator.load("flowers", device="cpu")
+    return translator, translator.style(name="sunflower")
+
+
+def test_a_panned_photo_does_not_flicker(flowers):
+    translator, style = flowers
+    photo, stream = load_sample_image("flower.jpg"), translator.stream(style)
+    noise = np.random.default_rng(0).integers(-2, 3, (4, 400, 600, 3))
+    frames = [np.uint8((photo[n:, 3 * n :][:400, :600] + noise[n]).clip(0, 255)) for n in range(4)]
+    results = [stream.translate(frame).astype(int) for frame in frames]
+    assert np.array_equal(results[0], translator.translate(Image.fromarray(frames[0]), style)[0])
+    inside = (results[-1] != frames[-1]).any(axis=2)[:-1, :-3]
+    assert inside.mean() > 0.1 and stream.subjects[0].confidence > 0.5
+    for first, second in pairwise(results):
+        assert np.abs(first[1:, 3:] - second[:-1, :-3])[inside].mean() < 4
+
+
+def test_a_stream_names_mistakes(flowers):
+    translator, style = flowers
+    with pytest.raises(ZstganError, match="bytes of RGB"):
+        translator.stream(style).translate(np.zeros((40, 40), np.uint8))
+    with pytest.raises(ZstganError, match="outside the image"):
+        translator.stream(style, box=(90, 90, 5, 5)).translate(np.zeros((40, 40, 3), np.uint8))

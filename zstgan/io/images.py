@@ -1,0 +1,294 @@
+"""The one way in and out for pixels."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image
+
+from zstgan.errors import ZstganError
+from zstgan.io.colour import UNDER_TRANSPARENCY, Gamut, distance_from_srgb, on_white, to_srgb
+from zstgan.io.decoding import ImageSource as ImageSource
+from zstgan.io.decoding import decode, with_image
+from zstgan.io.files import replacing
+from zstgan.io.formats import FORMATS as FORMATS
+from zstgan.io.formats import SUFFIXES as SUFFIXES
+from zstgan.io.formats import why_unread
+from zstgan.names import some_of
+from zstgan.native import core
+
+Pixels = NDArray[np.uint8]
+"""RGB, [height, width, 3], or a batch of those."""
+
+_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
+_TURN_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_SAVE_OPTIONS: dict[str, dict[str, Any]] = {
+    "JPEG": {"quality": 95},
+    "PNG": {"compress_level": 2},
+    "WEBP": {"quality": 95, "method": 2},
+    "AVIF": {"quality": 90, "speed": 9},
+}
+_LONGEST_SIDES = {"JPEG": 65500, "WEBP": 16383, "AVIF": 32768}
+_STAMP_PREFIX = "zstgan "
+_HEAD_BYTES = 2048
+_SRGB_WITHIN_LEVELS = 2
+_INCH, _CENTIMETRE = 2, 3  # As EXIF numbers them.
+
+
+class Header(NamedTuple):
+    size: tuple[int, int]
+    """As stored, which may be on its side."""
+    stamp: str | None
+    """What `write_image` was given."""
+
+
+def find_images(folder: Path) -> list[Path]:
+    """The images in `folder` and below, in a fixed order. Hidden files and folders are passed over."""
+    return [path for path in files_below(folder) if is_image(path)]
+
+
+def is_image(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
+def unread_images_note(folder: Path, files: Iterable[Path] | None = None) -> str | None:
+    """A line for the user that names what `find_images` leaves out: RAW, PSD, JPEG XL, SVG and the like.
+
+    `files` are those below `folder`, if they are listed already.
+    """
+    unread = [path for path in (files_below(folder) if files is None else files) if why_unread(path.suffix)]
+    if not unread:
+        return None
+    names = some_of((str(path.relative_to(folder)) for path in unread), 10)
+    kinds = ", ".join(sorted({path.suffix.lower() for path in unread}))
+    return f"Skipped {names} in {folder}: zstgan does not read {kinds} files. Export them as JPEG or PNG."
+
+
+def files_below(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """In the order of their paths."""
+    if (real := folder.resolve()) in above:  # A link leads back up.
+        return
+    for entry in sorted(os.scandir(folder), key=attrgetter("name")):
+        if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
+            continue
+        path = folder / entry.name
+        if path.is_dir() if entry.is_symlink() else entry.is_dir():  # Only a link costs a system call.
+            yield from files_below(path, above | {real})
+        else:
+            yield path
+
+
+def read_image(source: ImageSource, at_least: int | None = None, *, alpha: bool = False) -> Image.Image:
+    """An upright 8-bit sRGB image: RGB, or with `alpha` RGBA if it has any transparency.
+
+    Fully transparent pixels are grey, whatever the file hides there. A JPEG file may be decoded at a smaller
+    scale, which is faster, as long as both sides stay `at_least`.
+    """
+
+    def read(image: Image.Image) -> Image.Image:
+        _load(image, source, at_least)
+        result = to_srgb(image)
+        return _upright(result if alpha else _rgb(result), image)
+
+    return with_image(source, read)
+
+
+@dataclass(frozen=True, eq=False)
+class Original:
+    """A photo to redraw, with all that its result takes over from it.
+
+    original = Original.read(path)
+    write_image(original.result(redraw(original.pixels)), out)
+    """
+
+    pixels: Pixels
+    """Upright and in sRGB, as `read_image` gives them."""
+    alpha: Image.Image | None = None
+    gamut: Gamut | None = None
+    dpi: tuple[float, float] | None = None
+
+    @classmethod
+    def read(cls, source: ImageSource) -> Self:
+        return with_image(source, lambda image: cls._of(image, source))
+
+    @classmethod
+    def _of(cls, image: Image.Image, source: ImageSource) -> Self:
+        _load(image, source)
+        srgb = _upright(to_srgb(image), image)
+        alpha = srgb.getchannel("A") if srgb.mode == "RGBA" else None
+        return cls(np.asarray(_rgb(srgb)), alpha, _gamut(image, alpha), _print_resolution(image))
+
+    def result(self, redrawn: Pixels) -> Image.Image:
+        """The image to save, from sRGB pixels of the photo's size.
+
+        It has the photo's alpha, and in `info` its print resolution and its colour profile, which
+        `write_image` saves. Pixels that were not redrawn keep their colours, also those beyond sRGB.
+        """
+        image = self.preview(self.gamut.merge(self.pixels, redrawn) if self.gamut else redrawn)
+        if self.gamut:
+            image.info["icc_profile"] = self.gamut.profile
+        if self.dpi:
+            image.info["dpi"] = self.dpi
+        return image
+
+    def preview(self, redrawn: Pixels) -> Image.Image:
+        """For sheets, strips and animations: sRGB pixels of any size, with the photo's alpha and no more."""
+        image = Image.fromarray(redrawn)
+        if self.alpha:
+            image.putalpha(self.alpha.resize(image.size))
+        return image
+
+
+def read_header(path: Path) -> Header | None:
+    """Decodes nothing. None if the file cannot be read as an image."""
+
+    def read(image: Image.Image) -> Header:
+        if image.format == "GIF":
+            note = image.info.get("comment", b"").decode("latin-1")
+        elif image.format == "PNG" and "exif" not in image.info:
+            note = ""  # Pillow would decode the pixels to look behind them.
+        else:
+            note = str(_exif_value(image, ExifTags.Base.Software))
+        stamp = note.removeprefix(_STAMP_PREFIX) if note.startswith(_STAMP_PREFIX) else None
+        return Header(image.size, stamp)
+
+    try:
+        return with_image(path, read)
+    except ZstganError:
+        return None
+
+
+def read_stamp(path: Path) -> str | None:
+    """That of `read_header`. The first bytes show that most photos have none, ten times as fast."""
+    with suppress(OSError), path.open("rb", buffering=0) as file:
+        head = file.read(_HEAD_BYTES)
+        # A result's EXIF is short, and starts a JPEG. In a PNG it comes before the pixels.
+        would_show = head.startswith(b"\xff\xd8") or (head.startswith(b"\x89PNG") and b"IDAT" in head)
+        if would_show and _STAMP_PREFIX.encode() not in head:
+            return None
+    return header.stamp if (header := read_header(path)) else None
+
+
+def _load(image: Image.Image, source: ImageSource, at_least: int | None = None) -> None:
+    core.check_image_size(image.size)
+    if image is source:
+        image.load()
+    else:
+        decode(image, at_least)
+
+
+def _rgb(image: Image.Image) -> Image.Image:
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _exif_value(image: Image.Image, tag: int) -> Any:
+    with suppress(Exception):  # Unreadable EXIF fails in many ways, and none of them harms the pixels.
+        return image.getexif().get(tag)
+    return None
+
+
+def _turn(stored: Image.Image) -> Image.Transpose | None:
+    return _TURN_UPRIGHT.get(_exif_value(stored, ExifTags.Base.Orientation))
+
+
+def _upright(image: Image.Image, stored: Image.Image) -> Image.Image:
+    """A copy, turned as the EXIF of `stored` asks."""
+    result = image.copy() if (turn := _turn(stored)) is None else image.transpose(turn)
+    result.info = {}  # The orientation and the profile are spent.
+    return result
+
+
+def _gamut(image: Image.Image, alpha: Image.Image | None) -> Gamut | None:
+    profile = image.info.get("icc_profile")
+    if not isinstance(profile, bytes) or image.mode not in ("RGB", "RGBA", "P"):
+        return None
+    if (distance := distance_from_srgb(profile)) is None:
+        return None
+    if distance <= _SRGB_WITHIN_LEVELS:
+        return Gamut(profile, None)
+    stored = np.array(_upright(_rgb(image.convert("RGBA") if image.mode == "P" else image), image))
+    if alpha:
+        stored[np.asarray(alpha) == 0] = UNDER_TRANSPARENCY
+    return Gamut(profile, stored)
+
+
+def _print_resolution(image: Image.Image) -> tuple[float, float] | None:
+    dots, inches = image.info.get("dpi"), 1.0
+    if dots is None:
+        dots = [_exif_value(image, tag) for tag in (ExifTags.Base.XResolution, ExifTags.Base.YResolution)]
+        inches = 1 / 2.54 if _exif_value(image, ExifTags.Base.ResolutionUnit) == _CENTIMETRE else 1
+    with suppress(TypeError, ValueError, ZeroDivisionError):
+        across, down = (float(count) / inches for count in dots)
+        if 1 < across < 65535 and 1 < down < 65535:  # Pillow says 1 for none, and JPEG holds no more.
+            on_its_side = _exif_value(image, ExifTags.Base.Orientation) in (5, 6, 7, 8)
+            return (down, across) if on_its_side else (across, down)
+    return None
+
+
+def write_image(image: Image.Image, path: Path, stamp: str | None = None) -> None:
+    """The suffix names the format. `stamp` goes inside the file, where `read_header` finds it.
+
+    The colour profile and the print resolution that `Original.result` gave the image are saved with it.
+    """
+    kind = FORMATS[path.suffix.lower()]
+    options = {key: image.info[key] for key in ("icc_profile", "dpi") if image.info.get(key)}
+    _save(on_white(image) if kind == "JPEG" else image, path, kind, stamp, **options)
+
+
+def write_animation(
+    frames: Sequence[Image.Image], milliseconds: Sequence[int], path: Path, stamp: str | None = None
+) -> None:
+    """A GIF or a WebP of sRGB frames, which loops."""
+    kind = path.suffix[1:].upper()
+    first, *rest = map(on_white, frames) if kind == "GIF" else frames
+    _save(first, path, kind, stamp, save_all=True, append_images=rest, duration=list(milliseconds), loop=0)
+
+
+def _save(image: Image.Image, path: Path, kind: str, stamp: str | None, **options: Any) -> None:
+    exif = Image.Exif()
+    if stamp and kind == "GIF":
+        options["comment"] = _STAMP_PREFIX + stamp
+    elif stamp:
+        exif[ExifTags.Base.Software] = _STAMP_PREFIX + stamp
+    if "dpi" in options:  # WebP and AVIF have no other place for it, and some programs look only here.
+        exif[ExifTags.Base.XResolution], exif[ExifTags.Base.YResolution] = options["dpi"]
+        exif[ExifTags.Base.ResolutionUnit] = _INCH
+    if exif:
+        options["exif"] = exif.tobytes()
+    if (longest := _LONGEST_SIDES.get(kind)) and max(image.size) > longest:
+        raise ZstganError(
+            f'Cannot write {path}: a {kind} side has at most {longest} pixels. Use `suffix=".png"`.'
+        )
+    encoded = io.BytesIO()  # Writing to a file itself, Pillow may not notice that the disk is full.
+    image.save(encoded, kind, **_SAVE_OPTIONS.get(kind, {}), **options)
+    with replacing(path) as scratch:
+        scratch.write_bytes(encoded.getbuffer())
+
+
+def centre_square(image: Image.Image, size: int) -> Pixels:
+    return core.centre_square(np.asarray(image), size, threads=1)
+
+
+def to_signal(pixels: Pixels) -> NDArray[np.float32]:
+    """A batch of pixels as the networks take it: [N, 3, H, W], from -1 to 1."""
+    return pixels.transpose(0, 3, 1, 2).astype(np.float32) / np.float32(127.5) - np.float32(1)
+
+
+def to_pixels(signal: NDArray[np.float32]) -> Pixels:
+    levels = np.rint((signal.transpose(0, 2, 3, 1) + 1) * 127.5)
+    return np.ascontiguousarray(levels.clip(0, 255), dtype=np.uint8)

@@ -1,0 +1,29 @@
+"""Fits what the segmenter takes for its kind of subject, from images of that kind alone."""
+
+import torch
+from torch import Tensor
+
+from zstgan.nets.segmenter import PROTOTYPES, Segmenter
+from zstgan.training.inputs.examples import Examples
+from zstgan.training.statistics import spherical_kmeans
+
+_FOLDS = 4
+
+
+@torch.no_grad()
+def fit_kind(
+    segmenter: Segmenter, examples: Examples, chosen: Tensor, missed_share: float, rng: torch.Generator
+) -> None:
+    """The threshold misses that share of the subjects of classes that the prototypes have not seen."""
+    kind, found = segmenter.kind, []
+    for images in map(examples.images, chosen.split(16)):
+        maps = segmenter.backbone(images)
+        found.append(kind.embed(maps[-1], segmenter.find(images, maps).mask))
+    embeddings, folds = torch.cat(found), examples.labels[chosen] % _FOLDS
+    nearness = []
+    for fold in folds.unique():
+        others = embeddings[folds != fold] if (folds != fold).any() else embeddings
+        kind.prototypes.copy_(spherical_kmeans(others, PROTOTYPES, rng))
+        nearness.append(kind.nearness(embeddings[folds == fold]))
+    kind.prototypes.copy_(spherical_kmeans(embeddings, PROTOTYPES, rng))
+    kind.threshold.copy_(torch.cat(nearness).quantile(missed_share))
