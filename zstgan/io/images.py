@@ -108,6 +108,16 @@ def read_image(source: ImageSource, at_least: int | None = None, *, alpha: bool 
     return with_image(source, read)
 
 
+def read_stored(source: ImageSource) -> Image.Image:
+    """Upright, in its own mode and with its own values, as a label map needs."""
+
+    def read(image: Image.Image) -> Image.Image:
+        _load(image, source)
+        return image.copy() if (turn := _turn(image)) is None else image.transpose(turn)
+
+    return with_image(source, read)
+
+
 @dataclass(frozen=True, eq=False)
 class Original:
     """A photo to redraw, with all that its result takes over from it.

@@ -14,7 +14,7 @@ from zstgan.model.locate import builtin_names
 from zstgan.native import core
 from zstgan.runtime.backends.protocols import Backend, Floats
 from zstgan.runtime.framing import Photo, RedrawNext, Tracked, batch_size_for
-from zstgan.runtime.masks import read_mask
+from zstgan.runtime.masks import read_mask, read_masks
 from zstgan.runtime.segmenter import Segmenter, squares_of
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.styles import StyleMaker
@@ -60,13 +60,16 @@ class Subjects:
             )
 
     def frame(self, photo: Photo, settings: Settings, threads: int) -> Scene:
-        mask = None if settings.mask is None else read_mask(settings.mask)
-        subjects = self._segmenter.find(
-            photo.pixels, photo.name, threads, boxes=settings.boxes, mask=mask, whole=settings.whole
-        )
+        subjects = [
+            subject
+            for mask in ([None] if settings.mask is None else read_masks(settings.mask))
+            for subject in self._segmenter.find(
+                photo.pixels, photo.name, threads, boxes=settings.boxes, mask=mask, whole=settings.whole
+            )
+        ]
         if subjects:
             return Scene(photo, subjects, self._keep(settings))
-        hint = self._segmenter.other_model(photo.pixels, threads) if mask is None else None
+        hint = self._segmenter.other_model(photo.pixels, threads) if settings.mask is None else None
         raise no_subject(self._model, photo.name, settings, hint)
 
     def redraw(self, framed: Sequence[Scene], targets: Floats, settings: Settings) -> list[Pixels]:
