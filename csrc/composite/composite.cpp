@@ -54,7 +54,7 @@ void for_each_covered(cpu::Rgb photo, const std::vector<Compositor>& compositors
 }  // namespace
 
 void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<const std::uint8_t> results,
-               float keep, cpu::WritableRgb output, int threads) {
+               float keep, float opacity, cpu::WritableRgb output, int threads) {
   check_photo(photo.size, subjects, output.size);
   if (!(0 <= keep && keep <= 1)) throw std::invalid_argument("keep must be from 0 to 1.");
   std::size_t bytes = 0;
@@ -71,7 +71,7 @@ void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<cons
     std::memcpy(output.row(y), photo.row(y), 3 * std::size_t(photo.size.width));
   for_each_covered(photo, compositors, threads, [&](int x, int y, Compositor::Paint paint) {
     const cpu::Colour old = cpu::load(photo.row(y) + 3 * x);
-    cpu::store(output.row(y) + 3 * x, old + paint.cover * (paint.colour - old));
+    cpu::store(output.row(y) + 3 * x, old + opacity * paint.cover * (paint.colour - old));
   });
 }
 

@@ -145,15 +145,14 @@ void bind_style_files(py::module_& module) {
       "read_style_record",
       [](const py::object& record) {
         const styles::StyleFile style = styles::read_style_record(Tree{record});
-        return std::tuple(array_of(style.vector), style.space, style.label);
+        return std::tuple(array_of(style.vector), style.space, style.label, style.keep);
       },
       "record"_a);
   module.def(
       "style_record",
-      [](const std::vector<float>& vector, const std::string& space, const std::string& label) {
-        return styles::style_record<py::dict>({vector, space, label});
-      },
-      "vector"_a, "space"_a, "label"_a);
+      [](const std::vector<float>& vector, const std::string& space, const std::string& label,
+         std::optional<double> keep) { return styles::style_record<py::dict>({vector, space, label, keep}); },
+      "vector"_a, "space"_a, "label"_a, "keep"_a);
 }
 
 }  // namespace

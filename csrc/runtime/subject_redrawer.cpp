@@ -78,7 +78,7 @@ void SubjectRedrawer::redraw(std::span<const Job> jobs, std::span<const float> s
   std::span<const std::uint8_t> remaining(redrawn);
   for (const auto& [photo, found, result] : jobs) {
     const std::size_t bytes = found.size() * 3 * folder.size * folder.size;
-    subjects::composite(photo, found, remaining.first(bytes), keep, result, settings.threads);
+    subjects::composite(photo, found, remaining.first(bytes), keep, 1, result, settings.threads);
     remaining = remaining.subspan(bytes);
   }
 }
@@ -89,7 +89,7 @@ std::vector<Subject> SubjectRedrawer::redraw_next(subjects::Tracker& tracker, cp
   std::vector<Subject> found = tracker.track(frame, segmenter(), settings.threads);
   std::vector<std::uint8_t> redrawn = draw(std::array{Job{frame, found, result}}, style, keep);
   tracker.steady(redrawn, style, settings.threads);
-  subjects::composite(frame, found, redrawn, keep, result, settings.threads);
+  subjects::composite(frame, found, redrawn, keep, 1, result, settings.threads);
   return found;
 }
 

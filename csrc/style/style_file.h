@@ -4,17 +4,19 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace zstgan::styles {
 
-constexpr int kStyleFormat = 1;
+constexpr int kStyleFormat = 2;  // Format 1 has no `keep`.
 
 struct StyleFile {
   std::vector<float> vector;
   std::string space;  // the `style_space` of the model that made it
   std::string label;
+  std::optional<double> keep = {};  // its default; with none, the model's
 };
 
 // Call it before reading the file.
@@ -25,6 +27,7 @@ namespace detail {
 void require(bool holds, const std::string& cause);
 void check_format(double version);
 std::vector<float> checked_vector(const std::vector<double>& values);
+double checked_keep(double keep);
 
 }  // namespace detail
 
@@ -51,7 +54,12 @@ StyleFile read_style_record(const Tree& record) {
     require(value.is_number(), "vector must hold only numbers.");
     values.push_back(value.template get<double>());
   }
-  return {detail::checked_vector(values), text("style_space"), text("label")};
+  StyleFile style{detail::checked_vector(values), text("style_space"), text("label")};
+  if (record.contains("keep") && !record.at("keep").is_null()) {
+    require(record.at("keep").is_number(), "keep must be a number.");
+    style.keep = detail::checked_keep(record.at("keep").template get<double>());
+  }
+  return style;
 }
 
 // `Object` is a JSON object or a Python dictionary.
@@ -61,6 +69,7 @@ Object style_record(const StyleFile& style) {
   record["format_version"] = kStyleFormat;
   record["style_space"] = style.space;
   record["label"] = style.label;
+  if (style.keep) record["keep"] = detail::checked_keep(*style.keep);
   record["vector"] = detail::checked_vector({style.vector.begin(), style.vector.end()});
   return record;
 }

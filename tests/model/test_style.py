@@ -23,10 +23,20 @@ def test_a_style_comes_back_exactly_also_after_an_editor_saved_it(tmp_path):
     )
 
 
+def test_keep_is_stored_and_format_1_has_none(tmp_path):
+    for keep in (0.3, 0, None):
+        Style(np.ones(2, np.float32), "abc", "x", keep).save(tmp_path / "s")
+        assert Style.load(tmp_path / "s").keep == keep
+    (tmp_path / "s").write_text(json.dumps(FIELDS))
+    assert Style.load(tmp_path / "s").keep is None
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "format_version"),
+        ({"format_version": 3}, "format_version"),
+        ({"keep": 1.5}, "keep"),
+        ({"keep": "1"}, "keep"),
         ({"vector": []}, "vector"),
         ({"vector": [float("nan")]}, "vector"),
         ({"vector": [1e300]}, "vector"),

@@ -23,6 +23,8 @@ class Style:
     space: str
     """The `style_space` of the model that made it."""
     label: str
+    keep: float | None = None
+    """Its default for `keep`. With none, the model's."""
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -42,7 +44,7 @@ class Style:
         # A label may come from a file's name, which is bytes.
         label = self.label.encode(errors="surrogateescape").decode(errors="replace")
         try:
-            record = core.style_record(self.vector, self.space, label)
+            record = core.style_record(self.vector, self.space, label, self.keep)
         except ValueError as error:
             raise ZstganError(f"The style '{label}' cannot be saved: {error}") from error
         with replacing(Path(path)) as scratch:
