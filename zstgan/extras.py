@@ -5,11 +5,12 @@ from typing import Literal
 
 from zstgan.errors import ZstganError
 
-Extra = Literal["train", "video", "ui"]
+Extra = Literal["train", "video", "ui", "heic"]
 
 _MODULES: dict[Extra, tuple[str, ...]] = {
     "train": ("torch", "timm", "onnx", "onnxscript", "scipy", "sklearn", "tensorboard", "jinja2"),
     "video": ("av",),
+    "heic": ("pillow_heif",),
     "ui": ("starlette", "uvicorn", "cachetools", "sklearn"),
 }
 

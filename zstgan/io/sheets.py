@@ -1,21 +1,25 @@
 """Many images laid out as one."""
 
+import shutil
+import subprocess
 import unicodedata
+import warnings
 from bisect import bisect
 from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
+from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+
+from zstgan.errors import ZstganWarning
 
 _GAP = 2
 _FONT_SIZE = 12
 _LABEL_LINES = 2
 _LINE_HEIGHT = _FONT_SIZE + 4
 _LEAST_LABEL_WIDTH = 64
-_ALPHABETS = "fontpkg_noto_sans", "files/NotoSans[wdth,wght].ttf"
-_EAST_ASIAN = "noto_cjk_sans_jp_regular", "NotoSansCJKjp-Regular.otf"  # It has Chinese and Korean too.
+_NO_LETTER = "\U0010fffe"
 
 Tile = Image.Image | None
 
@@ -39,7 +43,10 @@ def sheet(tiles: Sequence[Tile], columns: int, labels: Sequence[str] = ()) -> Im
 def _write_label(pen: ImageDraw.ImageDraw, label: str, left: int, top: int, width: int) -> None:
     rest = " ".join(unicodedata.normalize("NFC", label).split())
     is_wide = any(unicodedata.east_asian_width(letter) in "WFH" for letter in rest)
-    font = _font(*(_EAST_ASIAN if is_wide else _ALPHABETS))
+    font, is_drawn = _font_for(rest)
+    if not is_drawn:
+        advice = "Install a font that has its letters, such as Noto, and fontconfig."
+        warnings.warn(f"The label '{rest}' cannot be drawn. {advice}", ZstganWarning, 3)
     for line in range(1, _LABEL_LINES + 1):
         ending = "..." if line == _LABEL_LINES and font.getlength(rest) > width else ""
         end = _fitting(rest, font, width - font.getlength(ending))
@@ -54,9 +61,26 @@ def _fitting(text: str, font: ImageFont.FreeTypeFont, width: float) -> int:
     return bisect(range(1, len(text) + 1), width, key=lambda count: font.getlength(text[:count]))
 
 
-@cache
-def _font(package: str, name: str) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(str(files(package) / name), _FONT_SIZE)
+@lru_cache(maxsize=256)
+def _font_for(label: str) -> tuple[ImageFont.FreeTypeFont, bool]:
+    """Pillow's own font or else the system's choice, and whether it has every letter."""
+    font = ImageFont.load_default(_FONT_SIZE)
+    assert isinstance(font, ImageFont.FreeTypeFont)
+    if not _draws(font, label) and shutil.which("fc-match"):
+        pattern = "sans:scalable=true:charset=" + " ".join(f"{ord(letter):x}" for letter in set(label))
+        found = subprocess.run(["fc-match", "--format=%{file}", pattern], capture_output=True).stdout
+        with suppress(OSError):  # Fontconfig may know no font, or one that Pillow cannot open.
+            font = ImageFont.truetype(found, _FONT_SIZE)
+    return font, _draws(font, label)
+
+
+def _draws(font: ImageFont.FreeTypeFont, label: str) -> bool:
+    missing = bytes(font.getmask(_NO_LETTER))
+    return all(
+        bytes(font.getmask(letter)) != missing
+        for letter in set(label)
+        if letter.isprintable() and letter != " "
+    )
 
 
 def strip(frames: Sequence[Image.Image]) -> Image.Image:
