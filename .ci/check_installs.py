@@ -119,7 +119,13 @@ def run_the_readme(command: Path, scratch: Path) -> None:
 
 def check_missing_extras(command: Path, scratch: Path) -> None:
     (scratch / "clip.mp4").touch()
-    needs = {"train": ["train"], "ui": ["serve"], "video": ["translate", "clip.mp4", "--class", "rose"]}
+    (scratch / "photo.heic").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
+    needs = {
+        "train": ["train"],
+        "ui": ["serve"],
+        "video": ["translate", "clip.mp4", "--class", "rose"],
+        "heic": ["translate", "photo.heic", "--class", "rose"],
+    }
     for extra, words in needs.items():
         said = run(command, *words, cwd=scratch, status=1)
         if f'pip install ".[{extra}]"' not in said or "Traceback" in said:

@@ -1,6 +1,7 @@
 """The entry point."""
 
 import io
+import signal
 import sys
 import warnings
 
@@ -34,6 +35,9 @@ def main() -> None:
     warnings.filterwarnings("ignore", module=r"PIL\.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a name's letters.
+    for number in (signal.SIGTERM, signal.SIGHUP):  # As Ctrl-C, which leaves no file half written.
+        if signal.getsignal(number) == signal.SIG_DFL:  # Under nohup it is ignored, and stays so.
+            signal.signal(number, signal.default_int_handler)
     try:
         app()
     except BaseException as error:  # A panic in a Rust library is no Exception.

@@ -8,6 +8,7 @@ from typer import BadParameter, Exit
 
 from zstgan.cli.terminal import Terminal, complain
 from zstgan.errors import ZstganError
+from zstgan.io.animations import is_animation
 from zstgan.io.images import SUFFIXES
 from zstgan.io.video import CONTAINERS, is_clip
 from zstgan.model.locate import open_model
@@ -105,6 +106,8 @@ def destination(
     """
     if images:
         of_clips = [suffix[1:] for suffix in CONTAINERS]
+        if all(map(is_animation, images)):
+            formats = [*formats, "gif"]
         formats = list(
             dict.fromkeys(name for path in images for name in (of_clips if is_clip(path) else formats))
         )

@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 
@@ -36,6 +37,17 @@ def test_a_command_names_the_line_that_installs_its_extra(words, cli, plain):
     ending = cli(*words)
     [line] = ending.stderr.splitlines()
     assert ending.returncode == 1 and INSTALL in line
+
+
+def test_a_heic_photo_names_the_line_and_the_others_are_done(cli, monkeypatch, tmp_path):
+    (tmp_path / "in").mkdir()
+    pillow_heif.from_pillow(Image.new("RGB", (32, 32))).save(tmp_path / "in/a.heic")
+    Image.new("RGB", (32, 32)).save(tmp_path / "in/b.jpg")
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    ending = cli("translate", "--batch", "in", "--class", "rose", "--model", "flowers-small", "--size", 32)
+    [line] = ending.stderr.splitlines()
+    assert ending.returncode == 1 and "a.heic" in line and 'pip install ".[heic]"' in line
+    assert (tmp_path / "translated/b.jpg").exists()
 
 
 def test_info_needs_no_extra(cli, plain):

@@ -1,5 +1,8 @@
 """Failures that a user can put right."""
 
+import warnings
+from collections.abc import Sequence
+
 from pydantic import ValidationError
 
 
@@ -20,6 +23,11 @@ class ZstganWarning(UserWarning):
 
 class NoSubjectWarning(ZstganWarning):
     """An image has no subject of the model's kind, so it came back unchanged or was passed over."""
+
+
+def warn_of_losses(name: object, losses: Sequence[str]) -> None:
+    if losses:
+        warnings.warn(f"Not kept of {name}: {'; '.join(losses)}.", ZstganWarning, 3)
 
 
 def first_problem(error: ValidationError) -> str:

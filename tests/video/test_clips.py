@@ -183,16 +183,15 @@ def test_frames_with_no_subject_pass_through(cli):
 def test_a_batch_takes_clips_names_bad_ones_and_resumes(cli):
     write("in/a.MOV")
     write("in/deep/b.webm", codec="libvpx-vp9")
-    write("in/hdr.mp4", pixel_format="yuv420p10le", color_trc=18)
-    Path("in/cut.mp4").write_bytes(Path("in/hdr.mp4").read_bytes()[:200])
+    Path("in/cut.mp4").write_bytes(Path("in/a.MOV").read_bytes()[:200])
     Path("in/list.mkv").write_text("ffconcat version 1.0\nfile a.MOV\n")
     FLOWER.reduce(8).save("in/a.jpg")
     words = ("translate", "--batch", "in", *SMALL, "--format", "png", "--out", "in/out")
 
     ending = cli(*words, *ROSE)
     assert (ending.returncode, names("in/out")) == (1, {"a.png", "a.MOV", "deep/b.webm"})
-    cut, hdr, playlist = ending.stderr.splitlines()
-    assert "cut.mp4: it is damaged" in cut and "HDR (HLG" in hdr and "list.mkv: it is damaged" in playlist
+    cut, playlist = ending.stderr.splitlines()
+    assert "cut.mp4: it is damaged" in cut and "list.mkv: it is damaged" in playlist
     assert "3 there already" in cli(*words, *ROSE).stdout
     assert "--overwrite" in cli(*words, "--class", "sunflower").stderr
 

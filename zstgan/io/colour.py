@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageCms, TiffImagePlugin
 
+from zstgan.io.cicp import ColourSpace
+
 UNDER_TRANSPARENCY = (128, 128, 128)
 """Takes the place of colour that cannot be seen. It is zero to the networks."""
 
@@ -22,6 +24,7 @@ _BAND_PIXELS = 1 << 20
 def to_srgb(image: Image.Image) -> Image.Image:
     """RGB, or RGBA if there is any transparency. The result may be `image` itself."""
     profile, exponent = image.info.get("icc_profile"), _gamma_exponent(image)
+    space, deep = ColourSpace.of(image.info), image.info.get("deep_pixels")
     if image.mode.startswith(("I", "F")):
         image, exponent = _shallow_grey(image, exponent), 1
     elif image.has_transparency_data:
@@ -32,7 +35,9 @@ def to_srgb(image: Image.Image) -> Image.Image:
     colours = _in_mode(image, mode)
     if exponent != 1:
         colours = colours.point([round(255 * (level / 255) ** exponent) for level in range(256)] * len(mode))
-    if profile:
+    if space:
+        colours = space.to_srgb(np.asarray(_in_mode(colours, "RGB")) if deep is None else deep)
+    elif profile:
         # Viewers, too, pass over a profile that is damaged or made for another mode.
         with suppress(ImageCms.PyCMSError, OSError):
             source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
@@ -90,9 +95,9 @@ def _from_srgb(profile: bytes) -> ImageCms.ImageCmsTransform:
 
 
 def _gamma_exponent(image: Image.Image) -> float:
-    """What a browser raises a PNG's levels to. A profile or an sRGB mark overrules its gamma."""
+    """What a browser raises a PNG's levels to. A profile, cICP or an sRGB mark overrules its gamma."""
     gamma = image.info.get("gamma")
-    if not gamma or image.info.get("icc_profile") or "srgb" in image.info:
+    if not gamma or image.info.get("icc_profile") or {"srgb", "nclx_profile"} & image.info.keys():
         return 1
     exponent: float = 1 / (gamma * _DISPLAY_GAMMA)
     return exponent if abs(exponent - 1) > 0.02 else 1  # Programs round 1 / 2.2 in several ways.

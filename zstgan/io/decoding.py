@@ -2,12 +2,14 @@
 
 import io
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TypeVar
 
+import numpy as np
 from PIL import Image, UnidentifiedImageError
 from PIL.AvifImagePlugin import AvifImageFile
 from PIL.BmpImagePlugin import BmpImageFile
@@ -18,6 +20,8 @@ from PIL.TiffImagePlugin import TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
 from zstgan.errors import ZstganError
+from zstgan.extras import require_extra
+from zstgan.io.cicp import ColourSpace
 from zstgan.io.formats import READ_KINDS, why_unread
 from zstgan.io.repair import jpeg_with_end_marker, png_without_text
 from zstgan.native import core
@@ -31,6 +35,7 @@ _PLUGINS = (
     *(JpegImageFile, PngImageFile, WebPImageFile, TiffImageFile),
     *(BmpImageFile, GifImageFile, AvifImageFile),
 )
+_HEAD_BYTES = 1 << 16
 _PILLOW_LIMIT = threading.Lock()
 
 
@@ -45,7 +50,13 @@ def with_image(source: ImageSource, use: Callable[[Image.Image], Result]) -> Res
 
 def decode(image: Image.Image, at_least: int | None) -> None:
     """Loads an image that `with_image` opened."""
-    if at_least:
+    if image.format == "HEIF" and image.mode.startswith("RGB") and ColourSpace.of(image.info):
+        from pillow_heif import open_heif
+
+        # Its own reduction to 8 bits would give HDR bands and a green cast.
+        deep = open_heif(getattr(image, "fp", None), convert_hdr_to_8bit=False)
+        image.info["deep_pixels"] = np.array(deep)[..., :3]
+    elif at_least:
         image.draft(None, (at_least, at_least))
     packing = image.tile[0].args if isinstance(image, PngImageFile) else None
     with _room_for(image):
@@ -80,20 +91,43 @@ def _with_file(path: Path, use: Callable[[Image.Image], Result]) -> Result:
 
 def _identify(file: IO[bytes]) -> Image.Image:
     """Unlike `Image.open`, it has no limit on pixels, where Pillow's is below what some cameras produce."""
-    start = file.read(16)
+    head = file.read(_HEAD_BYTES)
+    start = head[:16]
     for plugin in _PLUGINS:
         _, accepts = Image.OPEN[str(plugin.format)]
         if accepts and accepts(start):
             file.seek(0)
             with suppress(SyntaxError):
-                return plugin(file)
-    if start[4:8] == b"ftyp":
-        from pillow_heif import HeifImageFile  # Its codecs are large, and few runs need them.
+                return _with_colour_tags(plugin(file), head)
+    if start[4:8] == b"ftyp" and start[8:10] in (b"he", b"mi", b"ms"):  # The brands of HEIF.
+        require_extra("heic", "HEIC")
+        from pillow_heif import HeifImageFile
 
         file.seek(0)
         with suppress(SyntaxError):
             return HeifImageFile(file)  # type: ignore[no-untyped-call]
     raise UnidentifiedImageError
+
+
+def _with_colour_tags(image: Image.Image, head: bytes) -> Image.Image:
+    """Pillow passes over the depth and the code points of PNG and AVIF. They get pillow-heif's names."""
+    if image.format == "PNG":
+        depth, tags = head[24], re.search(rb"(?s)\0\0\0\x04cICP(.)(.)", head.partition(b"IDAT")[0])
+        if tags:
+            image.info.pop("icc_profile", None)  # cICP overrules it.
+    elif image.format == "AVIF":
+        boxes = head.partition(b"mdat")[0]
+        channels = re.search(rb"(?s)pixi\0{4}.(.)", boxes)
+        depth, tags = ord(channels[1]) if channels else 8, re.search(rb"(?s)colrnclx\0(.)\0(.)", boxes)
+    else:
+        return image
+    image.info["bit_depth"] = depth
+    if tags:
+        image.info["nclx_profile"] = {
+            "color_primaries": ord(tags[1]),
+            "transfer_characteristics": ord(tags[2]),
+        }
+    return image
 
 
 @contextmanager

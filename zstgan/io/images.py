@@ -2,9 +2,9 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
-from zstgan.errors import ZstganError
+from zstgan.errors import ZstganError, warn_of_losses
+from zstgan.io.cicp import ColourSpace
 from zstgan.io.colour import UNDER_TRANSPARENCY, Gamut, distance_from_srgb, on_white, to_srgb
 from zstgan.io.decoding import ImageSource as ImageSource
 from zstgan.io.decoding import decode, with_image
@@ -21,6 +22,7 @@ from zstgan.io.files import replacing
 from zstgan.io.formats import FORMATS as FORMATS
 from zstgan.io.formats import SUFFIXES as SUFFIXES
 from zstgan.io.formats import why_unread
+from zstgan.io.metadata import INCH, credits_of, exif_value, losses_of, print_resolution
 from zstgan.names import some_of
 from zstgan.native import core
 
@@ -47,7 +49,6 @@ _LONGEST_SIDES = {"JPEG": 65500, "WEBP": 16383, "AVIF": 32768}
 _STAMP_PREFIX = "zstgan "
 _HEAD_BYTES = 2048
 _SRGB_WITHIN_LEVELS = 2
-_INCH, _CENTIMETRE = 2, 3  # As EXIF numbers them.
 
 
 class Header(NamedTuple):
@@ -131,22 +132,33 @@ class Original:
     alpha: Image.Image | None = None
     gamut: Gamut | None = None
     dpi: tuple[float, float] | None = None
+    credits: dict[int, bytes] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, source: ImageSource) -> Self:
-        return with_image(source, lambda image: cls._of(image, source))
+    def read(cls, source: ImageSource) -> "Original":
+        """Warns of what a result will lack."""
+
+        def read(image: Image.Image) -> tuple["Original", list[str]]:
+            _load(image, source)
+            further = image.format != "MPO" and getattr(image, "is_animated", False)  # MPO's are previews.
+            return cls.of(image), losses_of(image) + ["the other frames or pages"] * further
+
+        original, losses = with_image(source, read)
+        warn_of_losses("an image" if isinstance(source, Image.Image) else source, losses)
+        return original
 
     @classmethod
-    def _of(cls, image: Image.Image, source: ImageSource) -> Self:
-        _load(image, source)
+    def of(cls, image: Image.Image) -> Self:
         srgb = _upright(to_srgb(image), image)
         alpha = srgb.getchannel("A") if srgb.mode == "RGBA" else None
-        return cls(np.asarray(_rgb(srgb)), alpha, _gamut(image, alpha), _print_resolution(image))
+        return cls(
+            np.asarray(_rgb(srgb)), alpha, _gamut(image, alpha), print_resolution(image), credits_of(image)
+        )
 
     def result(self, redrawn: Pixels) -> Image.Image:
         """The image to save, from sRGB pixels of the photo's size.
 
-        It has the photo's alpha, and in `info` its print resolution and its colour profile, which
+        It has the photo's alpha, and in `info` its print resolution, colour profile and credits, which
         `write_image` saves. Pixels that were not redrawn keep their colours, also those beyond sRGB.
         """
         image = self.preview(self.gamut.merge(self.pixels, redrawn) if self.gamut else redrawn)
@@ -154,6 +166,8 @@ class Original:
             image.info["icc_profile"] = self.gamut.profile
         if self.dpi:
             image.info["dpi"] = self.dpi
+        if self.credits:
+            image.info["credits"] = self.credits
         return image
 
     def preview(self, redrawn: Pixels) -> Image.Image:
@@ -173,7 +187,7 @@ def read_header(path: Path) -> Header | None:
         elif image.format == "PNG" and "exif" not in image.info:
             note = ""  # Pillow would decode the pixels to look behind them.
         else:
-            note = str(_exif_value(image, ExifTags.Base.Software))
+            note = str(exif_value(image, ExifTags.Base.Software))
         stamp = note.removeprefix(_STAMP_PREFIX) if note.startswith(_STAMP_PREFIX) else None
         return Header(image.size, stamp)
 
@@ -206,14 +220,8 @@ def _rgb(image: Image.Image) -> Image.Image:
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-def _exif_value(image: Image.Image, tag: int) -> Any:
-    with suppress(Exception):  # Unreadable EXIF fails in many ways, and none of them harms the pixels.
-        return image.getexif().get(tag)
-    return None
-
-
 def _turn(stored: Image.Image) -> Image.Transpose | None:
-    return _TURN_UPRIGHT.get(_exif_value(stored, ExifTags.Base.Orientation))
+    return _TURN_UPRIGHT.get(exif_value(stored, ExifTags.Base.Orientation))
 
 
 def _upright(image: Image.Image, stored: Image.Image) -> Image.Image:
@@ -225,7 +233,7 @@ def _upright(image: Image.Image, stored: Image.Image) -> Image.Image:
 
 def _gamut(image: Image.Image, alpha: Image.Image | None) -> Gamut | None:
     profile = image.info.get("icc_profile")
-    if not isinstance(profile, bytes) or image.mode not in ("RGB", "RGBA", "P"):
+    if not isinstance(profile, bytes) or image.mode not in ("RGB", "RGBA", "P") or ColourSpace.of(image.info):
         return None
     if (distance := distance_from_srgb(profile)) is None:
         return None
@@ -237,49 +245,31 @@ def _gamut(image: Image.Image, alpha: Image.Image | None) -> Gamut | None:
     return Gamut(profile, stored)
 
 
-def _print_resolution(image: Image.Image) -> tuple[float, float] | None:
-    dots, inches = image.info.get("dpi"), 1.0
-    if dots is None:
-        dots = [_exif_value(image, tag) for tag in (ExifTags.Base.XResolution, ExifTags.Base.YResolution)]
-        inches = 1 / 2.54 if _exif_value(image, ExifTags.Base.ResolutionUnit) == _CENTIMETRE else 1
-    with suppress(TypeError, ValueError, ZeroDivisionError):
-        across, down = (float(count) / inches for count in dots)
-        if 1 < across < 65535 and 1 < down < 65535:  # Pillow says 1 for none, and JPEG holds no more.
-            on_its_side = _exif_value(image, ExifTags.Base.Orientation) in (5, 6, 7, 8)
-            return (down, across) if on_its_side else (across, down)
-    return None
-
-
 def write_image(image: Image.Image, path: Path, stamp: str | None = None) -> None:
-    """The suffix names the format. `stamp` goes inside the file, where `read_header` finds it.
-
-    The colour profile and the print resolution that `Original.result` gave the image are saved with it.
-    """
+    """The suffix names the format. `stamp` goes inside the file, where `read_header` finds it."""
     kind = FORMATS[path.suffix.lower()]
-    options = {key: image.info[key] for key in ("icc_profile", "dpi") if image.info.get(key)}
-    _save(on_white(image) if kind == "JPEG" else image, path, kind, stamp, **options)
+    if kind == "JPEG" and image.mode == "RGBA":
+        warn_of_losses(path, ["alpha (laid on white)"])
+        info, image = image.info, on_white(image)
+        image.info = info
+    save_image(image, path, kind, stamp)
 
 
-def write_animation(
-    frames: Sequence[Image.Image], milliseconds: Sequence[int], path: Path, stamp: str | None = None
-) -> None:
-    """A GIF or a WebP of sRGB frames, which loops."""
-    kind = path.suffix[1:].upper()
-    first, *rest = map(on_white, frames) if kind == "GIF" else frames
-    _save(first, path, kind, stamp, save_all=True, append_images=rest, duration=list(milliseconds), loop=0)
-
-
-def _save(image: Image.Image, path: Path, kind: str, stamp: str | None, **options: Any) -> None:
+def save_image(image: Image.Image, path: Path, kind: str, stamp: str | None, **options: Any) -> None:
+    """With the colour profile, the print resolution and the credits that `Original.result` gave it."""
+    options |= {key: image.info[key] for key in ("icc_profile", "dpi") if image.info.get(key)}
     exif = Image.Exif()
+    exif.update(image.info.get("credits", {}))
     if stamp and kind == "GIF":
         options["comment"] = _STAMP_PREFIX + stamp
     elif stamp:
         exif[ExifTags.Base.Software] = _STAMP_PREFIX + stamp
     if "dpi" in options:  # WebP and AVIF have no other place for it, and some programs look only here.
         exif[ExifTags.Base.XResolution], exif[ExifTags.Base.YResolution] = options["dpi"]
-        exif[ExifTags.Base.ResolutionUnit] = _INCH
+        exif[ExifTags.Base.ResolutionUnit] = INCH
     if exif:
-        options["exif"] = exif.tobytes()
+        # Pillow would read bytes again for these two, and spoil any letter beyond ASCII.
+        options["exif"] = exif if kind in ("TIFF", "AVIF") else exif.tobytes()
     if (longest := _LONGEST_SIDES.get(kind)) and max(image.size) > longest:
         raise ZstganError(
             f'Cannot write {path}: a {kind} side has at most {longest} pixels. Use `suffix=".png"`.'

@@ -1,5 +1,6 @@
 """Finds the photos and clips that a user means."""
 
+import mimetypes
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -8,7 +9,7 @@ from pathlib import Path
 from zstgan.errors import ZstganError
 from zstgan.extras import missing_extra
 from zstgan.io import images as image_files
-from zstgan.io.formats import READ_KINDS
+from zstgan.io.formats import READ_KINDS, why_unread
 from zstgan.io.images import files_below, is_image, unread_images_note
 from zstgan.io.video import is_clip
 from zstgan.names import some_of
@@ -23,9 +24,9 @@ def read_stamp(path: Path) -> str | None:
     """Of an image or a clip. None if it is no result."""
     if not is_clip(path):
         return image_files.read_stamp(path)
-    from zstgan.io.video import reading
+    from zstgan.io.video import container
 
-    return reading.read_stamp(path)
+    return container.read_stamp(path)[0]
 
 
 def find_photos(
@@ -41,7 +42,7 @@ def find_photos(
     if note := unread_images_note(folder, files):
         reporter.say(note)
     images = [path for path in files if is_image(path) and not is_saved_mask(path)]
-    images += _clips_among(files, folder, reporter) if clips else []
+    images += _clips_among(files, folder, reporter, wanted=clips)
     photos = [path for path in images if not read_stamp(path)]
     if not photos and out is not None:
         real_out = out.resolve()
@@ -53,12 +54,24 @@ def find_photos(
     return found
 
 
-def _clips_among(files: list[Path], folder: Path, reporter: Reporter) -> list[Path]:
-    clips = list(filter(is_clip, files))
-    if clips and (advice := missing_extra("video", "Video")):
-        reporter.say(
-            f"Skipped {some_of(str(path.relative_to(folder)) for path in clips)} in {folder}. {advice}"
-        )
+def _clips_among(files: list[Path], folder: Path, reporter: Reporter, *, wanted: bool) -> list[Path]:
+    """Names all else that looks like media."""
+
+    def skip(paths: list[Path], reason: str) -> None:
+        if paths:
+            names = some_of((str(path.relative_to(folder)) for path in paths), 10)
+            reporter.say(f"Skipped {names} in {folder}. {reason}")
+
+    clips, others = list[Path](), list[Path]()
+    for path in files:
+        if is_clip(path):
+            clips.append(path)
+        elif not is_image(path) and not why_unread(path.suffix):
+            media_type = mimetypes.guess_type(f"a{path.suffix}")[0] or ""
+            others += [path] if media_type.startswith(("image", "video", "audio")) else []
+    skip(others, "They hold no image or video that zstgan reads.")
+    if reason := missing_extra("video", "Video") if wanted else "Only photos are used here.":
+        skip(clips, reason)
         return []
     return clips
 

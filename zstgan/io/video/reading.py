@@ -1,24 +1,36 @@
-"""Reads a clip, one frame at a time."""
+"""Reads a clip one frame at a time, as a player shows it."""
 
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
+import numpy as np
+from av.codec.context import ThreadType
 from av.container import InputContainer
-from av.stream import Disposition
+from av.sidedata.sidedata import Type
+from av.stream import Stream
+from PIL import Image
 
-from zstgan.errors import ZstganError, ZstganWarning
-from zstgan.io.video import CLIP_KINDS, STAMP_PREFIX
-from zstgan.io.video.frames import Converter, Layout, Planes, Turn
-from zstgan.native import core
+from zstgan.io.colour import on_white, to_srgb
+from zstgan.io.video.container import check_size, hidden_borders, open_container, packets_from, video_of
+from zstgan.io.video.filters import EXACTLY, Chain, fitting_filters, upright_filters
+from zstgan.io.video.frames import UNTAGGED, Converter, Layout, Planes, planes_of
+from zstgan.io.video.survey import Survey, decoder_of
 
-_HDR_TRANSFERS = {16: "PQ, as in HDR10 and Dolby Vision", 18: "HLG, as phones record it"}
 _USUAL_RATE = Fraction(30)
-_MISSING_SECONDS = 1
+_LOST_SIDE_DATA = {
+    "A53_CC": "closed captions",
+    "DOVI_RPU_BUFFER": "Dolby Vision metadata",
+    "DYNAMIC_HDR_PLUS": "HDR10+ metadata",
+    "MASTERING_DISPLAY_METADATA": "the mastering display's metadata",
+    "ICC_PROFILE": "the ICC profile",
+    "SPHERICAL": "the 360-degree tag",
+    "STEREO3D": "the 3D tag",
+}
 
 
 class Timing(NamedTuple):
@@ -38,103 +50,102 @@ class Frame(NamedTuple):
 class Clip:
     """Made by `open_clip`."""
 
-    def __init__(self, path: Path, container: InputContainer) -> None:
-        self.path, self._container = path, container
-        self._video = video = _video_of(container, path)
+    def __init__(self, path: Path, container: InputContainer, survey: Survey, result_kind: str) -> None:
+        self.container, self.survey = container, survey
+        self.video = video = video_of(container, path)
         assert video.time_base
         self.timing = Timing(video.time_base, video.average_rate or video.guessed_rate or _USUAL_RATE)
-        first, self._first_start, self._last_start = _survey(path)
-        if name := _HDR_TRANSFERS.get(first.color_trc):
-            raise ZstganError(
-                f"Cannot read {path}: it is HDR ({name}), which zstgan does not tone-map. Export it as SDR."
-            )
-        self._turn, self.converter = Turn.of(first), Converter(Layout.of(first))
-        shape = video.sample_aspect_ratio or Fraction(1)
-        self.pixel_shape = 1 / shape if self._turn.transposes else shape
-        self.sound = [track for track in container.streams.audio if track.codec_context]
-        if len(self.sound) < len(container.streams.audio):
-            warnings.warn(
-                f"A sound track of {path} is of an unknown kind, and is left out.", ZstganWarning, 2
-            )
+        self.origin = Fraction(max(container.start_time or 0, 0), av.time_base)
+        """The time in the source at which the result starts. A camcorder's clock does not start at 0."""
+
+        left, right, top, bottom = hidden_borders(container, video)
+        width, height = map(max, zip(*survey.sizes, strict=True))
+        width, height = width - left - right, height - top - bottom
+        check_size((width, height), path)
+        self._shaping = [f"crop=iw-{left + right}:ih-{top + bottom}:{left}:{top}:exact=1"]
+        if len(survey.sizes) > 1:
+            self._shaping += fitting_filters(width, height)
+        self._shaping += upright_filters(survey.first)
+        self.pixel_shape = video.sample_aspect_ratio or Fraction(1)
+        if "transpose" in self._shaping:
+            width, height, self.pixel_shape = height, width, 1 / self.pixel_shape
+        layout = Layout.of(survey.first, (width, height), result_kind, has_alpha=survey.has_alpha)
+        self.converter = Converter(layout)
 
     def share_at(self, frame: Frame) -> float:
         """From 0 at the first frame to 1 at the last, by time."""
-        return min(
-            max((frame.start - self._first_start) / max(self._last_start - self._first_start, 1), 0), 1
+        first, last = self.survey.first.pts or 0, self.survey.last_start
+        since = frame.start + self.origin / self.timing.tick - first
+        return min(max(float(since) / max(last - first, 1), 0), 1)
+
+    def losses(self) -> list[str]:
+        """What the result's frames lack, or have in another form."""
+        first, layout, sizes = self.survey.first, self.converter.layout, self.survey.sizes
+        bits, kept_bits = (
+            each.components[0].bits for each in (first.format, av.VideoFormat(layout.pixel_format))
         )
+        kept_bits = 8 if self.survey.has_alpha else kept_bits
+        losses = {
+            f"the depth of {bits} bits (now {kept_bits})": bits > kept_bits,
+            "alpha (laid on white)": self.survey.has_alpha and not layout.has_alpha,
+            "the second field of each frame (deinterlaced)": self.survey.is_interlaced,
+            f"the changes of size (all is fitted into {layout.width} x {layout.height})": len(sizes) > 1,
+        }
+        losses |= {loss: Type[kind] in first.side_data for kind, loss in _LOST_SIDE_DATA.items()}
+        return [loss for loss, happens in losses.items() if happens]
 
-    def __iter__(self) -> "Iterator[Frame | av.Packet[av.AudioStream]]":
-        """Frames in the order shown, among the packets of `sound`."""
-        self._video.thread_type = "AUTO"
-        usual, last = max(round(1 / (self.timing.rate * self.timing.tick)), 1), None
-        with naming_damage(self.path):
-            for packet in self._container.demux(self._video, *self.sound):
-                if packet.stream.type == "audio":
-                    if packet.size:
-                        yield packet  # type: ignore[misc]
-                    continue
-                for frame in self._video.decode(packet):
-                    start = frame.pts if frame.pts is not None else last + usual if last is not None else 0
-                    last = start if last is None else max(start, last + 1)  # No muxer takes a step back.
-                    yield Frame(self.converter.planes(frame, self._turn), last, frame.duration or usual)
+    def __iter__(self) -> "Iterator[Frame | av.Packet[Stream]]":
+        """Frames in the order shown, among the packets of the other tracks."""
+        layout, tick = self.converter.layout, self.timing.tick
+        to_rgba = Chain(*self._shaping, f"scale={EXACTLY}", "format=rgba")
+        store = Chain(*([] if self.survey.has_alpha else self._shaping), *layout.storing())
+        usual, last = max(round(1 / (self.timing.rate * tick)), 1), None
+        for item in self._decoded():
+            if not isinstance(item, av.VideoFrame):
+                yield item
+                continue
+            start = item.pts if item.pts is not None else last + usual if last is not None else 0
+            last = start if last is None else max(start, last + 1)  # No muxer takes a step back.
+            stored = store(_concealed(to_rgba(item), layout) if self.survey.has_alpha else item)
+            yield Frame(planes_of(stored), last, item.duration or usual)
+
+    def _decoded(self) -> "Iterator[av.VideoFrame | av.Packet[Any]]":
+        decoder, tick = decoder_of(self.video), self.timing.tick
+        # With a thread for each frame, a bad packet would take good frames with it.
+        decoder.thread_type = ThreadType.SLICE if self.survey.damage else ThreadType.AUTO
+        deinterlacer = Chain(
+            *(["bwdif=send_frame:deint=interlaced", f"settb={tick}"] * self.survey.is_interlaced)
+        )
+        for packet in chain(packets_from(self.container, self.origin), [None]):
+            if packet is not None and packet.stream.index != self.video.index:
+                yield packet
+                continue
+            for frame in _decode(decoder, packet):
+                frame.time_base, frame.color_primaries, frame.color_trc = tick, UNTAGGED, UNTAGGED
+                if frame.colorspace == UNTAGGED:
+                    frame.colorspace = self.converter.layout.shown_matrix
+                yield from deinterlacer.push(frame)
+        yield from deinterlacer.push(None)
+
+
+def _decode(decoder: av.VideoCodecContext, packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:
+    with suppress(av.FFmpegError):  # The survey has noted it.
+        return decoder.decode(packet)
+    return []
+
+
+def _concealed(rgba: av.VideoFrame, layout: Layout) -> av.VideoFrame:
+    """Without the colours that alpha hides, which the networks and the result must not get."""
+    image = to_srgb(Image.fromarray(rgba.to_ndarray()))
+    image = image if layout.has_alpha else on_white(image)
+    return av.VideoFrame.from_ndarray(np.asarray(image.convert("RGBA")), "rgba")
 
 
 @contextmanager
-def open_clip(path: Path) -> Iterator[Clip]:
-    with _open(path) as container:
-        yield Clip(path, container)
-
-
-def read_stamp(path: Path) -> str | None:
-    """What `write_clip` was given. None for any other file."""
-    with suppress(ZstganError), _open(path) as container:
-        comment = {key.lower(): value for key, value in container.metadata.items()}.get("comment", "")
-        return comment.removeprefix(STAMP_PREFIX) if comment.startswith(STAMP_PREFIX) else None
-    return None
-
-
-@contextmanager
-def naming_damage(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except av.FFmpegError as error:
-        cause = error.strerror if isinstance(error, OSError) else f"it is damaged, or is not {CLIP_KINDS}"
-        raise ZstganError(f"Cannot read {path}: {cause}.") from error
-
-
-def _open(path: Path) -> InputContainer:
-    # FFmpeg goes by a file's content, and would follow a playlist to other files or to the network.
-    options = {"format_whitelist": "mov,matroska"}
-    with naming_damage(path):
-        return av.open(str(path.absolute()), container_options=options, metadata_errors="replace")
-
-
-def _video_of(container: InputContainer, path: Path) -> av.VideoStream:
-    """The first that is no cover image."""
-    for video in container.streams.video:
-        if video.codec_context and not video.disposition & Disposition.attached_pic:
-            try:
-                core.check_image_size((video.width, video.height))
-            except ValueError as error:
-                raise ZstganError(f"Cannot read {path}: {error}") from error
-            return video
-    raise ZstganError(f"Cannot read {path}: it holds no video of a known kind.")
-
-
-def _survey(path: Path) -> tuple[av.VideoFrame, int, int]:
-    """The first frame, and when the first and the last start. A header may lack the length, or be wrong."""
-    first, last_start, end = None, 0, 0.0
-    with _open(path) as container, naming_damage(path):
-        video = _video_of(container, path)
-        for packet in container.demux():
-            if packet.pts is not None and packet.time_base:
-                end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-            if packet.stream.index == video.index:
-                first = first or next(iter(video.decode(packet)), None)
-                last_start = last_start if packet.is_discard else max(last_start, packet.pts or 0)
-        promised = (container.duration or 0) / av.time_base
-    if first is None:
-        raise ZstganError(f"Cannot read {path}: it has no frames.")
-    if end < promised - _MISSING_SECONDS:
-        warnings.warn(f"{path} breaks off after {end:.1f} of {promised:.1f} seconds.", ZstganWarning, 2)
-    return first, first.pts or 0, last_start
+def open_clip(
+    path: Path, result_kind: str = "mp4", progress: Callable[[float], None] = lambda share: None
+) -> Iterator[Clip]:
+    """Its frames suit a result in that one of `CONTAINERS`. `progress` is told of the survey."""
+    survey = Survey(path, progress)
+    with open_container(path) as container:
+        yield Clip(path, container, survey, result_kind)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
 
+from zstgan.io.animations import is_animation
 from zstgan.io.formats import result_suffix
 from zstgan.io.video import CONTAINERS, is_clip
 
@@ -18,12 +19,21 @@ def folder_names(labels: Iterable[str]) -> list[str]:
     return _distinct(names, lambda at: _numbered(names[at], ""))
 
 
-def output_names(places: Sequence[Path], suffix: str | None, *, animated: bool = False) -> list[Path]:
+def output_names(
+    places: Sequence[Path],
+    suffix: str | None,
+    *,
+    animated: bool = False,
+    sources: Iterable[Path] | None = None,
+) -> list[Path]:
     """With `suffix` where it suits, or else their own. `a.jpg` beside `a.png` becomes `a.jpg.png`.
 
-    A clip stays a clip. A photo becomes one only if it is `animated`.
+    A clip stays a clip. A photo becomes one only if it is `animated`. `sources` are the files themselves.
     """
-    wishes = [_with_ending(place, _ending(place, suffix, animated)) for place in places]
+    wishes = [
+        _with_ending(place, _ending(source, place.suffix, suffix, animated))
+        for source, place in zip(sources or places, places, strict=True)
+    ]
     # A name that needs no change has the first claim to it.
     order = sorted(range(len(places)), key=lambda at: wishes[at] is not places[at])
 
@@ -40,10 +50,13 @@ def _with_ending(place: Path, ending: str) -> Path:
     return place if place.suffix == ending else place.with_suffix(ending)
 
 
-def _ending(place: Path, suffix: str | None, animated: bool) -> str:
-    if suffix and suffix.lower() in CONTAINERS:
-        return suffix if animated or is_clip(place) else result_suffix(place.suffix)
-    return place.suffix if is_clip(place) else suffix or result_suffix(place.suffix)
+def _ending(source: Path, own: str, suffix: str | None, animated: bool) -> str:
+    is_container = (suffix or "").lower() in CONTAINERS
+    if is_clip(source):
+        return suffix if suffix and is_container else own if own.lower() in CONTAINERS else ".mp4"
+    if suffix and (animated or not is_container):
+        return suffix
+    return own if own.lower() == ".gif" and is_animation(source) else result_suffix(own)
 
 
 def _plain_file_name(label: str) -> str:

@@ -11,7 +11,7 @@ from zstgan.extras import require_extra
 from zstgan.io.video import is_clip
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.masks import mask_in_folder, read_mask, saved_mask_names
-from zstgan.runtime.pipeline.clips import run_clips
+from zstgan.runtime.pipeline.clips import incomplete_clips, moves, run_clips
 from zstgan.runtime.pipeline.executor import PipelinedExecutor, Task
 from zstgan.runtime.pipeline.folder import check_writable, claim
 from zstgan.runtime.pipeline.naming import output_names
@@ -30,7 +30,7 @@ class Outcome:
     record: Path | None
     written: list[Path] = field(default_factory=list)
     failed: dict[Path, str] = field(default_factory=dict)
-    """What went wrong, by source. A photo with no subject is among them."""
+    """What went wrong, by source. A photo with no subject is among them, and a clip translated in part."""
     masks: list[Path] = field(default_factory=list)
     """The saved masks, of this run or an earlier one."""
 
@@ -98,8 +98,9 @@ def translate_files(
             if record:
                 record.add(task)
 
-        photos = [output for output in plan.pending if output.source not in clip_sources]
-        clips = [output for output in plan.pending if output.source in clip_sources]
+        photos, clips = list[Output](), list[Output]()
+        for output in plan.pending:
+            (clips if moves(output) else photos).append(output)
         done, total = 0, len(photos)
         try:
             with closing(PipelinedExecutor(translator, settings, own_settings, stamper).run(photos)) as tasks:
@@ -112,6 +113,7 @@ def translate_files(
         finally:
             if record:
                 record.save()
+        outcome.failed.update(incomplete_clips([each for each in outputs if each.source not in failed]))
     return outcome
 
 
@@ -149,7 +151,7 @@ def _outputs(
     photos = {source: place for source, place in sources.items() if save_masks and not is_clip(source)}
     mask_names = dict(zip(photos, saved_mask_names(list(photos.values())), strict=True))
     for source, name in zip(
-        sources, output_names(list(sources.values()), suffix, animated=animated), strict=True
+        sources, output_names(list(sources.values()), suffix, animated=animated, sources=sources), strict=True
     ):
         for spec in specs:
             own_name = name.with_stem(name.stem + spec.ending) if spec.ending else name

@@ -1,7 +1,7 @@
 """What is made of each photo."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -11,8 +11,9 @@ import numpy as np
 from PIL import Image
 
 from zstgan.errors import ZstganError
+from zstgan.io.animations import write_animation
 from zstgan.io.colour import on_white
-from zstgan.io.images import Pixels, write_animation, write_image
+from zstgan.io.images import Pixels, write_image
 from zstgan.io.sheets import sheet, strip
 from zstgan.io.video import is_clip
 from zstgan.model.style import Style
@@ -63,7 +64,7 @@ class OutputSpec:
                 write_image(sheet(tiles, _SHEET_COLUMNS, labels), path, stamp)
             case "animation":
                 middle = [_FRAME_MILLISECONDS] * (len(images) - 2)
-                write = write_animation
+                write: Callable[..., None] = write_animation
                 if is_clip(path):
                     from zstgan.io.video import writing
 

@@ -1,0 +1,106 @@
+"""A pass over a whole clip before it is translated. A header may lack what it finds, or be wrong."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import av
+from av.codec.context import ThreadType
+from av.container import InputContainer
+
+from zstgan.errors import ZstganError
+from zstgan.io.video.container import naming_damage, open_container, video_of
+
+_LONGEST_PRIMING = 2112
+"""The samples that Apple's AAC encoder puts before the sound, for a player to skip."""
+_LOOSE_SECONDS, _EXACT_SECONDS = 1, 0.05
+
+
+def decoder_of(video: av.VideoStream) -> av.VideoCodecContext:
+    """FFmpeg's own VP8 and VP9 decoders drop alpha."""
+    own, tags = video.codec_context, {key.lower(): value for key, value in video.metadata.items()}
+    name = {"vp8": "libvpx", "vp9": "libvpx-vp9"}.get(own.name)
+    if name is None or tags.get("alpha_mode") != "1":
+        return own
+    decoder = av.CodecContext.create(name, "r")
+    assert isinstance(decoder, av.VideoCodecContext)
+    decoder.color_primaries, decoder.color_trc = own.color_primaries, own.color_trc
+    decoder.colorspace, decoder.color_range = own.colorspace, own.color_range
+    return decoder
+
+
+class Survey:
+    def __init__(self, path: Path, progress: Callable[[float], None]) -> None:
+        self.sizes: set[tuple[int, int]] = set()
+        self.has_alpha = self.is_interlaced = False
+        self.last_start = 0
+        self._first: av.VideoFrame | None = None
+        self._is_damaged, self._end, self._slack = False, 0.0, 0.0
+        self._skipped_samples = Counter[int]()
+        with open_container(path) as container, naming_damage(path):
+            self._read(container, video_of(container, path), progress)
+            self.damage = self._damage(container)
+            """What is missing, in words. Empty if the clip is whole."""
+        if self._first is None:
+            raise ZstganError(f"Cannot read {path}: it has no frames.")
+        self.first: av.VideoFrame = self._first
+        self.trimmed_sound: set[int] = {
+            index for index, count in self._skipped_samples.items() if count > _LONGEST_PRIMING
+        }
+        """The tracks that still hold sound which an edit has cut off."""
+
+    def _read(
+        self, container: InputContainer, video: av.VideoStream, progress: Callable[[float], None]
+    ) -> None:
+        decoder, size = decoder_of(video), container.size
+        decoder.thread_type = ThreadType.AUTO
+        is_marked_at_joins = container.format.name == "mpegts"  # There only the decoder can tell damage.
+        try:
+            for packet in container.demux():
+                self._note_packet(packet)
+                if packet.is_corrupt and not is_marked_at_joins:
+                    self._is_damaged = True
+                elif packet.stream.index == video.index:
+                    self._decode(decoder, packet)
+                if packet.pos and size:
+                    progress(packet.pos / size)
+        except av.FFmpegError:
+            self._is_damaged = True
+            self._decode(decoder, None)
+
+    def _note_packet(self, packet: "av.Packet[Any]") -> None:
+        if packet.pts is None or not packet.time_base:
+            return
+        seconds = float((packet.duration or 0) * packet.time_base)
+        self._end = max(self._end, float(packet.pts * packet.time_base) + seconds)
+        if packet.stream.type == "video":
+            self._slack = max(self._slack, _EXACT_SECONDS if seconds else _LOOSE_SECONDS)
+        if packet.is_discard and isinstance(packet.stream, av.AudioStream) and packet.stream.codec_context:
+            self._skipped_samples[packet.stream.index] += round(seconds * packet.stream.sample_rate)
+
+    def _decode(self, decoder: av.VideoCodecContext, packet: "av.Packet[Any] | None") -> None:
+        try:
+            frames = decoder.decode(packet)
+        except av.FFmpegError:
+            self._is_damaged |= bool(self.sizes)  # A recording may start between two key frames.
+            return
+        for frame in frames:
+            self._first, self.last_start = self._first or frame, max(self.last_start, frame.pts or 0)
+            self.sizes.add((frame.width, frame.height))
+            self._is_damaged |= frame.is_corrupt
+            self.is_interlaced |= frame.interlaced_frame
+            self.has_alpha = self.has_alpha or _is_transparent(frame)
+
+    def _damage(self, container: InputContainer) -> str:
+        promised = (container.duration or 0) / av.time_base
+        # Only Matroska's length is exact, and only it drops half a packet without a mark.
+        slack = self._slack if "matroska" in container.format.name else _LOOSE_SECONDS
+        if self._end < promised - (_EXACT_SECONDS if self._is_damaged else slack):
+            return f"it breaks off after {self._end:.1f} of {promised:.1f} seconds"
+        return "some of it is damaged or cut off" if self._is_damaged else ""
+
+
+def _is_transparent(frame: av.VideoFrame) -> bool:
+    may_be = frame.format.has_palette or any(component.is_alpha for component in frame.format.components)
+    return may_be and bool(frame.to_ndarray(format="rgba")[..., 3].min() < 255)
