@@ -54,6 +54,11 @@ def test_a_plain_install_has_no_gpl_codecs_and_no_fonts():
     assert not [name for name in names if name in ("av", "pillow-heif") or "noto" in name]
 
 
+def test_the_demo_installs_no_extra(tmp_path):
+    steps = subprocess.check_output(["make", "--dry-run", "demo", f"VENV={tmp_path}"], cwd=ROOT, text=True)
+    assert re.findall(r"pip install (.*)", steps) == ["--editable ."]
+
+
 def test_command_runs_from_another_directory(tmp_path):
     command = [Path(sysconfig.get_path("scripts"), "zstgan-cli"), "--help"]
     assert "translate" in subprocess.check_output(command, cwd=tmp_path, text=True)

@@ -65,8 +65,7 @@ def frames(name):
 
 
 def rgb(frame):
-    exactly = av.video.reformatter.Interpolation
-    flags = exactly.BILINEAR | exactly.ACCURATE_RND | exactly.FULL_CHR_H_INT
+    flags = 0x2 | 0x40000 | 0x2000  # swscale's bilinear, accurate_rnd and full_chroma_int.
     return frame.to_ndarray(format="rgb24", interpolation=flags).astype(int)
 
 
