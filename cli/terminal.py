@@ -1,12 +1,13 @@
 """Messages and progress bars."""
 
+import logging
 import re
 import shlex
 import time
 import warnings
 from collections.abc import Callable
 from datetime import timedelta
-from functools import partial
+from functools import cache, partial
 from typing import Any, Self
 
 from rich.console import Console
@@ -17,6 +18,7 @@ from zstgan.errors import ZstganWarning
 from zstgan.reporting import Reporter
 
 _LOG_EVERY_SECONDS = 30
+_LOG = logging.getLogger("zstgan")
 
 
 def _console(*, stderr: bool) -> Console:
@@ -37,6 +39,15 @@ def command_line(*words: object) -> str:
     return "  " + shlex.join(["zstgan-cli", *map(str, words)])
 
 
+class _Repeater(logging.Handler):
+    def __init__(self, say: Callable[[str], None]) -> None:
+        super().__init__()
+        self._say = say
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._say(record.getMessage())
+
+
 class Terminal(Reporter):
     """Draws a bar on a terminal, and prints a line now and then into a log."""
 
@@ -55,21 +66,26 @@ class Terminal(Reporter):
         self._line = self._bar.add_task("", total=1, note="", visible=False)
         self._task, self._began, self._first_fraction, self._logged = "", 0.0, 0.0, 0.0
         self._catcher = warnings.catch_warnings()
+        self._say_once = cache(self.say)  # A sentence is read again for each sample.
+        self._repeater = _Repeater(self._say_once)
 
     def __enter__(self) -> Self:
         self._bar.start()
         self._catcher.__enter__()
         warnings.simplefilter("always", ZstganWarning)
         warnings.showwarning = partial(self._show_warning, warnings.showwarning)
+        _LOG.setLevel(logging.INFO)
+        _LOG.addHandler(self._repeater)
         return self
 
     def _show_warning(self, usual: Callable[..., None], message: object, *more: Any) -> None:
         if isinstance(message, ZstganWarning):
-            self.say(str(message))
+            self._say_once(str(message))
         else:
             usual(message, *more)
 
     def __exit__(self, *_: object) -> None:
+        _LOG.removeHandler(self._repeater)
         self._catcher.__exit__(None, None, None)
         if self._console.is_terminal:
             self._bar.stop()

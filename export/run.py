@@ -1,5 +1,6 @@
 """Writes a model folder that is complete in itself."""
 
+import json
 import os
 from pathlib import Path
 from typing import Literal, get_args
@@ -68,6 +69,9 @@ def export(
 def _copy_files(source: ModelFolder, destination: Destination) -> None:
     for role in ("weights", "styles"):
         destination.add(role, f"{role}.safetensors", source.file(role).read_bytes())
+    if not destination.has(vocabulary.COLOURS_ROLE):
+        colours = json.dumps(vocabulary.colour_names()).encode()
+        destination.add(vocabulary.COLOURS_ROLE, "text/colours.json", colours)
     descriptions, encoder = source.manifest.descriptions, source.manifest.architecture.sentence_encoder
     if descriptions is None or descriptions.kind != "captions":
         return

@@ -5,7 +5,6 @@
 #include "python/tree.h"
 #include "style/blend.h"
 #include "style/edit.h"
-#include "style/english.h"
 #include "style/names.h"
 #include "style/reader.h"
 #include "style/sentences.h"
@@ -38,6 +37,11 @@ std::string fold(const std::string& text) {
 }
 
 Floats array_of(const std::vector<float>& values) { return Floats(std::ssize(values), values.data()); }
+
+styles::Encode encode_by(const py::object& function) {
+  if (function.is_none()) return {};
+  return [&](const std::string& text) { return function(str_of(text)).cast<std::vector<float>>(); };
+}
 
 void bind_blending(py::module_& module) {
   using namespace py::literals;
@@ -77,53 +81,67 @@ void bind_names(py::module_& module) {
 
 void bind_words(py::module_& module) {
   using namespace py::literals;
-  namespace english = styles::english;
   module.attr("PAUSE") = styles::kPause;
-  module.attr("BASIC_COLOURS") = english::basic_colours();
+  module.attr("BASIC_COLOURS") = styles::basic_colours();
   module.def(
       "split_words", [](const py::str& text) { return styles::split_words(fold(utf8_of(text))); }, "text"_a);
-  module.def("is_noun", &english::is_noun, "word"_a);
-  module.def("is_marking", &english::is_marking, "word"_a);
-  module.def(
-      "basic_colour",
-      [](const std::string& word) -> std::optional<std::ptrdiff_t> {
-        const styles::Words &all = english::basic_colours(), basic = english::in_basic_colours(word);
-        if (basic.empty()) return {};
-        return std::ranges::find(all, basic.back()) - all.begin();
-      },
-      "word"_a);
+  module.def("stem", &styles::stem, "word"_a);
+  module.def("is_noun", &styles::is_noun, "word"_a);
 }
 
 void bind_reader(py::module_& module) {
   using namespace py::literals;
-  using styles::Reader;
-  using styles::Reading;
+  using styles::PartColours, styles::Reader, styles::Reading, styles::Vocabulary;
+  py::class_<Vocabulary>(module, "Vocabulary")
+      .def(py::init([](const py::object& record) {
+             return record.is_none() ? Vocabulary() : Vocabulary(Tree{record});
+           }),
+           "record"_a)
+      .def("part_names", &styles::part_names, "parts"_a)
+      .def(
+          "part_weights",
+          [](const Vocabulary& vocabulary, std::size_t parts, const std::vector<py::str>& names) {
+            return array_of(styles::part_weights(vocabulary, parts, utf8_of(names), fold));
+          },
+          "parts"_a, "names"_a);
+  py::class_<PartColours>(module, "PartColours")
+      .def(py::init())
+      .def(py::init(
+               [](const std::map<std::string, Floats>& weights, std::size_t parts, std::size_t part_size) {
+                 std::map<std::string, std::span<const float>> tensors;
+                 for (const auto& [name, array] : weights) tensors[name] = span_of(array);
+                 return PartColours(tensors, parts, part_size);
+               }),
+           "weights"_a, "parts"_a, "part_size"_a)
+      .def("read", &PartColours::read, "style"_a);
   py::class_<Reading>(module, "Reading")
       .def_property_readonly("name", [](const Reading& reading) { return str_of(reading.name); })
       .def_property_readonly("text", [](const Reading& reading) { return str_of(reading.text); })
-      .def_property_readonly("notes", [](const Reading& reading) { return str_of(reading.notes); });
+      .def_property_readonly("summary", [](const Reading& reading) { return str_of(reading.summary()); })
+      .def_property_readonly("is_exact", &Reading::is_exact)
+      .def_readonly("keep", &Reading::keep);
   py::class_<Reader>(module, "Reader")
-      .def(py::init([](const std::vector<py::str>& classes, bool takes_sentences, const py::object& record) {
-             std::optional<styles::Vocabulary> vocabulary;
-             if (!record.is_none()) vocabulary.emplace(Tree{record});
-             return Reader(utf8_of(classes), fold, takes_sentences, std::move(vocabulary));
+      .def(py::init([](const std::vector<py::str>& classes, const Vocabulary& vocabulary,
+                       const styles::ColourList& colours, bool takes_sentences, bool has_parts) {
+             return Reader(utf8_of(classes), fold, vocabulary, colours, takes_sentences, has_parts);
            }),
-           "classes"_a, "takes_sentences"_a, "vocabulary"_a)
+           "classes"_a, "vocabulary"_a, "colours"_a, py::kw_only(), "takes_sentences"_a, "has_parts"_a)
       .def(
           "read",
-          [](const Reader& reader, const py::str& sentence, const std::optional<py::str>& name) {
-            return reader.read(utf8_of(sentence), name ? std::optional(utf8_of(*name)) : std::nullopt);
+          [](const Reader& reader, const py::str& sentence, const std::optional<py::str>& name,
+             const py::object& embed) {
+            return reader.read(utf8_of(sentence), name ? std::optional(utf8_of(*name)) : std::nullopt,
+                               encode_by(embed));
           },
-          "sentence"_a, "name"_a = py::none())
+          "sentence"_a, "name"_a = py::none(), "embed"_a = py::none())
       .def(
           "edit",
-          [](const Reader& reader, const Floats& style, const styles::Reading& reading,
-             const py::function& describe, bool unit_styles, std::size_t parts, std::size_t part_size) {
-            return array_of(styles::edit(
-                span_of(style), reading, {unit_styles, parts, part_size}, reader.vocabulary(),
-                [&](const std::string& sentence) { return describe(sentence).cast<std::vector<float>>(); }));
+          [](const Reader& reader, const Floats& style, const Reading& reading, const PartColours& table,
+             const py::object& describe, bool unit_styles) {
+            return array_of(styles::edit(span_of(style), reading, reader.vocabulary(), table, unit_styles,
+                                         encode_by(describe)));
           },
-          "style"_a, "reading"_a, "describe"_a, py::kw_only(), "unit_styles"_a, "parts"_a, "part_size"_a);
+          "style"_a, "reading"_a, "table"_a, "describe"_a, py::kw_only(), "unit_styles"_a);
 }
 
 void bind_sentences(py::module_& module) {

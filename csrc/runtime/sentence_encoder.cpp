@@ -16,7 +16,7 @@ namespace zstgan::runtime {
 
 namespace {
 
-SentenceEncoder open_pretrained(const Folder& folder, int threads) {
+styles::Encode open_pretrained(const Folder& folder, int threads) {
   if (!folder.files.contains("text/graph")) {
     fail(ZSTGAN_UNAVAILABLE, folder.path.string(),
          " has no sentence encoder. Run `zstgan-cli export` and use its folder.");
@@ -34,11 +34,11 @@ SentenceEncoder open_pretrained(const Folder& folder, int threads) {
 }  // namespace
 
 SentenceEncoder open_sentence_encoder(const Folder& folder, int threads) {
-  SentenceEncoder pretrained = open_pretrained(folder, threads);
-  if (!folder.reads_words) return pretrained;
+  const styles::Encode pretrained = open_pretrained(folder, threads);
+  if (!folder.reads_words) return {pretrained, pretrained};
   const auto encoder = from_weights(
       folder, [](const auto& weights) { return std::make_shared<engine::WordEncoder>(weights); });
-  return [pretrained = std::move(pretrained), encoder](const std::string& sentence) {
+  const auto describe = [pretrained, encoder](const std::string& sentence) {
     pretrained(sentence);  // For its refusals.
     std::vector<float> vectors;
     for (const std::string& word : styles::split_words(fold(sentence))) {
@@ -46,6 +46,7 @@ SentenceEncoder open_sentence_encoder(const Folder& folder, int threads) {
     }
     return encoder->run(vectors);
   };
+  return {pretrained, describe};
 }
 
 #else

@@ -5,10 +5,14 @@
 #include <span>
 
 #include "runtime/folder.h"
+#include "style/lexicon.h"
 
 namespace zstgan::runtime {
 
-using SentenceEncoder = std::function<std::vector<float>(const std::string&)>;
+struct SentenceEncoder {
+  styles::Encode pretrained;
+  styles::Encode description;  // the same, or the word encoder over it
+};
 
 // On the CPU, whatever the backend. Throws ZSTGAN_UNAVAILABLE in a build that lacks ONNX Runtime or ICU.
 SentenceEncoder open_sentence_encoder(const Folder& folder, int threads);

@@ -10,6 +10,7 @@
 #include "composite/composite.h"
 #include "ops/cpu/image/framing.h"
 #include "runtime/failure.h"
+#include "runtime/from_weights.h"
 #include "runtime/style_files.h"
 #include "runtime/unicode.h"
 #include "style/blend.h"
@@ -56,11 +57,12 @@ Tensor read_class_styles(const Folder& folder) {
   return styles;
 }
 
-std::optional<styles::Vocabulary> read_vocabulary(const Folder& folder) try {
-  if (!folder.files.contains("vocabulary")) return {};
-  return styles::Vocabulary(nlohmann::json::parse(folder.read("vocabulary")));
+// From the JSON file that plays `role`, if the model has one.
+template <class Record>
+Record read_optional(const Folder& folder, const std::string& role) try {
+  return folder.files.contains(role) ? Record(nlohmann::json::parse(folder.read(role))) : Record();
 } catch (const nlohmann::json::exception& error) {
-  fail(ZSTGAN_BAD_FILE, folder.file("vocabulary").path.string(), " is damaged: ", error.what());
+  fail(ZSTGAN_BAD_FILE, folder.file(role).path.string(), " is damaged: ", error.what());
 }
 
 bool all_finite(std::span<const float> values) {
@@ -134,7 +136,9 @@ Translator::Translator(const std::filesystem::path& folder, const zstgan_options
     : folder_(folder),
       settings_(with_defaults(options, folder_)),
       classes_(folder_.classes, fold),
-      reader_(folder_.classes, fold, folder_.takes_sentences, read_vocabulary(folder_)),
+      reader_(folder_.classes, fold, read_optional<styles::Vocabulary>(folder_, "vocabulary"),
+              read_optional<styles::ColourList>(folder_, "text/colours"), folder_.takes_sentences,
+              folder_.finds_subjects()),
       class_styles_(read_class_styles(folder_)),
       running_(open_backend(folder_, settings_)),
       precision_(running_.backend->precision()) {
@@ -194,24 +198,36 @@ Style Translator::style_from_class(const std::string& typed) const {
 
 Style Translator::style_from_text(const std::string& sentence, const char* typed_class) {
   const styles::Reading reading =
-      reader_.read(sentence, typed_class ? std::optional(class_called(typed_class)) : std::nullopt);
-  const Style start = reading.name ? style_from_class(*reading.name) : style_from_caption(reading.text);
-  const styles::StyleLayout layout{folder_.plan.unit_styles, static_cast<std::size_t>(folder_.parts),
-                                   static_cast<std::size_t>(folder_.part_size)};
+      reader_.read(sentence, typed_class ? std::optional(class_called(typed_class)) : std::nullopt,
+                   [&](const std::string& word) { return encode(&SentenceEncoder::pretrained, word); });
   const auto describe = [&](const std::string& words) { return style_from_caption(words).values; };
-  return make_style(styles::edit(start.values, reading, layout, reader_.vocabulary(), describe));
+  std::vector<float> start(folder_.style_size);
+  if (reading.name) {
+    start = style_from_class(*reading.name).values;
+  } else if (!reading.text.empty() || !folder_.finds_subjects()) {
+    start = describe(reading.text);
+  }
+  const auto read_table = [&](const auto& weights) {
+    return styles::PartColours(weights, folder_.parts, folder_.part_size);
+  };
+  const auto table = folder_.finds_subjects() ? from_weights(folder_, read_table) : styles::PartColours();
+  return make_style(
+      styles::edit(start, reading, reader_.vocabulary(), table, folder_.plan.unit_styles, describe));
 }
 
 Style Translator::style_from_caption(const std::string& sentence) {
+  return style_from_description(encode(&SentenceEncoder::description, sentence));
+}
+
+std::vector<float> Translator::encode(styles::Encode SentenceEncoder::* encoder,
+                                      const std::string& sentence) {
   if (!folder_.takes_sentences) {
     fail(ZSTGAN_BAD_ARGUMENT,
          "A sentence needs a model trained with captions, and this one was not. Use images or a class.");
   }
-  std::unique_lock turn(turn_);
+  const std::scoped_lock turn(turn_);
   if (!sentence_encoder_) sentence_encoder_ = open_sentence_encoder(folder_, settings_.threads);
-  const std::vector<float> description = sentence_encoder_(sentence);
-  turn.unlock();
-  return style_from_description(description);
+  return (*sentence_encoder_.*encoder)(sentence);
 }
 
 Style Translator::style_from_file(const std::filesystem::path& file) const {

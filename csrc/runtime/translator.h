@@ -63,6 +63,7 @@ class Translator {
  private:
   std::string class_called(const std::string& typed) const;
   Style style_from_caption(const std::string& sentence);
+  std::vector<float> encode(styles::Encode SentenceEncoder::* encoder, const std::string& sentence);
   std::vector<float> style_of(cpu::Rgb image, std::size_t index);
   void redraw_frames(const Style& style, std::span<const cpu::Rgb> photos,
                      std::span<const cpu::WritableRgb> results);
@@ -83,7 +84,7 @@ class Translator {
   const std::string precision_;
   std::vector<const char*> class_names_;
   zstgan_model_info info_;
-  SentenceEncoder sentence_encoder_;  // opened on first use
+  std::optional<SentenceEncoder> sentence_encoder_;  // opened on first use
   std::mutex turn_;
 };
 

@@ -1,257 +1,139 @@
 #include "style/edit.h"
 
 #include <algorithm>
-#include <numeric>
 #include <stdexcept>
-#include <valarray>
 
-#include "style/changes.h"
-#include "style/english.h"
 #include "style/unit_power.h"
 
 namespace zstgan::styles {
 namespace {
 
 using Vector = std::valarray<double>;
+using Describe = std::function<Vector(const Words&)>;
 
 constexpr char kMisfit[] = "The model is damaged: its vocabulary, parts and styles do not fit each other.";
-constexpr double kRidge = 0.05;
-// How much a style follows an adjective or, beside its parts' colours, a new colour. All of it would bring
-// along the texture that is typical of that word.
+
+// How much a class follows a new colour's style, beside its parts' colours. All of it would bring along the
+// texture that is typical of that colour.
 constexpr double kFollowing = 0.5;
-// G tones down a place that differs from its neighbours, and the more the fewer parts it has.
-constexpr double kOvershoot = 4;
-constexpr double kNearEnough = 2;  // in squared distance
-constexpr double kMuting = 0.4;    // A real red bird is duller than a red swatch.
-constexpr double kShowingShare = 0.3;
+// In sRGB: a part is in the main colour up to the first distance from it, and not from the second.
+constexpr double kSameColour = 75, kOtherColour = 115;
+// A part's mean colour leaves this much room for its shading.
+constexpr double kHeadroom = 10;
+constexpr double kFurtherShare = 0.4;  // of the parts, for the colours after the first
 
 double dot(const Vector& one, const Vector& other) { return (one * other).sum(); }
 
-Vector mean_of(std::span<const Vector> vectors) {
-  Vector sum(vectors.front().size());
-  for (const Vector& vector : vectors) sum += vector;
-  return sum / static_cast<double>(vectors.size());
+// Moves a class by what the words do to a description of the subject in the class's colour.
+void follow_words(Vector& style, const Reading& reading, const Vocabulary& vocabulary, double following,
+                  const Describe& describe) {
+  if (!vocabulary.is_english) {  // Its colours are unknown.
+    style = (style + describe({reading.text})) / 2.0;
+    return;
+  }
+  const auto plain = [&](const std::string& colour) { return describe({colour, vocabulary.subject}); };
+  const std::string own = std::ranges::max(basic_colours(), {}, [&](const std::string& colour) {
+    const Vector described = plain(colour);
+    return dot(style, described) / std::sqrt(dot(described, described));
+  });
+  Words colours;
+  for (const Token& colour : reading.colours) colours.push_back(colour.meaning);
+  const std::string colour = colours.empty() ? own : joined(colours, " and ");
+  style += following * (plain(colour) - plain(own));
+  if (reading.patterns.empty()) return;
+  style += describe({colour, vocabulary.subject, "with", joined(reading.patterns, " and ")}) - plain(colour);
 }
 
-// Ridge regression of `target` on a few `axes`, by coordinate descent.
-std::vector<double> regress(Vector target, std::span<const Vector> axes) {
-  double ridge = 1e-12;
-  for (const Vector& axis : axes) ridge += kRidge * dot(axis, axis) / static_cast<double>(axes.size());
-  std::vector<double> shares(axes.size());
-  for (int sweep = 0; sweep < 100; ++sweep) {
-    for (std::size_t at = 0; at < axes.size(); ++at) {
-      const double step = (dot(target, axes[at]) - ridge * shares[at]) / (dot(axes[at], axes[at]) + ridge);
-      shares[at] += step;
-      target -= step * axes[at];
-    }
+Colour median_of(std::vector<Colour> colours) {
+  Colour median(3);
+  for (std::size_t channel = 0; channel < 3; ++channel) {
+    std::ranges::sort(colours, {}, [&](const Colour& colour) { return colour[channel]; });
+    median[channel] = colours[colours.size() / 2][channel];
   }
-  return shares;
+  return median;
 }
 
-class Editor {
- public:
-  Editor(std::span<const float> style, const StyleLayout& layout, const Vocabulary* vocabulary,
-         const Describe& describe)
-      : layout_(layout),
-        vocabulary_(vocabulary),
-        describe_(describe),
-        style_(levelled({style.begin(), style.end()})) {
-    if (!vocabulary) layout_.parts = 0;  // It holds the paints.
-    if (layout_.parts > 0 &&
-        (layout.part_size < kColourSize || layout.parts * layout.part_size > style.size())) {
-      throw std::invalid_argument(kMisfit);
+Colour with_headroom(const Colour& colour) {
+  return colour.apply([](double level) { return std::clamp(level, kHeadroom, 255 - kHeadroom); });
+}
+
+// Unless the reading says everywhere, only the parts in the main colour change: a sunflower keeps its centre.
+// Further colours go to the parts that lean most towards the last.
+void paint_whole(std::vector<Colour>& parts, const Reading& reading) {
+  const Colour main = median_of(parts), &first = reading.colours.front().colour,
+               &last = reading.colours.back().colour;
+  // E_a's own shades look more natural, where it has the colour at all. No caption has a black flower.
+  const bool is_shown =
+      reading.colours.size() == 1 && reading.colours[0].typed == in_basic_terms(main).back();
+  if (is_shown && !reading.name && !reading.is_everywhere) return;
+  Vector leaning(parts.size());
+  for (std::size_t part = 0; part < parts.size(); ++part) leaning[part] = dot(parts[part], last - first);
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    const auto ahead = std::ranges::count_if(leaning, [&](double other) { return other > leaning[part]; });
+    const double further = std::max(1 - ahead / (kFurtherShare * parts.size()), 0.0);
+    Colour paint = reading.colours[std::ceil(further * (reading.colours.size() - 1))].colour;
+    const Colour offset = parts[part] - main;
+    double share = 1;
+    if (!reading.is_everywhere) {
+      share = std::clamp((kOtherColour - std::sqrt(dot(offset, offset))) / (kOtherColour - kSameColour), 0.0,
+                         1.0);
+      paint *= std::min((parts[part].sum() + 1) / (main.sum() + 1), 1.0);  // A darker part stays so.
     }
+    parts[part] += share * (with_headroom(paint) - parts[part]);
   }
+}
 
-  // Whether a fair share of the parts is about as near to `colour` as to any other.
-  bool shows(const Words& colour) const {
-    const Vector paint = paint_of(colour), muted = paint + kMuting * (paint_of({"grey"}) - paint);
-    std::size_t showing = 0;
-    for (std::size_t part = 0; part < layout_.parts; ++part) {
-      const Vector own = colour_of(style_, part);
-      const auto distance_to = [&](const Vector& other) { return dot(own - other, own - other); };
-      showing += std::ranges::all_of(english::basic_colours(), [&](const std::string& other) {
-        return std::min(distance_to(paint), distance_to(muted)) <=
-               kNearEnough * distance_to(paint_of({other}));
-      });
-    }
-    return showing >= kShowingShare * layout_.parts;
+// The parts that E_a lightens most for white edges.
+Place edges_of(const Vocabulary& vocabulary, const PartColours& table, const Describe& describe) {
+  const auto edged = [&](const char* colour) {
+    return table.read(describe({"purple", vocabulary.subject, "with", colour, "edges"}));
+  };
+  std::vector<Colour> gains = edged("white");
+  std::ranges::transform(gains, edged("purple"), gains.begin(),
+                         [](auto& a, auto& b) { return Colour(a - b); });
+  const double usual = median_of(gains).sum(), most = std::ranges::max(gains, {}, &Colour::sum).sum();
+  Place place;
+  for (const Colour& gain : gains) {
+    place.push_back(
+        static_cast<float>(std::clamp(2 * (gain.sum() - usual) / (most - usual + 1e-9) - 0.2, 0.0, 1.0)));
   }
-
-  // Comes before any change.
-  void describe_colours() {
-    if (!vocabulary_ || vocabulary_->is_english()) palette_ = english::basic_colours();
-    if (vocabulary_) {
-      subject_ = vocabulary_->subject;
-      const auto is_known = [&](const std::string& colour) { return vocabulary_->knows(colour); };
-      if (std::ranges::count_if(palette_, is_known) > 1) std::erase_if(palette_, std::not_fn(is_known));
-    }
-    for (const std::string& colour : palette_) axes_.push_back(subject_in({colour}));
-    neutral_ = axes_.empty() ? Vector(style_.size()) : mean_of(axes_);
-    for (Vector& axis : axes_) axis -= neutral_;
-  }
-
-  bool knows_colours() const { return !palette_.empty(); }
-
-  // In a language whose colours are unknown, the text's own direction stands for what it speaks of.
-  void move_to(const std::string& text) {
-    axes_ = {described(text) - neutral_};
-    style_ += change_to(axes_.front() + neutral_);
-  }
-
-  void recolour(const Words& colour) {
-    const Vector change = change_to(subject_in(colour));
-    if (layout_.parts == 0) {
-      style_ += change;
-      return;
-    }
-    // Only the parts in the main colour take the new one, so a sunflower keeps its brown centre.
-    const Vector before = style_, main = main_colour(), paint = paint_of(colour);
-    style_ += kFollowing * change;
-    for (std::size_t part = 0; part < layout_.parts; ++part) {
-      const Vector own = colour_of(before, part);
-      const double likeness = (dot(own, main) + 1) / (dot(main, main) + 1);
-      const double share = std::clamp((likeness - 0.45) / 0.3, 0.0, 1.0);
-      Vector painted = paint;
-      painted[0] += std::min(own[0] - main[0], 0.0);  // A darker part stays so.
-      const std::slice whole_row = row(part, layout_.part_size);
-      style_[whole_row] -= (1 - share) * kFollowing * change[whole_row];
-      style_[row(part, kColourSize)] = own + share * (painted - own);
-    }
-  }
-
-  void add_adjectives(const Words& adjectives) { style_ += kFollowing * gained_by(joined(adjectives), ""); }
-
-  // E_a would spread a detail's colour over the whole subject, so the parts keep theirs.
-  void add_details(const Words& details) {
-    Vector change = gained_by("", "with " + joined(details));
-    for (std::size_t part = 0; part < layout_.parts; ++part) change[row(part, kColourSize)] = 0;
-    style_ += change;
-  }
-
-  void paint_part(const Words& colour, std::span<const float> place) {
-    if (place.size() != layout_.parts) throw std::invalid_argument(kMisfit);
-    const double extent = std::max(2.0, std::accumulate(place.begin(), place.end(), 0.0));
-    const Vector paint = paint_of(colour);
-    const Vector stressed = paint + kOvershoot / (extent * extent) * (paint - main_colour());
-    for (std::size_t part = 0; part < layout_.parts; ++part) {
-      style_[row(part, kColourSize)] += double{place[part]} * (stressed - colour_of(style_, part));
-    }
-  }
-
-  std::vector<float> result() const { return {std::begin(style_), std::end(style_)}; }
-
- private:
-  Vector levelled(std::vector<float> style) const {
-    if (layout_.unit_styles) scale_to_unit_power(style);
-    Vector vector(style.size());
-    std::ranges::copy(style, std::begin(vector));
-    return vector;
-  }
-
-  Vector described(const std::string& sentence) const {
-    const Vector style = levelled(describe_(sentence));
-    if (style.size() != style_.size()) throw std::invalid_argument(kMisfit);
-    return style;
-  }
-
-  Vector subject_in(Words colour) const {
-    colour.push_back(subject_);
-    return described(joined(colour));
-  }
-
-  // What replaces the style's component in the span of the axes with `target`'s.
-  Vector change_to(const Vector& target) const {
-    Vector change = target - neutral_;
-    const std::vector<double> shares = regress(style_ - neutral_, axes_);
-    for (std::size_t at = 0; at < axes_.size(); ++at) change -= shares[at] * axes_[at];
-    return change;
-  }
-
-  std::slice row(std::size_t part, std::size_t length) const {
-    return {style_.size() - (layout_.parts - part) * layout_.part_size, length, 1};
-  }
-
-  Vector colour_of(const Vector& style, std::size_t part) const { return style[row(part, kColourSize)]; }
-
-  // The median over the parts.
-  Vector main_colour() const {
-    Vector main(kColourSize);
-    for (std::size_t channel = 0; channel < kColourSize; ++channel) {
-      std::vector<double> values;
-      for (std::size_t part = 0; part < layout_.parts; ++part)
-        values.push_back(colour_of(style_, part)[channel]);
-      std::ranges::sort(values);
-      main[channel] = values[values.size() / 2];
-    }
-    return main;
-  }
-
-  // What E_v reads from a plain swatch.
-  Vector paint_of(const Words& colour) const {
-    const auto basic = [&](const std::string& name) {
-      const auto found = vocabulary_->paints.find(name);
-      if (found == vocabulary_->paints.end()) throw std::invalid_argument(kMisfit);
-      return Vector(found->second.data(), kColourSize);
-    };
-    std::vector<Vector> paints;
-    double lightening = 0;
-    for (const std::string& word : colour) {
-      const Words terms = english::is_tone(word) ? Words{word} : english::in_basic_colours(word);
-      for (const std::string& term : terms) {
-        if (english::is_tone(term)) {
-          lightening += english::lightening(term);
-        } else {
-          paints.push_back(basic(term));
-        }
-      }
-    }
-    const Vector mixed = mean_of(paints);
-    return mixed + std::min(std::abs(lightening), 0.7) * (basic(lightening > 0 ? "white" : "black") - mixed);
-  }
-
-  // What words before and after it add to a description of the subject in its present colour.
-  Vector gained_by(const std::string& before, const std::string& after) const {
-    const std::vector<double> shares = regress(style_ - neutral_, axes_);
-    const std::string& own = palette_[std::ranges::max_element(shares) - shares.begin()];
-    return described(joined(Words{before, own, subject_, after})) - subject_in({own});
-  }
-
-  StyleLayout layout_;
-  const Vocabulary* vocabulary_;
-  const Describe& describe_;
-  Vector style_;
-  std::string subject_;
-  Words palette_;             // the basic colours that the model knows
-  Vector neutral_;            // the mean style of the subject in those
-  std::vector<Vector> axes_;  // from there to each
-};
+  return place;
+}
 
 }  // namespace
 
-std::vector<float> edit(std::span<const float> style, const Reading& reading, const StyleLayout& layout,
-                        const Vocabulary* vocabulary, const Describe& describe) {
-  const auto unchanged = [&] { return std::vector(style.begin(), style.end()); };
-  if (reading.text.empty()) return unchanged();
-  const auto [colour, parts, adjectives, details] = sort_changes(split_words(reading.text), vocabulary);
-  Editor editor(style, layout, vocabulary, describe);
-  if (!reading.name) {
-    // No caption has a black flower, so E_a would draw a red one with a black centre.
-    const bool can_paint = layout.parts > 0 && vocabulary && vocabulary->is_english();
-    if (!can_paint || std::ranges::count_if(colour, english::is_colour) != 1 || editor.shows(colour)) {
-      return unchanged();
+std::vector<float> edit(std::span<const float> start, const Reading& reading, const Vocabulary& vocabulary,
+                        const PartColours& table, bool unit_styles, const Encode& encode) {
+  const auto levelled = [&](std::vector<float> values) {
+    if (values.size() != start.size()) throw std::invalid_argument(kMisfit);
+    if (unit_styles) scale_to_unit_power(values);
+    Vector vector(values.size());
+    std::ranges::copy(values, std::begin(vector));
+    return vector;
+  };
+  const Describe describe = [&](const Words& words) { return levelled(encode(joined(words))); };
+  const bool has_colours = !reading.colours.empty() || !reading.parts.empty();
+  const bool moves_class = reading.name && (!reading.colours.empty() || !reading.patterns.empty());
+  if (!moves_class && !(has_colours && table.size() > 0)) return {start.begin(), start.end()};
+
+  Vector style = levelled({start.begin(), start.end()});
+  std::vector<Colour> parts = table.read(style);  // E_a would spread a pattern's colour over them all.
+  if (moves_class && (parts.empty() || !reading.text.empty())) {
+    follow_words(style, reading, vocabulary, parts.empty() ? 1 : kFollowing, describe);
+  }
+  if (!parts.empty()) {
+    if (!reading.colours.empty()) paint_whole(parts, reading);
+    for (const Token& said : reading.parts) {
+      const Place place =
+          said.role == kEdge ? edges_of(vocabulary, table, describe) : vocabulary.place(said.typed);
+      if (place.size() != parts.size()) throw std::invalid_argument(kMisfit);
+      for (std::size_t part = 0; part < parts.size(); ++part) {
+        parts[part] += double{place[part]} * (with_headroom(said.colour) - parts[part]);
+      }
     }
+    table.write(parts, style);
   }
-  editor.describe_colours();
-  if (!editor.knows_colours()) {
-    editor.move_to(reading.text);
-    return editor.result();
-  }
-  if (!colour.empty()) editor.recolour(colour);
-  if (reading.name && !adjectives.empty()) editor.add_adjectives(adjectives);
-  if (reading.name && !details.empty()) editor.add_details(details);
-  for (const PartColour& part : parts) editor.paint_part(part.colour, part.place);
-  return editor.result();
+  return {std::begin(style), std::end(style)};
 }
 
 }  // namespace zstgan::styles

@@ -1,210 +1,248 @@
 #include "style/reader.h"
 
 #include <algorithm>
+#include <regex>
 #include <stdexcept>
 
-#include "style/english.h"
 #include "style/sentences.h"
 
 namespace zstgan::styles {
 namespace {
 
-using english::is_adjective;
-using english::is_among;
-using english::is_colour;
-using english::is_filler;
+using Tokens = std::vector<Token>;
+using Run = std::span<const Token>;
 
-// Stands where a class was named. No typed word is like it.
-const std::string kClass = "<class>";
+// The grammar, over the letters of Role. The first group of each is what it finds.
+const std::regex kAside("([NK][fdvrlab]*[^,bvr]*)");  // "without spots", "keep the rest"
+const std::regex kSimile("c[^ab]*?(l[^,b]*)");        // "red like a cardinal"
+// "A crow", unless a class is named, or the word only qualifies: "petals in the mist", "make the crow white".
+const std::regex kGuessedClass("^(?!.*X)(?:[^W]*?(?=G)|(?!.*C)[^W]*?)([Gg])(?!C)");
+const std::regex kColourRun("([Tc]*c[Tc]*)");  // "deep reddish brown"
+// What the photo shows: "make the yellow flower blue", "replace pink with red", "turn this rose into a
+// daisy".
+const std::regex kSource("(?:rd?(?=C.*C)|[dv](?=C[^ab,]*C|X[^ab,]*[XG]))([CX])");
+// Each gives one thing its colours: "its head and wings are red", "black and white wings and tail",
+// "spotted".
+const std::regex kPhrase(
+    "[^ab,CPEU]*[PEU](?:ad?P)*[^ab,C]*C(?:aC(?![PEU]))?[^ab,CPEU]*"
+    "|[^ab,C]*C(?:aC)?[^ab,C]*(?:[a,]d?P(?![^ab,]*C))*"
+    "|[^ab,C]+");
 
-// 'a', 'b', 'c' and 4 more.
-std::string some_of(std::span<const std::string> names) {
-  constexpr std::size_t kShown = 3;
-  std::string text;
-  for (const std::string& name : names.first(std::min(kShown, names.size()))) {
-    text += (text.empty() ? "'" : ", '") + name + "'";
-  }
-  return names.size() > kShown ? text + " and " + std::to_string(names.size() - kShown) + " more" : text;
+// The option that does what a sentence cannot.
+const std::map<Role, std::string> kAdvice = {
+    {kDenial, " (say what should be there)"},
+    {kKeeping, " (`part` redraws one part and keeps the rest)"},
+    {kSide, " (`at` chooses one subject for each run)"},
+    {kShape, " (shapes come from `name` or `like`, with `keep=0`)"},
+    {kUnplaced, " (`mask` marks what is not one of the model's parts)"},
+    {kClass, " (`zstgan-cli interpolate` mixes two classes)"},
+    {kColour, " (too few of the model's captions have that colour)"},
+};
+
+std::string roles_of(Run tokens) {
+  std::string roles;
+  for (const Token& token : tokens) roles += token.role;
+  return roles;
 }
 
-bool only_colours(const std::string& word) {
-  return is_colour(word) || english::is_tone(word) || is_filler(word);
+bool has(Run tokens, const char* pattern) { return std::regex_search(roles_of(tokens), std::regex(pattern)); }
+
+// One field of the tokens that have any of `roles`, or with none of all.
+std::string said(Run tokens, std::string Token::* field, std::string_view roles = "") {
+  Words words;
+  for (const Token& token : tokens) {
+    if (roles.empty() || roles.find(token.role) != roles.npos) words.push_back(token.*field);
+  }
+  return joined(words);
+}
+
+// Puts make(run) in the place of each run that `pattern` finds.
+void rewrite(Tokens& tokens, const std::regex& pattern, const std::function<Token(Run)>& make) {
+  std::smatch match;
+  for (std::string roles; std::regex_search(roles = roles_of(tokens), match, pattern);) {
+    const auto start = tokens.begin() + match.position(1), end = start + match.length(1);
+    *start = make({start, end});
+    tokens.erase(start + 1, end);
+  }
+}
+
+Token colour_of(Run run, const Vocabulary& vocabulary) {
+  Token made{kColour, said(run, &Token::typed), "", Colour(3)};
+  const auto shades = static_cast<double>(std::ranges::count(run, kShade, &Token::role));
+  for (const Token& token : run) {
+    if (token.role == kShade) made.colour += token.colour / shades;
+  }
+  for (const Token& token : run) made.colour = toned(made.colour, token.typed);
+  // E_a has learnt little of a shade that few captions use.
+  const bool is_learnt = std::ranges::all_of(split_words(made.typed), [&](const std::string& word) {
+    return vocabulary.common.empty() || vocabulary.is_common(word) ||
+           std::ranges::count(basic_colours(), word) > 0;
+  });
+  made.meaning = is_learnt ? made.typed : joined(in_basic_terms(made.colour));
+  return made;
+}
+
+// Whether the few words that are understood are only there by chance: "the cat sat in the mud".
+bool is_by_chance(const Tokens& tokens, const Vocabulary& vocabulary) {
+  const auto unknown = std::ranges::count(tokens, kOther, &Token::role);
+  for (auto token = tokens.begin(); token != tokens.end(); ++token) {
+    if (token->role != kColour) continue;
+    if (token->typed == token->meaning || token->typed.find_first_of("# ") != std::string::npos) return false;
+    if (token != tokens.begin() && is_among("of the", token[-1].typed)) return unknown > 0;
+    if (vocabulary.knows(token->typed)) return false;
+  }
+  return unknown > std::ranges::count_if(tokens, [](const Token& token) { return std::isupper(token.role); });
 }
 
 }  // namespace
 
-Reader::Reader(std::span<const std::string> classes, Fold fold, bool takes_sentences,
-               std::optional<Vocabulary> vocabulary)
-    : fold_(std::move(fold)),
+void Reading::leave_out(const std::string& words, Role cause) {
+  const std::string advice = kAdvice.contains(cause) ? kAdvice.at(cause) : "";
+  if (!words.empty())
+    left_out.push_back("'" + words + "'" + (joined(left_out).find(advice) == advice.npos ? advice : ""));
+}
+
+std::string Reading::summary() const {
+  const bool guesses_rest = keep && colours.empty() && left_out.empty();
+  return joined(
+      Words{"Drawing " + joined(drawn, ", ") + ".", joined(guesses),
+            left_out.empty() ? "" : "Not followed: " + joined(left_out, ", ") + ".",
+            guesses_rest ? "The other parts get typical colours; `part` leaves them as they are." : ""});
+}
+
+Reader::Reader(std::span<const std::string> classes, const Fold& fold, const Vocabulary& vocabulary,
+               const ColourList& colours, bool takes_sentences, bool has_parts)
+    : fold_(fold),
       takes_sentences_(takes_sentences),
-      vocabulary_(std::move(vocabulary)),
-      names_(classes, fold_),
-      mentions_(classes, fold_, this->vocabulary()) {}
+      has_parts_(has_parts),
+      reads_any_word_(takes_sentences && vocabulary.common.empty()),
+      names_(reads_any_word_ ? classes.first(0) : classes, fold),
+      lexicon_(reads_any_word_ ? classes.first(0) : classes, fold, vocabulary, colours) {}
 
-Reading Reader::read(const std::string& sentence, const std::optional<std::string>& name) const {
-  const bool finds_classes = vocabulary_ || !takes_sentences_;
-  const bool in_english = !vocabulary_ || vocabulary_->is_english();
-  if (const auto named = names_.find(sentence); named && finds_classes && !name) return {named, "", {}};
-
-  const Words typed = split_words(fold_(sentence));
-  const std::size_t count = typed.size() - std::ranges::count(typed, kPause);
+Tokens Reader::parse(Words words, const Encode& embed, Reading& reading) const {
+  const auto repeated =
+      std::ranges::unique(words, [](auto& one, auto& next) { return one == kPause && next == kPause; });
+  words.erase(repeated.begin(), repeated.end());
+  const std::size_t count = words.size() - std::ranges::count(words, kPause);
   check_sentence(count > 0, count + 2);  // Each word is a token or more.
 
-  Reading reading{name, sentence, {}};
-  Words words = vocabulary_ ? respelled(typed, reading) : typed;
-  if (finds_classes) words = without_classes(words, reading);
-  if (const std::string denial = english::negation_in(words); in_english && !denial.empty()) {
-    refuse("The model cannot follow '" + denial + "': it would draw the very thing that is denied. " +
-           "Say what should be there.");
+  Tokens tokens = lexicon_.tag(words, embed, reading.guesses);
+  const auto nothing = [](Run) { return Token{kFiller}; };
+  rewrite(tokens, kAside, [&](Run run) {
+    reading.leave_out(said(run, &Token::typed), run[0].role);
+    return Token{kComma};
+  });
+  rewrite(tokens, kSimile, nothing);
+  rewrite(tokens, kColourRun, [&](Run run) { return colour_of(run, vocabulary()); });
+  rewrite(tokens, kSource, nothing);
+  if (!reading.name) {
+    rewrite(tokens, kGuessedClass, [&](Run run) {
+      const Token& kind = run[0];
+      reading.guesses.push_back("'" + kind.typed + "' is read as that class.");
+      return Token{kClass,
+                   kind.typed,
+                   "",
+                   {},
+                   {embed ? most_alike(kind.typed, kind.classes, embed, -2) : kind.classes[0]}};
+    });
   }
-  if (vocabulary_ && in_english) {
-    words = in_known_colours(words, reading.name && !vocabulary_->paints.empty());
-    check_subject(words);
+  for (Token& token : tokens) {
+    if (reads_any_word_ && token.role != kComma) token.meaning = token.typed;
+    if (reads_any_word_ && token.role == kOther) token.role = kTexture;
+    if (has({&token, 1}, "[Gg]")) token.role = vocabulary().is_common(token.typed) ? kWhole : kOther;
+    if (token.role != kClass) continue;
+    if (!reading.name) reading.name = token.classes[0];
+    if (std::ranges::count(token.classes, *reading.name) == 0) reading.leave_out(token.typed, kClass);
+    token.meaning.clear();
   }
-  if (vocabulary_) words = without_unknown(words, reading);
+  return tokens;
+}
 
-  if (reading.name) {
-    std::ranges::replace(words, kClass, kPause);
-    if (std::ranges::all_of(words, is_filler)) words.clear();
-    reading.text.clear();
-    for (const std::string& word : words) reading.text += word + " ";
-  } else if (vocabulary_ && !vocabulary_->subject.empty() && std::ranges::all_of(words, only_colours)) {
-    std::erase_if(words, [](const std::string& word) { return word != "and" && is_filler(word); });
-    reading.text = joined(words) + " " + vocabulary_->subject;  // E_a draws a bare colour washed out.
-  } else if (words != typed) {
-    reading.text = joined(words);
+Reading Reader::read(const std::string& sentence, const std::optional<std::string>& name,
+                     const Encode& encoder) const {
+  std::map<std::string, std::vector<float>> vectors;
+  const Encode embed = [&](const std::string& word) {
+    return vectors.contains(word) ? vectors[word] : vectors[word] = encoder(word);
+  };
+  Reading reading;
+  reading.name = name ? name : names_.find(sentence);
+  const Words typed = split_words(fold_(sentence));
+  const Tokens tokens = reading.name && !name
+                            ? Tokens()
+                            : parse(typed, takes_sentences_ && encoder ? embed : Encode(), reading);
+  if (reading.name) reading.drawn.push_back("the class '" + *reading.name + "'");
+  const std::string roles = roles_of(tokens);
+  for (std::sregex_iterator phrase(roles.begin(), roles.end(), kPhrase), end; phrase != end; ++phrase) {
+    follow(Run(tokens).subspan(phrase->position(), phrase->length()), has(tokens, "S"), reading);
   }
+  if (!reading.name && (reading.drawn.empty() || is_by_chance(tokens, vocabulary()))) {
+    const std::string& example = vocabulary().example;
+    throw std::invalid_argument("The model cannot follow " +
+                                (reading.left_out.empty() ? "that" : joined(reading.left_out, ", ")) +
+                                ". Name a colour, a pattern or a class, in " +
+                                (vocabulary().is_english ? "English" : "the language of its captions") +
+                                (example.empty() ? "." : ", as in \"" + example + "\"."));
+  }
+
+  const bool only_colours = !reading.name && reading.patterns.empty();
+  if (only_colours && has_parts_) reading.keep = 1;
+  const auto says_all = [](const Token& token) {
+    return is_among("all entirely completely albino", token.typed);
+  };
+  reading.is_everywhere = only_colours || std::ranges::any_of(tokens, says_all);
+  // E_a draws a bare colour washed out.
+  const Words known{said(tokens, &Token::meaning),
+                    only_colours && !has(tokens, "[WP]") ? vocabulary().subject : ""};
+  if (takes_sentences_) reading.text = joined(known) == joined(typed) ? sentence : joined(known);
   return reading;
 }
 
-Words Reader::respelled(const Words& typed, Reading& reading) const {
-  Words words = typed;
-  for (std::string& word : words) {
-    if (vocabulary_->is_common(word) || is_filler(word) || is_colour(word) || english::is_tone(word) ||
-        !mentions_.holding(word).empty() || !english::negation_in({word}).empty()) {
-      continue;
-    }
-    for (const Words* meant : {&english::basic_colours(), &mentions_.words(), &vocabulary_->common}) {
-      const auto found = std::ranges::find_if(*meant, [&](const auto& one) { return is_typo(word, one); });
-      // Captions have typos too, so a rare word may still be meant as a colour.
-      if (found == meant->end() || (vocabulary_->knows(word) && !is_colour(*found))) continue;
-      reading.notes += "'" + word + "' is read as '" + *found + "'. ";
-      word = *found;
-      break;
-    }
+// Why none of a phrase can be drawn, if so.
+std::optional<Role> Reader::obstacle(Run phrase, bool has_sides, const Reading& reading) const {
+  const bool is_first = reading.colours.empty() && reading.parts.empty();
+  if (has_sides && !is_first && has(phrase, "C")) return kSide;
+  if (has(phrase, "H") && !has(phrase, "[CMJW]")) return kShape;
+  if (!has_parts_) {
+    const Words colour = split_words(said(phrase, &Token::meaning, "C"));
+    const bool is_unlearnt =
+        !colour.empty() && !vocabulary().common.empty() && !vocabulary().knows(colour.back());
+    return is_unlearnt ? std::optional(kColour) : std::nullopt;
   }
-  return words;
+  if (has(phrase, "[PWX]")) return {};
+  // In "white peonies" the noun is the subject, but not in "white with red sparkles" or in "red wheels".
+  const bool is_detail =
+      has(phrase, "^[^ME]*C[HJn]*n$") && (!is_first || vocabulary().is_common(phrase.back().typed));
+  return is_detail || has(phrase, "U") ? std::optional(kUnplaced) : std::nullopt;
 }
 
-Words Reader::without_classes(const Words& words, Reading& reading) const {
-  Words rest;
-  for (std::span waiting(words); !waiting.empty();) {
-    std::optional<Mention> mention = mentions_.starting(waiting);
-    // A last word is a guess, so it must be what the sentence is about: not "petals in the mist".
-    if (mention && !mention->in_full && (reading.name || std::ranges::any_of(rest, english::is_noun)))
-      mention.reset();
-    if (mention && reading.name && mention->name != *reading.name) {
-      throw std::invalid_argument("That names two classes, '" + *reading.name + "' and '" + mention->name +
-                                  "'. Name one, or mix the two with a blend or `zstgan-cli interpolate`.");
-    }
-    if (mention && !mention->in_full) {
-      reading.notes += "'" + waiting.front() + "' is read as the class '" + mention->name + "'. ";
-    }
-    if (mention) reading.name = mention->name;
-    rest.push_back(mention ? kClass : waiting.front());
-    waiting = waiting.subspan(mention ? mention->length : 1);
+void Reader::follow(Run phrase, bool has_sides, Reading& reading) const {
+  if (const auto cause = obstacle(phrase, has_sides, reading)) {
+    return reading.leave_out(said(phrase, &Token::typed, "SHTCaMJWPEUn"), *cause);
   }
-  return rest;
-}
+  for (const Token& token : phrase) {
+    if (has({&token, 1}, takes_sentences_ ? "[SHUn]" : "[SHUnMJT]"))
+      reading.leave_out(token.typed, token.role);
+  }
+  // "Spotted blue" is a blue subject, and "blue spots" is not.
+  const bool is_marked = has(phrase, "C[^W]*M(?!W)"), paints = has(phrase, "C") && !is_marked;
+  const std::string pattern =
+      takes_sentences_ ? said(phrase, &Token::meaning, is_marked ? "CMJT" : "MJT") : "";
+  if (!paints && pattern.empty()) return reading.leave_out(said(phrase, &Token::typed, "CPE"), kOther);
+  reading.drawn.push_back(said(phrase, &Token::typed, takes_sentences_ ? "TCaMJPE" : "CaPE"));
+  if (!pattern.empty()) reading.patterns.push_back(pattern);
+  if (!paints) return;
 
-// E_a has learnt little of a shade that few captions use. Paints need no learning.
-Words Reader::in_known_colours(const Words& words, bool is_painted) const {
-  Words known;
-  for (const std::string& word : words) {
-    const Words basic = english::in_basic_colours(word);
-    if (!basic.empty() && !vocabulary_->is_common(word) && (is_painted || vocabulary_->knows(basic.back()))) {
-      known.insert(known.end(), basic.begin(), basic.end());
-    } else if (basic.empty() || vocabulary_->knows(word)) {
-      known.push_back(word);
-    } else {
-      refuse("The model has not learnt the colour '" + word + "', which too few of its captions use.");
-    }
+  Tokens colours;
+  std::ranges::copy_if(phrase, std::back_inserter(colours),
+                       [](const Token& token) { return token.role == kColour; });
+  if (!has(phrase, "[PE]")) reading.colours.insert(reading.colours.end(), colours.begin(), colours.end());
+  if (has(phrase, "[PE]") && colours.size() > 1)
+    reading.patterns.push_back(said(phrase, &Token::meaning, "CaPE"));
+  for (const Token& part : phrase) {
+    if (part.role != kPart && part.role != kEdge) continue;
+    reading.parts.push_back(
+        {part.role, part.typed, "", (colours.front().colour + colours.back().colour) / 2.0});
   }
-  return known;
-}
-
-// The first noun phrase says what the sentence is about: "a red car" is about its last word.
-void Reader::check_subject(const Words& words) const {
-  const auto ends_phrase = [](const std::string& word) { return word != kPause && is_filler(word); };
-  const auto is_ours = [&](const std::string& word) {
-    return word == kClass || vocabulary_->is_whole(word) || !vocabulary_->place(word).empty();
-  };
-  // "A parrot with a red head and green wings" can be drawn without knowing parrots.
-  if (std::ranges::count_if(words, is_ours) >= 2) return;
-  for (auto start = words.begin(), end = start; end != words.end();) {
-    start = std::find_if_not(end, words.end(), is_filler);
-    end = std::find_if(start, words.end(), ends_phrase);
-    if (std::any_of(start, end, is_ours)) return;
-    // "Tulip-shaped" and "sunset orange" only qualify something, but "make the car red" is about a car.
-    const std::string before = start == words.begin() ? "" : start[-1],
-                      after = end == words.end() ? "" : *end;
-    if (start == end || is_among("shaped like looking color colour colored coloured", after)) continue;
-    const auto last = std::find_if_not(std::reverse_iterator(end), std::reverse_iterator(start), is_filler);
-    if (is_colour(*last) && !is_among("the my this", before)) continue;
-    // Between "a" and "with", the last word is a noun whatever its ending: "a red pony".
-    const bool ends_in_noun =
-        is_among("a an the", before) && is_among("with in on", after.empty() ? "on" : after);
-    const auto head = std::find_if(std::reverse_iterator(end), std::reverse_iterator(start), [&](auto& word) {
-      return english::is_noun(word) || (ends_in_noun && !only_colours(word));
-    });
-    if (head.base() == start) continue;
-    if (vocabulary_->is_common(*head)) return;
-    if (const auto near = mentions_.holding(*head); !near.empty()) {
-      throw std::invalid_argument("The model has no class '" + *head + "', only " + some_of(near) +
-                                  ". Name one in full, or give an example image.");
-    }
-    if (std::ranges::none_of(words,
-                             [&](auto& word) { return is_filler(word) || vocabulary_->knows(word); })) {
-      return;  // No word is known, which says more.
-    }
-    const std::string kind = vocabulary_->subject.empty() ? "subject" : vocabulary_->subject;
-    refuse("The model knows no " + kind + " or part of one called '" + *head +
-           "'. Name a class, describe the look in English, or give an example image.");
-  }
-}
-
-// A few unknown words are left out, as long as the known ones say more.
-Words Reader::without_unknown(const Words& words, Reading& reading) const {
-  const Vocabulary& vocabulary = *vocabulary_;
-  Words kept, unknown;
-  std::size_t looks = 0;
-  bool has_subject = false;
-  for (const std::string& word : words) {
-    const bool says_nothing = word == kPause || (vocabulary.is_english() && is_filler(word));
-    const bool tells_colour = vocabulary.is_english() && (is_colour(word) || english::is_tone(word));
-    if (word == kClass || stem(word) == stem(vocabulary.subject)) {
-      has_subject = true;
-    } else if (!tells_colour && !vocabulary.knows(word) && word != kPause) {
-      if (!says_nothing) unknown.push_back(word);
-      continue;
-    } else if (!says_nothing && !is_number(word)) {
-      looks += tells_colour || vocabulary.is_common(word) || is_adjective(word);
-    }
-    kept.push_back(word);
-  }
-  if (unknown.size() > looks) {
-    refuse("The model does not know " + some_of(unknown) + ". It reads " +
-           (vocabulary.is_english() ? "English, and only the" : "only the language and the") +
-           " words of its training captions.");
-  }
-  if (looks == 0 && !has_subject) refuse("The text says nothing of looks.");
-  if (!unknown.empty()) reading.notes += "Left out as unknown to the model: " + some_of(unknown) + ". ";
-  return kept;
-}
-
-void Reader::refuse(const std::string& cause) const {
-  const std::string example = vocabulary_ ? vocabulary_->example : "";
-  throw std::invalid_argument(example.empty() ? cause : cause + " This works: \"" + example + "\".");
 }
 
 }  // namespace zstgan::styles

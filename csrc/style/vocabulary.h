@@ -1,7 +1,6 @@
 // What a model's training captions taught it of words. zstgan/model/vocabulary.py defines the file.
 #pragma once
 
-#include <array>
 #include <map>
 #include <set>
 
@@ -9,11 +8,13 @@
 
 namespace zstgan::styles {
 
-constexpr std::size_t kColourSize = 3;
+// How much of each of the segmenter's parts something covers, from 0 to 1.
+using Place = std::vector<float>;
 
 class Vocabulary {
  public:
-  using Paints = std::map<std::string, std::array<double, kColourSize>>;
+  // Of a model that has no such file.
+  Vocabulary() = default;
 
   // `Tree` is as in engine/plan.h.
   template <class Tree>
@@ -21,37 +22,36 @@ class Vocabulary {
       : subject(record.at("subject").template get<std::string>()),
         example(record.at("example").template get<std::string>()),
         common(record.at("common").template get<Words>()),
-        paints(record.at("paints").template get<Paints>()) {
-    index(record.at("rare").template get<Words>(), record.at("whole").template get<Words>(),
-          record.at("places").template get<Places>());
+        whole(record.at("whole").template get<Words>()) {
+    index(record.at("rare").template get<Words>(), record.at("places").template get<Places>());
   }
 
   // Each takes a word in any of its forms.
   bool knows(const std::string& word) const { return known_.contains(stem(word)); }
   bool is_common(const std::string& word) const { return common_.contains(stem(word)); }
-  // Whether its colour is that of the whole subject: "flower", "petals".
-  bool is_whole(const std::string& word) const { return whole_.contains(stem(word)); }
-  // How much of each of the segmenter's parts it names, or else empty.
-  std::span<const float> place(const std::string& word) const;
-
-  bool is_english() const { return is_english_; }
+  // Empty unless it names a part.
+  Place place(const std::string& word) const;
+  // The first dozen of `parts`.
+  Words main_parts() const {
+    return {parts.begin(), parts.begin() + std::min<std::ptrdiff_t>(12, std::ssize(parts))};
+  }
 
   std::string subject;
   std::string example;
   Words common;
-  Paints paints;
+  Words whole;            // the words whose colour is the whole subject's: "flower", "petals"
+  Words parts;            // the words that have a place, most used first
+  std::string main_part;  // "petals": what those leave, if it is most of the subject
+  bool is_english = true;
 
  private:
-  using Places = std::map<std::string, std::vector<float>>;
+  using Places = std::map<std::string, Place>;
 
-  void index(const Words& rare, const Words& whole, const Places& places);
+  void index(const Words& rare, const Places& places);
 
   // All by stem.
-  std::set<std::string> known_;
-  std::set<std::string> common_;
-  std::set<std::string> whole_;
+  std::set<std::string> known_, common_;
   Places places_;
-  bool is_english_ = false;
 };
 
 }  // namespace zstgan::styles

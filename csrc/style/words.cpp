@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <string_view>
+#include <cctype>
+#include <map>
+#include <ranges>
 
 namespace zstgan::styles {
 namespace {
@@ -55,7 +57,9 @@ Words split_words(const std::string& text) {
     const std::string_view bytes = rest.substr(0, length);
     rest.remove_prefix(length);
     if (character == '\'' || character == U'’') continue;
-    if (is_in(kMarks, character)) {
+    if (character == '#' && !rest.empty() && std::isxdigit(static_cast<unsigned char>(rest.front()))) {
+      in_word = false;
+    } else if (is_in(kMarks, character)) {
       if (std::u32string_view(U",;:.!?").find(character) != rest.npos) words.push_back(kPause);
       in_word = false;
       continue;
@@ -68,15 +72,21 @@ Words split_words(const std::string& text) {
   return words;
 }
 
-std::string joined(std::span<const std::string> words) {
+std::string joined(std::span<const std::string> words, std::string_view between) {
   std::string text;
   for (const std::string& word : words) {
-    if (!word.empty() && word != kPause) text += (text.empty() ? "" : " ") + word;
+    if (!word.empty() && word != kPause) text.append(text.empty() ? "" : between).append(word);
   }
   return text;
 }
 
+bool is_among(std::string_view list, const std::string& word) {
+  return std::ranges::any_of(std::views::split(list, ' '),
+                             [&](auto each) { return std::ranges::equal(each, word); });
+}
+
 std::string stem(std::string word) {
+  if (word == "leaves") return "leaf";
   if (replace_ending(word, "ed", "") || replace_ending(word, "ish", "")) {
     if (word.back() == word[word.size() - 2] && word.back() != 'l') word.pop_back();
   } else {
@@ -84,7 +94,9 @@ std::string stem(std::string word) {
   }
   if (replace_ending(word, "e", "", 4)) replace_ending(word, "s", "");
   replace_ending(word, "y", "i");
-  return word == "grai" ? "grei" : word == "centr" ? "center" : word == "blu" ? "blue" : word;
+  static const std::map<std::string, std::string> respelt = {
+      {"grai", "grei"}, {"centr", "center"}, {"blu", "blue"}, {"colour", "color"}};
+  return respelt.contains(word) ? respelt.at(word) : word;
 }
 
 bool is_typo(const std::string& typed, const std::string& word) {

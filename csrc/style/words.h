@@ -12,12 +12,15 @@ using Words = std::vector<std::string>;
 // Stands among the words for a mark that ends a clause.
 inline const std::string kPause = ",";
 
-// Of text that is already folded. An apostrophe joins ("isnt"), and a hyphen parts. In a script that has no
-// spaces, each character is a word.
+// Of text that is already folded. An apostrophe joins ("isnt"), and a hyphen parts. A hex code keeps its "#".
+// In a script that has no spaces, each character is a word.
 Words split_words(const std::string& text);
 
-// With a space between them, and without pauses and empty words.
-std::string joined(std::span<const std::string> words);
+// Without pauses and empty words.
+std::string joined(std::span<const std::string> words, std::string_view between = " ");
+
+// Whether `word` is one of `list`, which has spaces between its words.
+bool is_among(std::string_view list, const std::string& word);
 
 inline bool is_number(const std::string& word) { return word.find_first_not_of("0123456789") == word.npos; }
 

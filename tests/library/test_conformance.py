@@ -254,14 +254,14 @@ READ_SENTENCES = [
     "a BLUE sunflower",
     "spotted pale teal corn poppies with a white centre and black edges",
     "make it purpel",
+    "a daisy",
+    "dusty rose with a #f80 middle",
     "a glorious vermilion flower, please",
 ]
 UNREAD_SENTENCES = {
-    "it isn\u2019t red": "cannot follow 'isnt'",
-    "红色的花": "does not know",
-    "a red car": "called 'car'",
-    "a tulip": "only 'siam tulip'",
-    "a rose and a sunflower": "two classes",
+    "it isn\u2019t red": "cannot follow 'isnt red'",
+    "红色的花": "cannot follow",
+    "a sports car": "cannot follow 'sports', 'car'",
 }
 
 

@@ -90,7 +90,7 @@ def test_a_large_request_is_refused_unread(server, path, size):
         ({"where": {"boxes": [[900, 900, 9, 9]]}}, "Cannot use rose.jpg: The box"),
         ({"where": {"strokes": [{"points": [[0, 0]], "width": 5000, "erases": True}]}}, "is black"),
         ({"target": {"kind": "file", "value": "a.json"}}, "target.kind"),
-        ({"target": {"kind": "text", "value": "not red"}}, "cannot follow 'not'"),
+        ({"target": {"kind": "text", "value": "not red"}}, "cannot follow 'not red'"),
     ],
 )
 def test_bad_choices_are_explained(server, token, change, cause):

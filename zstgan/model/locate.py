@@ -7,6 +7,8 @@ from pathlib import Path
 
 from zstgan.errors import ZstganError
 from zstgan.model.folder import BUILTIN_FOLDER, MANIFEST_FILE, ModelFolder
+from zstgan.model.vocabulary import Vocabulary, is_noun, native_vocabulary
+from zstgan.native import core
 
 DEFAULT_MODEL = "flowers"
 RUNS_FOLDER = Path("runs")
@@ -26,6 +28,17 @@ def builtin_models() -> tuple[ModelFolder, ...]:
 def builtin_with(style_space: str) -> str | None:
     """The name of the built-in model whose styles lie in that space."""
     return next((model.name for model in builtin_models() if model.manifest.style_space == style_space), None)
+
+
+def builtin_for_words(text: str) -> str | None:
+    """The name of the one built-in model with a segmenter whose class, subject or part `text` names."""
+    words, fitting = set(map(core.stem, core.split_words(text))), []
+    for model in builtin_models():
+        if model.manifest.architecture.finds_subjects and (vocabulary := Vocabulary.of(model)):
+            own = {vocabulary.subject, *native_vocabulary(model).part_names(0)}
+            own |= {core.split_words(name)[-1] for name in model.manifest.classes}
+            fitting += [model.name] if words & set(map(core.stem, filter(is_noun, own))) else []
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def open_model(model: ModelName = None, style_space: str | None = None) -> ModelFolder:

@@ -1,15 +1,19 @@
 """What a model's training captions taught it of words. csrc/style/reader.h reads sentences by it."""
 
+from functools import cache
 from typing import Self
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from zstgan.config import Record
 from zstgan.errors import ZstganError, first_problem
 from zstgan.model.folder import ModelFolder
+from zstgan.native import core
 
 ROLE = "vocabulary"
 FILE_NAME = "vocabulary.json"
+COLOURS_ROLE = "text/colours"
+"""Of the file in which an export holds `colour_names` for libzstgan."""
 
 
 class Vocabulary(Record):
@@ -24,8 +28,8 @@ class Vocabulary(Record):
     """Words whose colour is that of the whole subject: "petals"."""
     places: dict[str, tuple[float, ...]]
     """For a word such as "wings", how much of each of the segmenter's parts it names."""
-    paints: dict[str, tuple[float, float, float]]
-    """With a segmenter, each basic colour as a part's row of a style holds it."""
+    paints: dict[str, tuple[float, float, float]] = Field({}, exclude=True)
+    """Only older files have it, and nothing reads it."""
 
     @classmethod
     def of(cls, model: ModelFolder) -> Self | None:
@@ -36,3 +40,28 @@ class Vocabulary(Record):
             return cls.model_validate_json(file.read_bytes())
         except ValidationError as error:
             raise ZstganError(f"{file} is damaged: {first_problem(error)}") from error
+
+
+def native_vocabulary(model: ModelFolder) -> "core.Vocabulary":
+    """It also names the model's parts, by number if there were no captions."""
+    vocabulary = Vocabulary.of(model)
+    return core.Vocabulary(vocabulary.model_dump() if vocabulary else None)
+
+
+@cache
+def colour_names() -> dict[str, str]:
+    """The hex codes of the 949 names in the xkcd colour survey (Munroe, 2010), as matplotlib keeps them."""
+    from matplotlib.colors import XKCD_COLORS  # Only a sentence waits for it.
+
+    return {name.removeprefix("xkcd:"): str(code) for name, code in XKCD_COLORS.items()}
+
+
+@cache
+def basic_colour(word: str) -> int | None:
+    """Its index, for any form of a basic colour's name."""
+    stems = [core.stem(colour) for colour in core.BASIC_COLOURS]
+    return stems.index(core.stem(word)) if core.stem(word) in stems else None
+
+
+def is_noun(word: str) -> bool:
+    return core.is_noun(word) and basic_colour(word) is None and not word.isdigit()

@@ -1,8 +1,10 @@
 """Makes a style from each kind of target."""
 
+import logging
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,6 +36,8 @@ Attributes = str | os.PathLike[str] | Mapping[str, float] | Sequence[float] | Fl
 
 # How far a varied style strays, as a share of the usual distance from one class to the next.
 _VARIATION = 0.4
+
+_LOG = logging.getLogger("zstgan")
 
 
 class StyleMaker:
@@ -92,16 +96,25 @@ class StyleMaker:
         """If `name` or the sentence itself names a class, the sentence says how that class is to change."""
         given = None if name is None else self.stored(name).label
         reading = self.reader.read(sentence, given)
-        if reading.notes:
-            warnings.warn(reading.notes.strip(), ZstganWarning, stacklevel=3)
-        if reading.name is None:
-            self._captions.sentences.check(sentence)
-            start = self.caption(reading.text, seed).vector
+        if reading.is_exact:
+            _LOG.info(reading.summary)
         else:
+            warnings.warn(reading.summary, ZstganWarning, stacklevel=3)
+        if reading.name is not None:
             start = self._model.class_styles[reading.name]
+        elif reading.text or not self._architecture.finds_subjects:
+            self._captions.sentences.check(sentence)
+            start = self.caption(reading.text).vector
+        else:
+            start = np.zeros(self._architecture.style_size, np.float32)
         edited = self.reader.edit(start, reading, lambda words: self.caption(words).vector)
-        style = self._style(edited, sentence if given is None else f"{given}, {sentence}")
-        return style if seed is None or reading.name is None else self.varied(style, seed)
+        label = sentence if given is None else f"{given}, {sentence}"
+        style = replace(self._style(edited, label), keep=reading.keep)
+        if seed is None:
+            return style
+        if reading.name is not None or not reading.text:
+            return self.varied(style, seed)
+        return replace(style, vector=self.caption(reading.text, seed).vector + (edited - start))
 
     def caption(self, sentence: str, seed: int | None = None) -> Style:
         """What E_a alone makes of it, for evaluation: no class is looked up, and nothing is refused."""
@@ -157,7 +170,7 @@ class StyleMaker:
         offsets, spacing = self._class_spread
         direction = np.random.default_rng(seed).standard_normal(len(offsets), np.float32) @ offsets
         step = _VARIATION * spacing / np.linalg.norm(direction) * direction
-        return self._style(self._levelled(style.vector) + step, style.label)
+        return replace(style, vector=self._levelled(style.vector) + step)
 
     def _levelled(self, vector: Floats) -> Floats:
         """As a blend takes it."""
@@ -194,7 +207,7 @@ class StyleMaker:
 
     @cached_property
     def reader(self) -> Reader:
-        return Reader(self._model)
+        return Reader(self._model, lambda word: self._captions.sentences([word])[0])
 
     @cached_property
     def encoders(self) -> StyleEncoders:

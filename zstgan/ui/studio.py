@@ -106,7 +106,7 @@ class Studio:
         return {
             "image": data_url(on_white(image), "JPEG"),
             "command": asdict(self._command(choices)),
-            "notes": "".join(self._translator.styles.reader.read(sentence).notes for sentence in sentences),
+            "notes": " ".join(self._translator.styles.reader.read(each).summary for each in sentences),
         }
 
     def tile(self, choices: Choices) -> Answer:

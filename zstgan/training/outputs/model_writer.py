@@ -11,7 +11,6 @@ from torch import Tensor, nn
 
 from zstgan.data.descriptions import Described
 from zstgan.data.squares import read_square
-from zstgan.io.images import Pixels
 from zstgan.model.folder import MANIFEST_FILE, ModelFolder, copy_files, publish, store_file
 from zstgan.model.manifest import Descriptions, Manifest, Provenance
 from zstgan.model.vocabulary import FILE_NAME, ROLE, Vocabulary
@@ -93,11 +92,7 @@ class ModelWriter:
         if selection.kind != "captions":
             return None
         training, architecture = selection.partition.training, self._nets.architecture
-        return learn_vocabulary(training, architecture, class_styles, self._styles_of)
-
-    @torch.no_grad()
-    def _styles_of(self, squares: Pixels) -> Floats:
-        return self._nets.styles_of(to_tensor(squares, self._nets.classifier.weight.device)).cpu().numpy()
+        return learn_vocabulary(training, architecture, class_styles)
 
     def _style_space(self, encoders: str) -> str:
         """An older run named its space after all the `encoders`, and its style files must stay valid."""

@@ -1,10 +1,9 @@
 """Learns a model's vocabulary from the captions of its training images."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +11,7 @@ from numpy.typing import NDArray
 from zstgan.config import Architecture
 from zstgan.data.catalogue import Item
 from zstgan.data.descriptions import spread
-from zstgan.io.images import Pixels
-from zstgan.model.vocabulary import Vocabulary
+from zstgan.model.vocabulary import Vocabulary, basic_colour, colour_names, is_noun
 from zstgan.native import core
 from zstgan.runtime.backends.protocols import Floats
 
@@ -25,31 +23,14 @@ _COLOURED_SHARE = 0.15
 _WHOLE_FROM = 0.87
 _PLACE_FROM_DEVIATIONS = 3.8
 _EXAMPLE_WORDS = range(4, 11)
-_SWATCHES = {
-    "red": (180, 22, 30),
-    "orange": (220, 115, 25),
-    "yellow": (210, 185, 30),
-    "green": (70, 130, 45),
-    "blue": (45, 85, 190),
-    "purple": (125, 55, 175),
-    "pink": (225, 110, 170),
-    "white": (218, 218, 216),
-    "black": (25, 23, 27),
-    "brown": (115, 75, 45),
-    "grey": (130, 130, 132),
-}
 
 Table = NDArray[np.float64]
 Caption = tuple[str, ...]
 
 
 def learn_vocabulary(
-    training: Sequence[Item],
-    architecture: Architecture,
-    class_styles: Mapping[str, Floats],
-    styles_of: Callable[[Pixels], Floats],
+    training: Sequence[Item], architecture: Architecture, class_styles: Mapping[str, Floats]
 ) -> Vocabulary:
-    """`styles_of` is E_v, for a batch of squares."""
     items = spread(training, _MOST_IMAGES)
     said = [[tuple(core.split_words(caption)) for caption in item.captions] for item in items]
     written = Counter(words for captions in said for words in captions)
@@ -61,7 +42,7 @@ def learn_vocabulary(
     )
     common = [word for word in known if images[word] >= _COMMON_SHARE * len(items)]
 
-    nouns = set(filter(core.is_noun, common))
+    nouns = set(filter(is_noun, common))
     first_nouns = Counter(next(filter(nouns.__contains__, words), "") for words in written.elements())
     subject = max(first_nouns, key=first_nouns.__getitem__, default="")
     subject = subject if 2 * images[subject] > len(items) else ""
@@ -73,17 +54,13 @@ def learn_vocabulary(
     # A part is what captions often give a colour to. "Oval" only now and then follows one.
     uses = Counter(chain.from_iterable(written.elements()))
     coloured = {word for word, counts in colours.items() if counts.sum() >= _COLOURED_SHARE * uses[word]}
-    parts = [word for word in common if word in coloured and not core.is_marking(word)]
+    parts = [word for word in common if word in coloured and word not in colour_names()]
     whole = [word for word in common if word == subject or (word in parts and _is_whole(colours[word], main))]
 
-    places, paints = {}, {}
+    places = {}
     if architecture.finds_subjects:
         shown = _part_colours(np.stack([class_styles[name] for name in classes]), architecture)
         places = {word: _place(colours[word], overall, shown) for word in parts if word not in whole}
-        size = architecture.size
-        swatches = np.stack([np.full((size, size, 3), rgb, np.uint8) for rgb in _SWATCHES.values()])
-        rows = _part_colours(styles_of(swatches), architecture).mean(axis=1)
-        paints = dict(zip(_SWATCHES, rows.round(2).tolist(), strict=True))
     vocabulary = Vocabulary(
         subject=subject,
         example="",
@@ -91,7 +68,6 @@ def learn_vocabulary(
         rare=tuple(known[len(common) :]),
         whole=tuple(whole),
         places={word: place for word, place in places.items() if place},
-        paints=paints,
     )
     return vocabulary.model_copy(update={"example": _example(written, vocabulary)})
 
@@ -103,7 +79,7 @@ def _class_names_said(items: Sequence[Item], said: list[list[Caption]], images: 
         (item.class_name, word)
         for item, captions in zip(items, said, strict=True)
         for word in last_word[item.class_name]
-        if core.is_noun(word) and any(word in words for words in captions)
+        if is_noun(word) and any(word in words for words in captions)
     )
     endings = Counter(chain.from_iterable(last_word.values()))
     return {word for (_, word), count in own.items() if 2 * count > images[word] and endings[word] == 1}
@@ -114,12 +90,21 @@ def _colours_said(
 ) -> dict[str, Table]:
     """How often each basic colour comes before a noun: [classes, basic colours]."""
     counts = defaultdict[str, Table](lambda: np.zeros((len(classes), len(core.BASIC_COLOURS))))
-    rows, colour_of = {name: row for row, name in enumerate(classes)}, cache(core.basic_colour)
+    rows = {name: row for row, name in enumerate(classes)}
     for item, captions in zip(items, said, strict=True):
-        for before, word in chain.from_iterable(map(pairwise, captions)):
-            if word in nouns and (colour := colour_of(before)) is not None:
+        for before, word, after in chain.from_iterable(map(_triples, captions)):
+            if (
+                word in nouns
+                and after not in ("shaped", "like")
+                and (colour := basic_colour(before)) is not None
+            ):
                 counts[word][rows[item.class_name], colour] += 1
     return dict(counts)
+
+
+def _triples(words: Caption) -> Iterator[tuple[str, str, str]]:
+    """A word's successor tells that "purple fan shaped petals" speaks of no fan."""
+    return zip(words, words[1:], (*words[2:], ""), strict=False)
 
 
 def _part_colours(styles: Floats, architecture: Architecture) -> Table:
@@ -163,10 +148,15 @@ def _place(counts: Table, overall: Table, parts: Table) -> tuple[float, ...]:
 
 
 def _example(captions: Counter[Caption], vocabulary: Vocabulary) -> str:
-    """The most written short caption of common words that is not refused."""
-    reader, usable = core.Reader([], True, vocabulary.model_dump()), {*vocabulary.common, core.PAUSE}
+    """The most written short caption of common words that is followed in full."""
+    native, usable = core.Vocabulary(vocabulary.model_dump()), {*vocabulary.common, core.PAUSE}
+    reader = core.Reader([], native, {}, takes_sentences=True, has_parts=bool(vocabulary.places))
+    followed_in_part = ""
     for words in sorted(captions, key=lambda words: (len(words) not in _EXAMPLE_WORDS, -captions[words])):
         if usable.issuperset(words):
             with suppress(ValueError):
-                return reader.read(" ".join(word for word in words if word != core.PAUSE)).text
-    return ""
+                caption = " ".join(word for word in words if word != core.PAUSE)
+                if reader.read(caption).is_exact:
+                    return caption
+                followed_in_part = followed_in_part or caption
+    return followed_in_part
