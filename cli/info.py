@@ -16,6 +16,7 @@ from zstgan.extras import missing_extra
 from zstgan.io.files import cache_folder
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import builtin_names, open_model
+from zstgan.model.vocabulary import native_vocabulary
 from zstgan.names import some_of
 from zstgan.native import core
 
@@ -33,20 +34,20 @@ def info(
     descriptions: data_options.Descriptions = None,
     seed: int = 0,
 ) -> None:
-    """Describe a model or a data set. With neither, say what is installed and in use."""
-    if model is not None and data is not None:
-        raise BadParameter("give --model or --data, not both.")
+    """Describe a model, or a data set and what a model finds in it. With neither, say what is installed."""
     if data is None and (split or unseen or descriptions):
         raise BadParameter("--split, --unseen and --descriptions go with --data.")
     with Terminal() as terminal:
         if data is not None:
             from zstgan.data.layouts import read_catalogue
             from zstgan.data.selection import select
+            from zstgan.training.tuning.census import report_subjects
 
             catalogue = read_catalogue(data, split)
             # The classes come first, because they help to make sense of a missing description.
             selection = select(catalogue, Recipe(), seed, unseen, "none", reporter=terminal)
             terminal.say(_describe_data(selection) + "\n")
+            report_subjects(selection.catalogue, model, terminal)
             terminal.say(selection.described_by(descriptions).outline())
         elif model is not None:
             terminal.say(_aligned(_describe_model(open_model(model))))
@@ -96,6 +97,9 @@ def _describe_model(model: ModelFolder) -> dict[str, str]:
         "Redraws": f"the subjects that it finds, with --keep {architecture.keep:g} by default"
         if architecture.finds_subjects
         else "whole frames",
+        "Parts": ", ".join(native_vocabulary(model).part_names(architecture.parts))
+        if architecture.finds_subjects
+        else "",
         "Trained": f"on {made.data}, {made.steps:,} steps in {made.minutes:g} minutes on {made.device}, "
         f"seed {made.seed}, zstgan {made.version}",
         "Targets": "--like, --class, --style" + _TARGET_OPTIONS.get(described.kind if described else "", ""),

@@ -82,7 +82,9 @@ def interpolate(
     )
 
     with Terminal() as terminal:
-        translator = photos.load_translator(model, backend, device, terminal, style)
+        translator = photos.load_translator(
+            model, backend, device, terminal, targets, [batch] if batch else images
+        )
         translator.framing.check(settings, saves_masks=save_masks)
         sources = place.sources(images, batch, mask, terminal)
         spec = pipeline.interpolation(

@@ -17,7 +17,7 @@ ClipFormat = Literal["mp4", "mov", "mkv", "webm"]
 
 Model = Annotated[
     str | None,
-    Option(help="A model folder or a built-in name. By default the newest model in ./runs, else flowers."),
+    Option(help="A model folder or a built-in name. By default the newest in ./runs, else one that fits."),
 ]
 Backend = Annotated[str, Option(help=f"One of: {', '.join(BACKENDS)}.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]

@@ -11,9 +11,10 @@ from zstgan.errors import ZstganError
 from zstgan.io.animations import is_animation
 from zstgan.io.images import SUFFIXES
 from zstgan.io.video import CONTAINERS, is_clip
+from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import open_model
-from zstgan.model.style import Style
 from zstgan.runtime.backends.choice import open_backend
+from zstgan.runtime.model_choice import choose_translator, files_in, some_images
 from zstgan.runtime.pipeline import Outcome
 from zstgan.runtime.settings import Box, as_boxes
 from zstgan.runtime.sources import Sources, folder_sources, listed_sources
@@ -125,11 +126,23 @@ def destination(
 
 
 def load_translator(
-    model: str | None, backend: str, device: str, terminal: Terminal, styles: Sequence[Path] | None = None
+    model: str | None,
+    backend: str,
+    device: str,
+    terminal: Terminal,
+    targets: Sequence[Target] = (),
+    sources: Sequence[Path] = (),
 ) -> Translator:
-    """With no `model`, saved `styles` choose the built-in one that they were made for."""
-    folder = open_model(model, Style.load(styles[0]).space if styles and model is None else None)
-    translator = Translator(folder, open_backend(folder, backend, device))
+    """With no `model`, the `targets` and the photos, clips or folders in `sources` choose one."""
+
+    def load(folder: ModelFolder) -> Translator:
+        return Translator(folder, open_backend(folder, backend, device))
+
+    if model is None:
+        examples = [path for target in targets for path in target.get("like", ())]
+        translator = choose_translator(load, targets, some_images(files_in([*sources, *examples])))
+    else:
+        translator = load(open_model(model))
     running = translator.backend
     terminal.say(f"Model {translator.model.path}, backend {running.name}, device {running.device}")
     return translator

@@ -37,7 +37,7 @@ def style(
             raise ZstganError(f"{out} exists, and is not a style. Choose another --out.") from error
 
     with Terminal() as terminal:
-        translator = photos.load_translator(model, backend, device, terminal, saved)
+        translator = photos.load_translator(model, backend, device, terminal, [target])
         made = translator.style(**target, seed=seed, whole=whole)
         if earlier and not overwrite and (earlier.space, *earlier.vector) != (made.space, *made.vector):
             raise ZstganError(

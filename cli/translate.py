@@ -10,7 +10,7 @@ from zstgan.cli.terminal import Terminal
 from zstgan.names import some_of
 from zstgan.runtime import pipeline
 from zstgan.runtime.settings import BATCH_SIZE, Settings
-from zstgan.runtime.targets import read_targets, target_files
+from zstgan.runtime.targets import Target, read_targets, target_files
 
 Format = Literal["jpg", "jpeg", "png", "webp", "avif", "tif", "tiff"]
 
@@ -62,8 +62,10 @@ def translate(
     )
 
     with Terminal() as terminal:
-        saved = style or (sorted(targets.glob("[!.]*.json")) if targets else None)
-        translator = photos.load_translator(model, backend, device, terminal, saved)
+        saved = [Target(file=path) for path in sorted(targets.glob("[!.]*.json"))] if targets else []
+        translator = photos.load_translator(
+            model, backend, device, terminal, [target] if target else saved, [batch] if batch else images
+        )
         translator.framing.check(settings, saves_masks=save_masks)
         sources = place.sources(images, batch, mask, terminal, clips=bool(target or targets))
         if targets:

@@ -42,5 +42,4 @@ def test_the_install_is_described(cli):
 
 
 def test_options_that_do_not_go_together_are_wrong_usage(cli):
-    assert cli("info", "--model", "a", "--data", "b").returncode == 2
     assert cli("info", "--unseen", "owl").returncode == 2

@@ -41,15 +41,19 @@ def builtin_for_words(text: str) -> str | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
+def newest_run() -> Path | None:
+    runs = filter(_is_ours, RUNS_FOLDER.glob(f"*/{MANIFEST_FILE}"))
+    newest = max(runs, key=lambda file: file.stat().st_mtime_ns, default=None)
+    return newest.parent if newest else None
+
+
 def open_model(model: ModelName = None, style_space: str | None = None) -> ModelFolder:
     """A folder or a built-in name. With neither, the newest model in ./runs, else `flowers`.
 
     A built-in model that has `style_space` comes before a default that has another.
     """
     if model is None:
-        runs = filter(_is_ours, RUNS_FOLDER.glob(f"*/{MANIFEST_FILE}"))
-        newest = max(runs, key=lambda file: file.stat().st_mtime_ns, default=None)
-        default = ModelFolder.hold(newest.parent if newest else BUILTIN_FOLDER / DEFAULT_MODEL)
+        default = ModelFolder.hold(newest_run() or BUILTIN_FOLDER / DEFAULT_MODEL)
         if (
             style_space
             and style_space != default.manifest.style_space

@@ -15,8 +15,16 @@ from av.sidedata.sidedata import Type
 from av.stream import Stream
 from PIL import Image
 
+from zstgan.errors import ZstganError
 from zstgan.io.colour import on_white, to_srgb
-from zstgan.io.video.container import check_size, hidden_borders, open_container, packets_from, video_of
+from zstgan.io.video.container import (
+    check_size,
+    hidden_borders,
+    naming_damage,
+    open_container,
+    packets_from,
+    video_of,
+)
 from zstgan.io.video.filters import EXACTLY, Chain, fitting_filters, upright_filters
 from zstgan.io.video.frames import UNTAGGED, Converter, Layout, Planes, planes_of
 from zstgan.io.video.survey import Survey, decoder_of
@@ -149,3 +157,11 @@ def open_clip(
     survey = Survey(path, progress)
     with open_container(path) as container:
         yield Clip(path, container, survey, result_kind)
+
+
+def first_frame(path: Path) -> Image.Image:
+    """Upright, with no survey of the rest: enough to tell what the clip shows."""
+    with open_container(path) as container, naming_damage(path):
+        for frame in container.decode(video_of(container, path)):
+            return Image.fromarray(Chain(*upright_filters(frame), "format=rgb24")(frame).to_ndarray())
+    raise ZstganError(f"Cannot read {path}: it has no frames.")
