@@ -250,6 +250,8 @@ def test_every_container_is_translated_and_other_media_is_named(cli):
     write("in/f.LRV", kind="mp4")
     for name in ("song.mp3", "icon.xpm", "notes.txt", "notes.nfo", "README"):
         Path("in", name).write_text("Nothing to see.\n" * 99)
+    Image.fromarray(SMOOTH).save("thumb.jpg")
+    Path("in/Thumbs.db").write_bytes(bytes(512) + Path("thumb.jpg").read_bytes() * 9)
     ending = cli("translate", "--batch", "in", *SMALL)
     assert ending.returncode == 0 and "Skipped 'icon.xpm', 'song.mp3' in" in ending.stdout
     assert sorted(path.name for path in Path("translated").iterdir()) == [f"{name}.mp4" for name in "abcdef"]

@@ -16,8 +16,8 @@ from zstgan.errors import ZstganError
 from zstgan.io.video import STAMP_PREFIX
 from zstgan.native import core
 
-# FFmpeg shows still images and text files as video too.
-_STILLS = re.compile(r".*_pipe|image2.*|ico|tty|x?bin|adf|idf")
+# FFmpeg shows still images, text and any file with JPEGs in it, such as Thumbs.db, as video too.
+_STILLS = re.compile(r".*_pipe|image2.*|mjpeg|ico|tty|x?bin|adf|idf")
 _LONGEST_OVERLAP, _LONGEST_PAUSE = 0.1, 10  # In seconds, as in the ffmpeg command.
 
 

@@ -71,7 +71,7 @@ class Writer:
         codec.sample_aspect_ratio, codec.thread_type = shape, ThreadType.FRAME
         if encoder == "libx265" and container.format.name != "matroska":
             codec.codec_tag = "hvc1"  # Apple's players take no other.
-        self.tracks = source and Tracks(source, container)
+        self.tracks = Tracks(source, container) if source else None
         self._durations: dict[int | None, int] = {}
 
     def add_frame(self, frame: Frame) -> None:
