@@ -18,7 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 FLOWER = distribution("scikit-learn").locate_file("sklearn/datasets/images/flower.jpg")
-MOST_MEGABYTES = 400
+MOST_MEGABYTES = 300
 
 USE_EVERY_MODEL = """
 import sys, zstgan._core

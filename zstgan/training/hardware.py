@@ -1,6 +1,7 @@
 """Gets the most out of the machine that trains."""
 
 import ctypes
+from pathlib import Path
 
 import torch
 from torch import nn
@@ -13,7 +14,7 @@ def uses_bf16(precision: str, device: torch.device) -> bool:
         return precision == "bf16"
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return "avx512_bf16" in Path("/proc/cpuinfo").read_text().split()  # torch 2.9 has no call for it.
 
 
 def tune(networks: nn.Module, device: torch.device) -> None:
