@@ -31,7 +31,7 @@ from zstgan.model.locate import open_model
 from zstgan.native import usable_cores
 from zstgan.nets import layers, weights
 from zstgan.nets.sketch import SKETCH_CHANNELS, coverage, sketch_of
-from zstgan.runtime.segmenter import squares_of
+from zstgan.runtime.scene import Photo
 from zstgan.runtime.settings import Settings
 
 ROUNDS, TRIAL_ROUNDS, TURN_SECONDS = 7, 2, 0.12
@@ -128,11 +128,12 @@ def load(name, threads):
 
 def subject_model(batch, threads):
     model, native, encoder, generator, style, code = load("flowers", threads)
-    subject = Translator.load("flowers", device="cpu").segmenter.find(
-        load_sample_image("flower.jpg"), "", threads
-    )[0]
-    squares, keep = squares_of([subject] * batch), model.manifest.architecture.keep
-    source, mask, parts = map(torch.tensor, squares.inputs().values())
+    translator, keep = Translator.load("flowers", device="cpu"), model.manifest.architecture.keep
+    scene = translator.scene(
+        Photo.read(Image.fromarray(load_sample_image("flower.jpg"))), Settings(), threads
+    )
+    crops = {port: x.repeat(batch, axis=0) for port, x in scene.crops.inputs(0).items()}
+    source, mask, parts = map(torch.tensor, (to_signal(crops["pixels"]), crops["mask"], crops["parts"]))
     cover = coverage(mask)
     shares = (parts * nn.functional.avg_pool2d(cover, 8))[:1]
 
@@ -150,7 +151,7 @@ def subject_model(batch, threads):
         torch.cat([sketch_of(source, cover, torch.full((batch, 1), keep)), source, cover], dim=1)
         .numpy()
         .copy(),
-        lambda: native.redraw_subjects(*squares, keep, style),
+        lambda: native.redraw_subjects(crops["pixels"], crops["mask"], crops["parts"], keep, style),
         lambda results: to_signal(results[0]),
     )
 
@@ -307,16 +308,16 @@ def whole_photo(threads, clock):
     """From a decoded image to an image, as `Translator.translate` does it, and then each step alone."""
     translator, settings = Translator.load("flowers", device="cpu"), Settings()
     photo, style = Image.fromarray(load_sample_image("flower.jpg")), translator.style(name="rose")
-    scene = translator.read(photo, settings, threads)
-    [results] = translator.redraw([scene], [style], settings)
+    scene = translator.scene(Photo.read(photo), settings, threads)
+    [(_, redrawn)] = translator.redraw([(scene, style)], settings, threads)
     steps = {
         "in all": partial(translator.translate, photo, style),
-        "finding": partial(translator.read, photo, settings, threads),
-        "redrawing": partial(translator.redraw, [scene], [style], settings),
-        "compositing": partial(scene.restore, results, threads),
+        "finding": lambda: translator.scene(Photo.read(photo), settings, threads),
+        "redrawing": lambda: list(translator.redraw([(scene, style)], settings, threads)),
+        "compositing": partial(scene.image, redrawn, threads),
     }
     times = ", ".join(f"{1e3 * own:.1f} {step}" for step, own in median_seconds(steps, clock, ROUNDS).items())
-    return f"A photo of {photo.width} x {photo.height}, subjects {len(scene.subjects)}, median ms: {times}."
+    return f"A photo of {photo.width} x {photo.height}, subjects {len(scene.crops)}, median ms: {times}."
 
 
 @torch.no_grad()

@@ -85,7 +85,7 @@ def interpolate(
         translator = photos.load_translator(
             model, backend, device, terminal, targets, [batch] if batch else images
         )
-        translator.framing.check(settings, saves_masks=save_masks)
+        translator.check(settings, saves_masks=save_masks)
         sources = place.sources(images, batch, mask, terminal)
         spec = pipeline.interpolation(
             translator,

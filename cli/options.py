@@ -39,7 +39,7 @@ Size = Annotated[
     int | None,
     Option(min=32, max=2048, help="The short side at which a model with no segmenter runs."),
 ]
-Strength = Annotated[float, Option(min=0, max=1, help="From 0, the photo's own style, to 1, the target.")]
+Strength = Annotated[float, Option(min=0, max=1, help="From 0, the photo itself, to 1, the target.")]
 BatchSize = Annotated[int, Option(min=1, help="Images, or subjects, that a GPU takes at once.")]
 Box = Annotated[
     list[str] | None,
@@ -54,7 +54,7 @@ Whole = Annotated[
 ]
 Keep = Annotated[
     float | None,
-    Option(min=0, max=1, help="How much of a subject's own markings stays. By default, the model's choice."),
+    Option(min=0, max=1, help="How much of a subject's own markings stays. By default, the target's choice."),
 ]
 SaveMasks = Annotated[bool, Option("--save-masks", help="Write each result's mask beside it, for --mask.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that differ from this run's results.")]

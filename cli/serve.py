@@ -8,6 +8,7 @@ from zstgan.cli import options, photos
 from zstgan.cli.failures import explain
 from zstgan.cli.terminal import Terminal
 from zstgan.extras import require_extra
+from zstgan.runtime.settings import Settings
 
 
 def serve(
@@ -25,8 +26,7 @@ def serve(
     with server.listen(port) as listener:
         with Terminal() as terminal:
             translator = photos.load_translator(model, backend, device, terminal)
-            if translator.segmenter:
-                translator.segmenter.load()
+            translator.check(Settings())  # A segmenter that cannot load fails now.
         typed = {"--backend": backend, "--device": device}
         repeated = [word for option in typed.items() if option[1] != "auto" for word in option]
         ready = f"The page is at http://{server.HOST}:{listener.getsockname()[1]}/ until you press Ctrl+C."

@@ -1,5 +1,6 @@
 """`zstgan-cli style`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,10 @@ from zstgan.errors import ZstganError
 from zstgan.model.style import Style
 
 
+def _look(style: Style) -> tuple[object, ...]:
+    return style.space, style.keep, *style.vector
+
+
 def style(
     out: Annotated[Path, Option(help="The file to write, such as poppy.json.")],
     like: options.Like = None,
@@ -19,6 +24,7 @@ def style(
     class_name: options.Class = None,
     saved: options.StyleFile = None,
     whole: options.Whole = False,
+    keep: Annotated[float | None, Option(min=0, max=1, help="The style's default for --keep.")] = None,
     model: options.Model = None,
     overwrite: options.Overwrite = False,
     backend: options.Backend = "auto",
@@ -39,7 +45,8 @@ def style(
     with Terminal() as terminal:
         translator = photos.load_translator(model, backend, device, terminal, [target])
         made = translator.style(**target, seed=seed, whole=whole)
-        if earlier and not overwrite and (earlier.space, *earlier.vector) != (made.space, *made.vector):
+        made = made if keep is None else replace(made, keep=keep)
+        if earlier and not overwrite and _look(earlier) != _look(made):
             raise ZstganError(
                 f"{out} holds another style, '{earlier.label}'. Choose another --out, or add --overwrite."
             )

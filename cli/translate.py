@@ -66,7 +66,7 @@ def translate(
         translator = photos.load_translator(
             model, backend, device, terminal, [target] if target else saved, [batch] if batch else images
         )
-        translator.framing.check(settings, saves_masks=save_masks)
+        translator.check(settings, saves_masks=save_masks)
         sources = place.sources(images, batch, mask, terminal, clips=bool(target or targets))
         if targets:
             named = read_targets(targets, translator.model.manifest, terminal)

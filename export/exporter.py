@@ -13,9 +13,10 @@ from zstgan.export.verification import verify
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Engine, Export, Precision
 from zstgan.reporting import Reporter
+from zstgan.runtime.backends.backend import GPU_GRAPHS
 from zstgan.runtime.backends.expected import FP16_DECIBELS, Deviation, read_cases, write_cases
-from zstgan.runtime.backends.graphs import GPU_GRAPHS, Loader
-from zstgan.runtime.backends.onnx import OnnxGraph
+from zstgan.runtime.backends.exports import Loader
+from zstgan.runtime.backends.onnx_session import OnnxGraph
 from zstgan.runtime.backends.tensorrt import open_engine
 from zstgan.runtime.backends.tensorrt_install import TensorRT
 from zstgan.runtime.backends.torchscript import open_script

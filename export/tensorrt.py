@@ -5,10 +5,10 @@ from typing import Any
 from zstgan.errors import ZstganError
 from zstgan.export.turing import without_fp32_matrix_products
 from zstgan.model.manifest import Engine, Manifest
-from zstgan.runtime.backends.graphs import GPU_GRAPHS
+from zstgan.native import core
+from zstgan.runtime.backends.backend import GPU_GRAPHS
 from zstgan.runtime.backends.tensorrt_install import TensorRT
-from zstgan.runtime.framing import MOST_BATCH_PIXELS
-from zstgan.runtime.settings import BATCH_SIZE, SEGMENTER_BATCH_SIZE
+from zstgan.runtime.settings import BATCH_SIZE
 
 LEAST_MAX_SIZE = 128
 MOST_MAX_SIZE = 4096
@@ -27,7 +27,7 @@ def plan_engines(tensorrt: TensorRT, manifest: Manifest, max_size: int | None) -
     max_size += -max_size % stride
     # An engine sets memory aside for its largest input, so larger images get smaller batches.
     side = size if manifest.architecture.finds_subjects else max_size
-    return tensorrt.describe(min(max(MOST_BATCH_PIXELS // side**2, 1), BATCH_SIZE), max_size)
+    return tensorrt.describe(min(max(core.MOST_BATCH_PIXELS // side**2, 1), BATCH_SIZE), max_size)
 
 
 def to_tensorrt(name: str, graph: bytes, tensorrt: TensorRT, engine: Engine, manifest: Manifest) -> bytes:
@@ -61,7 +61,7 @@ def _shape_range(graph: str, tensor: Any, engine: Engine, manifest: Manifest) ->
     stride = manifest.plan.stride
     scale = stride if tensor.name == "content" else 1
     least = stride if manifest.architecture.finds_subjects else 2 * stride
-    most = min(engine.max_batch, SEGMENTER_BATCH_SIZE) if graph == "finder" else engine.max_batch
+    most = min(engine.max_batch, core.MOST_SEGMENTER_BATCH) if graph == "finder" else engine.max_batch
     usual = most if graph in GPU_GRAPHS else 1
     extents = [(1, least), (usual, manifest.architecture.size), (most, engine.max_size)]
     return [

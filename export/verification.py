@@ -9,7 +9,7 @@ from zstgan.errors import ZstganError
 from zstgan.model.manifest import Export
 from zstgan.reporting import Reporter
 from zstgan.runtime.backends.expected import LEAST_DECIBELS, MOST_LEVELS, Cases, Deviation
-from zstgan.runtime.backends.graphs import Loader
+from zstgan.runtime.backends.exports import Loader
 
 _ROW = "  {:<18}{:<19}{:>8}  {:<23}{:>8}"
 HEADINGS = _ROW.format("format", "graph", "MB", "error", "ms")

@@ -1,7 +1,8 @@
 """Failures that a user can put right."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from pydantic import ValidationError
 
@@ -28,6 +29,17 @@ class NoSubjectWarning(ZstganWarning):
 def warn_of_losses(name: object, losses: Sequence[str]) -> None:
     if losses:
         warnings.warn(f"Not kept of {name}: {'; '.join(losses)}.", ZstganWarning, 3)
+
+
+@contextmanager
+def explained(context: str = "", kind: type[ZstganError] = ZstganError) -> Iterator[None]:
+    """Raises the C++ core's refusals, which are ValueErrors, as `kind`. `context` starts the message."""
+    try:
+        yield
+    except (ValueError, ZstganError) as error:
+        if isinstance(error, ZstganError) and not context:
+            raise
+        raise kind(f"{context}{error}") from error
 
 
 def first_problem(error: ValidationError) -> str:

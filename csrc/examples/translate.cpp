@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kUsage =
-    R"(usage: translate MODEL IMAGE|FOLDER OUT TARGET... [WHERE] [--keep K] [--save-masks]
+    R"(usage: translate MODEL IMAGE|FOLDER OUT TARGET... [WHERE] [--keep K] [--strength S] [--save-masks]
                  [--backend B] [--device D]
   TARGET is --class NAME, --text SENTENCE, --like IMAGE or --style FILE. Several are blended evenly.
   WHERE is --box X,Y,W,H (repeatable), --mask FILE or --whole. Without it, the subjects are found.
@@ -26,6 +26,7 @@ struct Request {
   zstgan::Where where;
   fs::path mask;
   std::optional<float> keep;
+  float strength = 1;
   bool save_masks = false;
 };
 
@@ -48,6 +49,8 @@ bool parse_option(const std::string& flag, const char* value, Request& request) 
   } else if (flag == "--box") {
     zstgan::Box& box = request.where.boxes.emplace_back();
     return read_numbers(value, box.x, box.y, box.width, box.height);
+  } else if (flag == "--strength") {
+    return read_numbers(value, request.strength);
   } else {
     return flag == "--keep" && read_numbers(value, request.keep.emplace());
   }
@@ -127,7 +130,7 @@ bool run(const Request& request) {
 
   std::vector<std::pair<zstgan::Style, float>> parts;
   for (const auto& [flag, value] : request.targets) parts.emplace_back(make_style(model, flag, value), 1.0f);
-  const zstgan::Style style = zstgan::Style::blend(parts);
+  const zstgan::Style style = zstgan::Style::blend(parts).with_strength(request.strength);
 
   fs::create_directories(request.out);
   const bool is_folder = fs::is_directory(request.input);

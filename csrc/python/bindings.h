@@ -5,6 +5,7 @@
 
 namespace zstgan::python {
 
+void bind_backends(pybind11::module_& module);
 void bind_bottleneck(pybind11::module_& module);
 void bind_engine(pybind11::module_& module);
 void bind_framing(pybind11::module_& module);
@@ -13,6 +14,7 @@ void bind_penalty(pybind11::module_& module);
 void bind_styles(pybind11::module_& module);
 void bind_subjects(pybind11::module_& module);
 void bind_transformer(pybind11::module_& module);
+void bind_translator(pybind11::module_& module);
 void bind_warp(pybind11::module_& module);
 void bind_winograd(pybind11::module_& module);
 

@@ -5,7 +5,6 @@
 
 #include <mutex>
 
-#include "engine/attribute_encoder.h"
 #include "engine/word_encoder.h"
 #include "python/arrays.h"
 #include "python/bindings.h"
@@ -67,30 +66,6 @@ class Engine {
   std::mutex in_use_;
 };
 
-// It holds the interpreter's lock, and so has one caller at a time.
-class AttributeEncoder {
- public:
-  AttributeEncoder(const py::dict& manifest, const Arrays& weights)
-      : plan_(engine::read_attribute_plan(Tree{manifest})), encoder_(plan_, tensors_of(weights)) {}
-
-  Floats run(const Floats& descriptions, const Floats& noise) {
-    engine::require(descriptions.ndim() == 2 && noise.ndim() == 2 && descriptions.shape(0) == noise.shape(0),
-                    "descriptions must be [N, description size], and noise [N, noise size]");
-    Floats results({descriptions.shape(0), py::ssize_t{plan_.style_size}});
-    for (py::ssize_t n = 0; n < results.shape(0); ++n) {
-      const auto row = [n](const Floats& rows) {
-        return span_of(rows).subspan(n * rows.shape(1), rows.shape(1));
-      };
-      std::ranges::copy(encoder_.run(row(descriptions), row(noise)), results.mutable_data(n));
-    }
-    return results;
-  }
-
- private:
-  engine::AttributePlan plan_;
-  engine::AttributeEncoder encoder_;
-};
-
 // Layers on their own, from floats to floats, to test and to time.
 class Network {
  public:
@@ -131,9 +106,6 @@ void bind_engine(py::module_& module) {
       .def("redraw", &Engine::redraw, "pixels"_a, "styles"_a)
       .def("redraw_subjects", &Engine::redraw_subjects, "images"_a, "masks"_a, "parts"_a, "keep"_a,
            "styles"_a);
-  py::class_<AttributeEncoder>(module, "AttributeEncoder")
-      .def(py::init<const py::dict&, const Arrays&>(), "manifest"_a, "weights"_a)
-      .def("run", &AttributeEncoder::run, "descriptions"_a, "noise"_a);
   py::class_<engine::WordEncoder>(module, "WordEncoder")
       .def(py::init([](const Arrays& weights) { return engine::WordEncoder(tensors_of(weights)); }),
            "weights"_a)

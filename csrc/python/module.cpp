@@ -10,6 +10,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("instruction_sets", &zstgan::cpu::instruction_sets);
   module.def("instruction_set", &zstgan::cpu::instruction_set);
   module.def("select_instruction_set", &zstgan::cpu::select_instruction_set, pybind11::arg("name"));
+  zstgan::python::bind_backends(module);
   zstgan::python::bind_bottleneck(module);
   zstgan::python::bind_engine(module);
   zstgan::python::bind_framing(module);
@@ -18,6 +19,7 @@ PYBIND11_MODULE(_core, module) {
   zstgan::python::bind_styles(module);
   zstgan::python::bind_subjects(module);
   zstgan::python::bind_transformer(module);
+  zstgan::python::bind_translator(module);
   zstgan::python::bind_warp(module);
   zstgan::python::bind_winograd(module);
 }

@@ -2,22 +2,21 @@
 
 #include "python/arrays.h"
 #include "python/bindings.h"
+#include "python/strings.h"
 #include "python/tree.h"
-#include "style/blend.h"
 #include "style/edit.h"
 #include "style/names.h"
 #include "style/reader.h"
 #include "style/sentences.h"
 #include "style/style_file.h"
-#include "style/unit_power.h"
 
 namespace py = pybind11;
 
 namespace zstgan::python {
 namespace {
 
-// A name that came from a file's may hold lone surrogates, which pybind11's own conversion refuses.
-std::string utf8_of(const py::str& text) { return py::bytes(text.attr("encode")("utf-8", "surrogatepass")); }
+using python::str_of;
+using python::utf8_of;
 
 std::vector<std::string> utf8_of(const std::vector<py::str>& texts) {
   std::vector<std::string> encoded;
@@ -25,15 +24,8 @@ std::vector<std::string> utf8_of(const std::vector<py::str>& texts) {
   return encoded;
 }
 
-py::str str_of(const std::string& text) { return py::bytes(text).attr("decode")("utf-8", "surrogatepass"); }
-
 std::optional<py::str> str_of(const std::optional<std::string>& text) {
   return text ? std::optional(str_of(*text)) : std::nullopt;
-}
-
-std::string fold(const std::string& text) {
-  const py::object composed = py::module_::import("unicodedata").attr("normalize")("NFKC", str_of(text));
-  return utf8_of(composed.attr("casefold")());
 }
 
 Floats array_of(const std::vector<float>& values) { return Floats(std::ssize(values), values.data()); }
@@ -41,26 +33,6 @@ Floats array_of(const std::vector<float>& values) { return Floats(std::ssize(val
 styles::Encode encode_by(const py::object& function) {
   if (function.is_none()) return {};
   return [&](const std::string& text) { return function(str_of(text)).cast<std::vector<float>>(); };
-}
-
-void bind_blending(py::module_& module) {
-  using namespace py::literals;
-  module.def(
-      "blend_styles",
-      [](const std::vector<std::pair<Floats, double>>& weighted, bool unit_styles) {
-        std::vector<styles::Ingredient> ingredients;
-        for (const auto& [style, weight] : weighted) ingredients.push_back({span_of(style), weight});
-        return array_of(styles::blend(ingredients, unit_styles));
-      },
-      "weighted"_a, py::kw_only(), "unit_styles"_a);
-  module.def(
-      "unit_power",
-      [](const Floats& style) {
-        Floats scaled(style.size(), style.data());
-        styles::scale_to_unit_power(std::span(scaled.mutable_data(), scaled.size()));
-        return scaled;
-      },
-      "style"_a);
 }
 
 void bind_names(py::module_& module) {
@@ -104,16 +76,7 @@ void bind_reader(py::module_& module) {
             return array_of(styles::part_weights(vocabulary, parts, utf8_of(names), fold));
           },
           "parts"_a, "names"_a);
-  py::class_<PartColours>(module, "PartColours")
-      .def(py::init())
-      .def(py::init(
-               [](const std::map<std::string, Floats>& weights, std::size_t parts, std::size_t part_size) {
-                 std::map<std::string, std::span<const float>> tensors;
-                 for (const auto& [name, array] : weights) tensors[name] = span_of(array);
-                 return PartColours(tensors, parts, part_size);
-               }),
-           "weights"_a, "parts"_a, "part_size"_a)
-      .def("read", &PartColours::read, "style"_a);
+  py::class_<PartColours>(module, "PartColours").def(py::init()).def("read", &PartColours::read, "style"_a);
   py::class_<Reading>(module, "Reading")
       .def_property_readonly("name", [](const Reading& reading) { return str_of(reading.name); })
       .def_property_readonly("text", [](const Reading& reading) { return str_of(reading.text); })
@@ -176,7 +139,6 @@ void bind_style_files(py::module_& module) {
 }  // namespace
 
 void bind_styles(py::module_& module) {
-  bind_blending(module);
   bind_names(module);
   bind_words(module);
   bind_reader(module);

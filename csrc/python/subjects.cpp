@@ -1,3 +1,5 @@
+#include "python/subjects.h"
+
 #include <pybind11/stl.h>
 
 #include <mutex>
@@ -22,16 +24,6 @@ cpu::Grey grey_view(const Pixels& mask) {
   return {mask.data(), {static_cast<int>(mask.shape(1)), static_cast<int>(mask.shape(0))}, mask.shape(1)};
 }
 
-subjects::Where where_of(const std::vector<std::vector<double>>& boxes, const std::optional<Pixels>& mask,
-                         bool whole) {
-  subjects::Where where{{}, mask ? std::optional(grey_view(*mask)) : std::nullopt, whole};
-  for (const std::vector<double>& box : boxes) {
-    if (box.size() != 4) throw py::value_error("A box is four numbers: x, y, width and height.");
-    where.boxes.push_back({box[0], box[1], box[2], box[3]});
-  }
-  return where;
-}
-
 // It borrows `look`, and is called without the GIL.
 auto network_of(const py::function& look) {
   return [&look](std::span<const std::uint8_t> pixels, int count, cpu::ImageSize shape) {
@@ -44,8 +36,8 @@ auto network_of(const py::function& look) {
 }
 
 std::vector<Subject> find_subjects(const Pixels& photo, const py::function& look, int size, int parts,
-                                   double margin, const std::vector<std::vector<double>>& boxes,
-                                   const std::optional<Pixels>& mask, bool whole, int threads) {
+                                   double margin, const Boxes& boxes, const std::optional<Pixels>& mask,
+                                   bool whole, int threads) {
   check_threads(threads);
   const cpu::Rgb source = view(photo);
   const subjects::Where where = where_of(boxes, mask, whole);
@@ -56,8 +48,8 @@ std::vector<Subject> find_subjects(const Pixels& photo, const py::function& look
 // One segmenter's shape for all frames. The lock is for Python threads that share it by mistake.
 class Tracker {
  public:
-  Tracker(int size, int parts, double margin, const std::vector<std::vector<double>>& boxes,
-          const std::optional<Pixels>& mask, bool whole)
+  Tracker(int size, int parts, double margin, const Boxes& boxes, const std::optional<Pixels>& mask,
+          bool whole)
       : size_(size), parts_(parts), margin_(margin), tracker_(where_of(boxes, mask, whole)) {}
 
   std::vector<Subject> track(const Pixels& frame, const py::function& look, int threads) {
@@ -107,10 +99,6 @@ Pixels subject_mask(const Pixels& photo, const std::vector<Subject>& found, int 
   return mask;
 }
 
-std::tuple<int, int, int, int> box_of(const Subject& subject) {
-  return {subject.box.left, subject.box.top, subject.box.width(), subject.box.height()};
-}
-
 std::tuple<int, int, int> square_of(const Subject& subject) {
   return {subject.square.x, subject.square.y, subject.square.side};
 }
@@ -130,6 +118,19 @@ Floats parts_of(const Subject& subject) {
 
 }  // namespace
 
+subjects::Where where_of(const Boxes& boxes, const std::optional<Pixels>& mask, bool whole) {
+  subjects::Where where{{}, mask ? std::optional(grey_view(*mask)) : std::nullopt, whole};
+  for (const std::vector<double>& box : boxes) {
+    if (box.size() != 4) throw py::value_error("A box is four numbers: x, y, width and height.");
+    where.boxes.push_back({box[0], box[1], box[2], box[3]});
+  }
+  return where;
+}
+
+std::tuple<int, int, int, int> box_of(const Subject& subject) {
+  return {subject.box.left, subject.box.top, subject.box.width(), subject.box.height()};
+}
+
 void bind_subjects(py::module_& module) {
   using namespace py::literals;
   py::class_<Subject>(module, "Subject")
@@ -142,10 +143,8 @@ void bind_subjects(py::module_& module) {
   module.def("find_subjects", &find_subjects, "photo"_a, "look"_a, py::kw_only(), "size"_a, "parts"_a,
              "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(), "whole"_a = false, "threads"_a);
   py::class_<Tracker>(module, "Tracker")
-      .def(py::init<int, int, double, const std::vector<std::vector<double>>&, const std::optional<Pixels>&,
-                    bool>(),
-           py::kw_only(), "size"_a, "parts"_a, "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(),
-           "whole"_a = false)
+      .def(py::init<int, int, double, const Boxes&, const std::optional<Pixels>&, bool>(), py::kw_only(),
+           "size"_a, "parts"_a, "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(), "whole"_a = false)
       .def("track", &Tracker::track, "frame"_a, "look"_a, py::kw_only(), "threads"_a)
       .def("steady", &Tracker::steady, "results"_a, "style"_a, py::kw_only(), "threads"_a);
   module.def("composite", &composite, "photo"_a, "subjects"_a, "results"_a, py::kw_only(), "keep"_a,

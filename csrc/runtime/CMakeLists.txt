@@ -1,3 +1,14 @@
+# The Translator. Python's extension links it too, so it needs no library beyond the compiler's.
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+add_library(zstgan_translator STATIC backend.cpp batcher.cpp native.cpp scene.cpp style_maker.cpp translator.cpp)
+add_library(zstgan::translator ALIAS zstgan_translator)
+set_target_properties(zstgan_translator PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(zstgan_translator PUBLIC include)
+target_link_libraries(zstgan_translator PUBLIC zstgan::engine zstgan::style zstgan::track zstgan::composite)
+if(ZSTGAN_PYTHON)
+  return()
+endif()
+
 # libzstgan, the C++ library.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
@@ -8,9 +19,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 
 set(json_readers files.cpp folder.cpp style_files.cpp)
-set(the_rest
-  backend.cpp graphs.cpp interface.cpp native_backend.cpp sentence_encoder.cpp shared_looks.cpp
-  subject_redrawer.cpp translator.cpp unicode.cpp)
+set(the_rest graphs.cpp interface.cpp library.cpp text_encoder.cpp unicode.cpp)
 add_library(zstgan SHARED ${json_readers} ${the_rest})
 # Headers take most of the compiler's time, so each group is compiled as one file.
 set_source_files_properties(${json_readers} wordpiece.cpp PROPERTIES UNITY_GROUP json)
@@ -20,8 +29,7 @@ target_include_directories(zstgan PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(zstgan INTERFACE cxx_std_17)
 target_link_libraries(zstgan PRIVATE
-  zstgan::engine zstgan::style zstgan::track zstgan::composite nlohmann_json::nlohmann_json OpenSSL::Crypto
-  Threads::Threads)
+  zstgan::translator nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX OpenSSL::Crypto Threads::Threads)
 set_target_properties(zstgan PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}

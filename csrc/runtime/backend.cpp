@@ -1,69 +1,42 @@
 #include "runtime/backend.h"
 
-#include <algorithm>
-#include <charconv>
-
-#include "runtime/failure.h"
-
 namespace zstgan::runtime {
 namespace {
 
-struct Candidate {
-  std::string_view name;
-  Opener* open;  // null if it is not in this build
-};
+constexpr std::string_view kFastestFirst[] = {"tensorrt", "native", "onnx", "torch", "torchscript"};
 
-// Fastest first.
-constexpr Candidate kCandidates[] = {
-    {"tensorrt", ZSTGAN_OPEN_TENSORRT},
-    {"native", open_native},
-    {"onnx", ZSTGAN_OPEN_ONNX},
-    {"torchscript", ZSTGAN_OPEN_TORCHSCRIPT},
-};
-
-std::vector<Device> devices_named(std::string_view name) {
-  if (name == "auto") return {{0}, {}};
-  if (name == "cpu") return {Device{}};
-  if (name == "cuda") return {Device{0}};
-  if (constexpr std::string_view kPrefix = "cuda:"; name.starts_with(kPrefix)) {
-    int index = 0;
-    const char* end = name.data() + name.size();
-    const auto parsed = std::from_chars(name.data() + kPrefix.size(), end, index);
-    if (parsed.ec == std::errc{} && parsed.ptr == end && index >= 0) return {Device{index}};
+std::vector<std::string> devices_named(const std::string& name) {
+  if (name == "auto") return {"cuda:0", "cpu"};
+  if (name == "cpu") return {name};
+  if (name == "cuda") return {"cuda:0"};
+  const std::string index = name.starts_with("cuda:") ? name.substr(5) : "";
+  if (index.empty() || index.size() > 3 || index.find_first_not_of("0123456789") != index.npos) {
+    fail(ZSTGAN_BAD_ARGUMENT, "There is no device '", name, "'. Choose auto, cpu, cuda or cuda:N.");
   }
-  fail(ZSTGAN_BAD_ARGUMENT, "There is no device '", name, "'. Choose auto, cpu, cuda or cuda:N.");
+  return {join("cuda:", std::stoi(index))};
 }
 
 }  // namespace
 
-void Backend::redraw_on_device(const DeviceBatch&, std::span<const float>) {
-  fail(ZSTGAN_UNAVAILABLE, "Only the tensorrt backend takes device buffers.");
-}
-
-RunningBackend open_backend(const Folder& folder, const Settings& settings) {
-  std::vector<Candidate> candidates(std::begin(kCandidates), std::end(kCandidates));
-  if (settings.backend != "auto") {
-    std::erase_if(candidates, [&](const Candidate& other) { return other.name != settings.backend; });
-  }
-  if (candidates.empty()) {
+std::vector<std::pair<std::string, std::string>> backends_to_try(const std::string& backend,
+                                                                 const std::string& device) {
+  if (backend != "auto" && std::ranges::count(kFastestFirst, backend) == 0) {
     std::string names = "auto";
-    for (const Candidate& candidate : kCandidates) names += join(", ", candidate.name);
-    fail(ZSTGAN_BAD_ARGUMENT, "There is no backend '", settings.backend, "'. Choose from: ", names, ".");
+    for (const std::string_view name : kFastestFirst) names += join(", ", name);
+    fail(ZSTGAN_BAD_ARGUMENT, "There is no backend '", backend, "'. Choose from: ", names, ".");
   }
-
-  std::string obstacles;
-  for (const Device device : devices_named(settings.device)) {
-    for (const auto& [name, open] : candidates) {
-      try {
-        if (!open) fail(ZSTGAN_UNAVAILABLE, "This libzstgan was built without the ", name, " backend.");
-        return {std::string(name), device.name(), open(folder, settings, device)};
-      } catch (const Failure& failure) {
-        if (failure.status != ZSTGAN_UNAVAILABLE) throw;
-        if (obstacles.find(failure.what()) == std::string::npos) obstacles += join("\n", failure.what());
-      }
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (const std::string& place : devices_named(device)) {
+    for (const std::string_view name : kFastestFirst) {
+      const bool runs_there = name != (place == "cpu" ? "tensorrt" : "native");
+      if (runs_there && (backend == "auto" || backend == name)) pairs.emplace_back(name, place);
     }
   }
-  fail(ZSTGAN_UNAVAILABLE, obstacles.substr(1));
+  if (pairs.empty()) {
+    fail(ZSTGAN_UNAVAILABLE, "The ", backend, " backend runs on ", device == "cpu" ? "a GPU" : "the CPU",
+         ", not on ", device, ".");
+  }
+  return pairs;
 }
 
 }  // namespace zstgan::runtime

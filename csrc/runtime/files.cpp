@@ -3,6 +3,7 @@
 #include <openssl/sha.h>
 
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <iomanip>
@@ -13,15 +14,18 @@
 
 namespace zstgan::runtime {
 
-std::size_t element_count(const Shape& shape) {
-  std::size_t count = 1;
-  for (const std::int64_t extent : shape) {
-    if (extent < 0 || __builtin_mul_overflow(count, extent, &count)) {
-      throw std::length_error("a tensor has an impossible shape");
-    }
-  }
-  return count;
+namespace {
+
+// IEEE binary16. Not every compiler has a type for it.
+float widened(std::uint16_t half) {
+  const int exponent = half >> 10 & 31, fraction = half & 1023;
+  const float magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
+                          : exponent == 0 ? std::ldexp(static_cast<float>(fraction), -24)
+                                          : std::ldexp(static_cast<float>(1024 + fraction), exponent - 25);
+  return half >> 15 ? -magnitude : magnitude;
 }
+
+}  // namespace
 
 std::string read_file(const std::filesystem::path& file) {
   std::error_code error;
@@ -77,8 +81,12 @@ Tensors parse_safetensors(std::string_view content, std::string_view name) try {
     } else if (entry.at("dtype") == "F32" && bytes.size() / sizeof(float) == count) {
       tensor.values.resize(count);
       bytes.copy(reinterpret_cast<char*>(tensor.values.data()), count * sizeof(float));
+    } else if (entry.at("dtype") == "F16" && bytes.size() / 2 == count) {
+      std::vector<std::uint16_t> halves(count);
+      bytes.copy(reinterpret_cast<char*>(halves.data()), 2 * count);
+      std::ranges::transform(halves, std::back_inserter(tensor.values), widened);
     } else {
-      throw std::length_error(key + " is not fp32 or uint8 of its stated shape");
+      throw std::length_error(key + " is not fp32, fp16 or uint8 of its stated shape");
     }
   }
   return tensors;

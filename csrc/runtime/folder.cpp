@@ -13,50 +13,22 @@ namespace fs = std::filesystem;
 using nlohmann::json;
 
 constexpr int kManifestFormat = 2;
-constexpr int kMostExtent = 1 << 20;
-
-int extent(const json& record, const char* key) {
-  const auto value = record.at(key).get<double>();
-  if (value < 1 || value > kMostExtent) throw std::out_of_range(join(key, " cannot be ", value));
-  return static_cast<int>(value);
-}
 
 Export parse_export(const std::string& name, const json& record) {
   Export result{name, record.at("format"), record.at("precision"), record.at("status") == "checked", {}};
   if (const json& engine = record.at("engine"); !engine.is_null()) {
     result.engine = {engine.at("runtime"), engine.at("version"), engine.at("gpu"),
-                     extent(engine, "max_batch"), extent(engine, "max_size")};
+                     read_extent(engine, "max_batch"), read_extent(engine, "max_size")};
   }
   return result;
 }
 
 void parse_manifest(const json& manifest, Folder& folder) {
-  if (const int version = extent(manifest, "format_version"); version > kManifestFormat) {
+  if (const int version = read_extent(manifest, "format_version"); version > kManifestFormat) {
     fail(ZSTGAN_BAD_FILE, folder.path.string(), " has format ", version, ", but this libzstgan reads up to ",
          kManifestFormat, ". Upgrade.");
   }
-  const json& architecture = manifest.at("architecture");
-  folder.style_space = manifest.at("style_space");
-  folder.size = extent(architecture, "size");
-  folder.stride = extent(manifest.at("plan"), "stride");
-  folder.style_size = extent(architecture, "style_size");
-  folder.noise_size = extent(architecture, "noise_size");
-  folder.plan = engine::read_plan(manifest);
-  if (folder.finds_subjects()) {
-    folder.parts = extent(architecture, "parts");
-    folder.part_size = extent(architecture, "part_size");
-    folder.margin = architecture.at("margin");
-    folder.keep = architecture.at("keep");
-  }
-  if (const json& descriptions = manifest.at("descriptions"); !descriptions.is_null()) {
-    folder.description_size = extent(descriptions, "size");
-    folder.takes_sentences = descriptions.at("kind") == "captions";
-    folder.reads_words = !descriptions.value("word_size", json()).is_null();
-    folder.attribute_plan = engine::read_attribute_plan(manifest);
-  }
-  for (const char* part : {"unseen", "seen"}) {
-    for (const json& name : manifest.at("split").at(part)) folder.classes.push_back(name);
-  }
+  static_cast<ModelSpec&>(folder) = read_spec(manifest);
   for (const auto& [role, stored] : manifest.at("files").items()) {
     const fs::path relative = stored.at("path").get<std::string>();
     if (relative.is_absolute() || std::count(relative.begin(), relative.end(), "..") > 0) {

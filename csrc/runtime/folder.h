@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "engine/plan.h"
 #include "runtime/files.h"
+#include "runtime/model_spec.h"
 
 namespace zstgan::runtime {
 
@@ -32,10 +32,9 @@ struct StoredFile {
   std::string sha256;
 };
 
-struct Folder {
+struct Folder : ModelSpec {
   explicit Folder(const std::filesystem::path& folder);
 
-  bool finds_subjects() const { return plan.sketched; }
   // That the networks must take, whatever the photo.
   int longest_side() const;
 
@@ -50,23 +49,6 @@ struct Folder {
   Export best_export(std::string_view format, bool on_gpu) const;
 
   std::filesystem::path path;  // absolute, since some files are read long after opening
-  std::string style_space;
-  int size;
-  int stride;
-  int style_size;
-  int noise_size;
-  engine::Plan plan;
-  // Only a model that was trained with descriptions has these four.
-  int description_size = 0;
-  bool takes_sentences = false;
-  bool reads_words = false;
-  engine::AttributePlan attribute_plan{};
-  // Only a model that finds subjects has these four.
-  int parts = 0;
-  int part_size = 0;
-  double margin = 0;
-  float keep = 0;
-  std::vector<std::string> classes;  // in the order of the stored styles
   std::map<std::string, StoredFile> files;
   std::vector<Export> exports;
 };

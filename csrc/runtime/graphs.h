@@ -1,64 +1,70 @@
-// What the backends that run an export's graphs have in common.
+// libzstgan's backends: each loads graphs by name, when they are first run.
 #pragma once
 
 #include <functional>
-#include <limits>
 
 #include "runtime/backend.h"
-#include "runtime/tensor_view.h"
+#include "runtime/folder.h"
 
 namespace zstgan::runtime {
 
-// A loaded network: its inputs by name to its one output. It ignores any that the network does not use.
-class Graph {
+// zstgan_options with the defaults filled in.
+struct Settings {
+  int threads;
+  int size;
+  int batch_size;
+  int max_size;  // 0 if the caller gave none
+};
+
+struct Device {
+  std::optional<int> gpu;  // none for the CPU
+
+  std::string name() const { return gpu ? "cuda:" + std::to_string(*gpu) : "cpu"; }
+};
+
+// The arguments of zstgan_translate_on_device.
+struct DeviceBatch {
+  const float* images;
+  float* results;
+  int count;
+  int height;
+  int width;
+  void* stream;
+};
+
+class GraphBackend : public Backend {
  public:
-  virtual ~Graph() = default;
-  virtual int max_batch() const { return std::numeric_limits<int>::max(); }
-  // The output is in the graph's own memory, until the next run.
-  virtual TensorView run(const Inputs& inputs) = 0;
+  using Loader = std::function<std::unique_ptr<Graph>(const std::string& graph)>;
+
+  // The graphs that every photo needs are loaded at once, so that `auto` can go on to another backend.
+  GraphBackend(const Folder& folder, std::string its_precision, Loader load);
+
+  int max_batch(const std::string& graph_name) override { return graph(graph_name).max_batch(); }
+  TensorView run(const std::string& graph_name, const Inputs& inputs) override {
+    return graph(graph_name).run(inputs);
+  }
+  virtual void redraw_on_device(const DeviceBatch& batch, std::span<const float> style);
+
+  const std::string precision;
+
+ protected:
+  Graph& graph(const std::string& graph_name);
+
+ private:
+  Loader load_;
+  std::map<std::string, std::unique_ptr<Graph>> graphs_;
 };
 
 // Throws unless `graph` gives the output that PyTorch gave for the first of the folder's stored cases.
 void compare_with_expected(Graph& graph, const std::string& name, const Folder& folder, const Export& graphs);
 
-class GraphBackend : public Backend {
- public:
-  // From a graph's name to the graph.
-  using Loader = std::function<std::unique_ptr<Graph>(const std::string&)>;
+// Adds that comparison to `load`, unless the export says that it was checked. It also supplies the `redraw`
+// graph that exports of format 1 lack.
+GraphBackend::Loader export_loader(const Folder& folder, const Export& graphs, GraphBackend::Loader load);
 
-  // Unless the export says that it was checked, each graph is checked as it is loaded.
-  GraphBackend(const Folder& folder, const Settings& settings, Export graphs, Loader load);
-
-  std::string precision() const override { return export_.precision; }
-  Batch redraw(const Batch& images, std::span<const float> style) override;
-  std::vector<float> style_of_image(const Batch& square) override;
-  std::vector<float> style_of_description(std::span<const float> description) override;
-  std::vector<float> look(const Batch& images) override;
-  Batch redraw_subjects(const Squares& squares, std::span<const float> style, float keep) override;
-  std::vector<float> style_of_subject(const Squares& square) override;
-
- protected:
-  // Loaded on first use.
-  Graph& graph(const std::string& name);
-
- private:
-  // In as many batches as it takes.
-  template <class T>
-  std::pair<Shape, std::vector<T>> run(const std::string& name, const Inputs& inputs);
-  Tensor floats(const std::string& name, const Inputs& inputs);
-  Batch paint(const Batch& images, std::span<const float> style, Inputs inputs);
-  Batch paint_in_two_graphs(const Batch& images, const Tensor& styles);
-  void check_fit(bool fits) const;
-
-  const Folder& folder_;
-  int batch_size_;
-  Export export_;
-  Loader load_;
-  bool has_one_graph_;  // `redraw`. Exports of format 1 lack it, and have no segmenter
-  std::map<std::string, std::unique_ptr<Graph>> graphs_;
-};
-
-// [count, values.size()]
-Tensor repeated(std::span<const float> values, std::int64_t count);
+// Each throws ZSTGAN_UNAVAILABLE where it cannot run. One that needs a library exists only if it was found.
+// The backend keeps a reference to the folder.
+using Opener = std::unique_ptr<GraphBackend>(const Folder&, const Settings&, Device);
+Opener open_onnx, open_tensorrt, open_torchscript;
 
 }  // namespace zstgan::runtime

@@ -8,7 +8,7 @@
 
 #include "runtime/failure.h"
 #include "runtime/graphs.h"
-#include "runtime/sentence_encoder.h"
+#include "runtime/text_encoder.h"
 
 namespace zstgan::runtime {
 namespace {
@@ -109,28 +109,20 @@ class OnnxGraph final : public Graph {
 
 }  // namespace
 
-std::unique_ptr<Backend> open_onnx(const Folder& folder, const Settings& settings, Device device) try {
+std::unique_ptr<GraphBackend> open_onnx(const Folder& folder, const Settings& settings, Device device) try {
   Export graphs = folder.best_export("onnx", device.gpu.has_value());
   // The export's check ran on a CPU, and the CUDA provider reports some failures only when it first runs.
   if (device.gpu) graphs.checked = false;
-  return std::make_unique<GraphBackend>(folder, settings, graphs, [=, &folder](const std::string& name) {
+  const auto load = [=, &folder](const std::string& name) {
     return std::make_unique<OnnxGraph>(folder.read(graphs.role(name)), settings.threads, device);
-  });
+  };
+  return std::make_unique<GraphBackend>(folder, graphs.precision, export_loader(folder, graphs, load));
 } catch (const Ort::Exception& error) {
   fail(ZSTGAN_UNAVAILABLE, "ONNX Runtime cannot load the graphs on ", device.name(), ": ", error.what());
 }
 
-TokenGraph open_token_graph(const std::string& content, int threads) try {
-  return [graph = std::make_shared<OnnxGraph>(content, threads, Device{})](std::vector<std::int64_t> tokens) {
-    const std::vector<std::int64_t> mask(tokens.size(), 1), types(tokens.size(), 0);
-    const auto row = [](const std::vector<std::int64_t>& values) {
-      return TensorView{{1, std::ssize(values)}, Element::kInt64, values.data()};
-    };
-    const TensorView states = graph->run(
-        {{"input_ids", row(tokens)}, {"attention_mask", row(mask)}, {"token_type_ids", row(types)}});
-    const std::span<const float> values = states.values<float>();
-    return Tensor{states.shape, {values.begin(), values.end()}};
-  };
+std::unique_ptr<Graph> open_token_graph(const std::string& content, int threads) try {
+  return std::make_unique<OnnxGraph>(content, threads, Device{});
 } catch (const Ort::Exception& error) {
   fail(ZSTGAN_UNAVAILABLE, "ONNX Runtime cannot load the sentence encoder: ", error.what());
 }

@@ -1,6 +1,7 @@
 // TensorRT 10 and 11: a folder's engines if they suit this GPU, or else ones built from its ONNX graphs.
 #include <algorithm>
 
+#include "runtime/batcher.h"
 #include "runtime/tensorrt_engine.h"
 #include "runtime/tensorrt_plans.h"
 #include "segment/look.h"
@@ -8,25 +9,20 @@
 namespace zstgan::runtime {
 namespace {
 
-// As in export/tensorrt.py. An engine sets memory aside for its largest input, so larger images get smaller
-// batches.
-constexpr int kBatchPixels = 2048 * 2048;
-constexpr int kMostScans = 8;
-
 class TensorRtBackend final : public GraphBackend {
  public:
   // `load` gives a TensorRtEngine.
-  TensorRtBackend(const Folder& folder, const Settings& settings, Export engines, int gpu, Loader load)
-      : GraphBackend(folder, settings, std::move(engines), std::move(load)), gpu_(gpu) {}
+  TensorRtBackend(const Folder& folder, const Export& engines, int gpu, Loader load)
+      : GraphBackend(folder, engines.precision, export_loader(folder, engines, std::move(load))), gpu_(gpu) {}
 
   // The generator may still be reading the content encoder's buffer.
   ~TensorRtBackend() override {
     if (generator_) generator_->wait();
   }
 
-  Batch redraw(const Batch& images, std::span<const float> style) override {
+  TensorView run(const std::string& graph_name, const Inputs& inputs) override {
     if (generator_) check(generator_->wait());
-    return GraphBackend::redraw(images, style);
+    return GraphBackend::run(graph_name, inputs);
   }
 
   // The caller's buffers are fp32, so this takes the two graphs that pass the content between them.
@@ -45,7 +41,9 @@ class TensorRtBackend final : public GraphBackend {
     generator_ = &generator;
     content_encoder.bind("picture", images);
     generator.bind("source", images);
-    generator.upload("style", TensorView::of(repeated(style, batch.count)), stream);
+    Stack styles;
+    for (int row = 0; row < batch.count; ++row) styles.append(TensorView::row(style));
+    generator.upload("style", styles.view(), stream);
     generator.bind("content", content_encoder.enqueue(nullptr, stream));
     generator.enqueue(batch.results, stream);
   }
@@ -61,8 +59,9 @@ Profile profile_for(const std::string& graph, const Folder& folder, const Settin
             usual = std::max(std::min(4 * settings.size, 2048), folder.longest_side());
   const int max_size = ((settings.max_size ? settings.max_size : usual) + stride - 1) / stride * stride;
   const int side = folder.finds_subjects() ? folder.size : max_size;
-  const int batch = std::clamp(kBatchPixels / side / side, 1, settings.batch_size);
-  const int max_batch = graph == "finder" ? std::min(batch, kMostScans) : batch;
+  // An engine sets memory aside for its largest input, so larger images get smaller batches.
+  const int batch = std::clamp<int>(kMostBatchPixels / side / side, 1, settings.batch_size);
+  const int max_batch = graph == "finder" ? std::min(batch, kMostSegmenterBatch) : batch;
   return {.usual_batch = graph == "redraw" || graph == "finder" ? max_batch : 1,
           .max_batch = max_batch,
           .least_size = folder.finds_subjects() ? subjects::kSegmenterStride : 2 * stride,
@@ -81,17 +80,16 @@ bool suits(const EngineRecord& engine, const GpuIdentity& gpu, const Settings& s
          engine.gpu == gpu.name && engine.max_size >= std::max(settings.max_size, settings.size);
 }
 
-std::unique_ptr<Backend> open_stored(const Folder& folder, const Settings& settings, const Export& engines,
-                                     int gpu) {
+std::unique_ptr<GraphBackend> open_stored(const Folder& folder, const Export& engines, int gpu) {
   return std::make_unique<TensorRtBackend>(
-      folder, settings, engines, gpu, [engines, gpu, &folder](const std::string& name) {
+      folder, engines, gpu, [engines, gpu, &folder](const std::string& name) {
         return std::make_unique<TensorRtEngine>(folder.read(engines.role(name)), gpu,
                                                 engines.engine->max_size);
       });
 }
 
-std::unique_ptr<Backend> open_built(const Folder& folder, const Settings& settings, int gpu,
-                                    const GpuIdentity& identity) {
+std::unique_ptr<GraphBackend> open_built(const Folder& folder, const Settings& settings, int gpu,
+                                         const GpuIdentity& identity) {
   Export engines = folder.best_export("onnx", true);
   engines.format = "tensorrt";
   engines.checked = true;  // Below, before each is cached.
@@ -111,19 +109,18 @@ std::unique_ptr<Backend> open_built(const Folder& folder, const Settings& settin
         });
     return loaded;
   };
-  return std::make_unique<TensorRtBackend>(folder, settings, engines, gpu, load);
+  return std::make_unique<TensorRtBackend>(folder, engines, gpu, load);
 }
 
 }  // namespace
 
-std::unique_ptr<Backend> open_tensorrt(const Folder& folder, const Settings& settings, Device device) {
-  if (!device.gpu) fail(ZSTGAN_UNAVAILABLE, "The tensorrt backend runs on a GPU, not on the cpu.");
+std::unique_ptr<GraphBackend> open_tensorrt(const Folder& folder, const Settings& settings, Device device) {
   // First, since without a driver TensorRT crashes instead of failing.
   const GpuIdentity identity = find_gpu(*device.gpu);
   for (const Export& engines : folder.exports_in("tensorrt", true)) {
     if (!engines.engine || !suits(*engines.engine, identity, settings)) continue;
     try {
-      return open_stored(folder, settings, engines, *device.gpu);
+      return open_stored(folder, engines, *device.gpu);
     } catch (const Failure& failure) {
       if (failure.status != ZSTGAN_UNAVAILABLE) throw;  // TensorRT has reasons of its own to refuse a plan.
     }

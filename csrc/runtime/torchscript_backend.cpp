@@ -54,15 +54,16 @@ class TorchScriptGraph final : public Graph {
 
 }  // namespace
 
-std::unique_ptr<Backend> open_torchscript(const Folder& folder, const Settings& settings, Device device) try {
+std::unique_ptr<GraphBackend> open_torchscript(const Folder& folder, const Settings&, Device device) try {
   const Export graphs = folder.best_export("torchscript", device.gpu.has_value());
   if (const int gpus = device.gpu ? static_cast<int>(torch::cuda::device_count()) : 0; device.gpu >= gpus) {
     fail(ZSTGAN_UNAVAILABLE, "The device ", device.name(), " cannot run: libtorch finds ", gpus,
          " GPUs here.", gpus == 0 ? " It must be a CUDA build, with a driver new enough for that CUDA." : "");
   }
-  return std::make_unique<GraphBackend>(folder, settings, graphs, [=, &folder](const std::string& name) {
+  const auto load = [=, &folder](const std::string& name) {
     return std::make_unique<TorchScriptGraph>(folder.read(graphs.role(name)), device);
-  });
+  };
+  return std::make_unique<GraphBackend>(folder, graphs.precision, export_loader(folder, graphs, load));
 } catch (const c10::Error& error) {
   fail(ZSTGAN_UNAVAILABLE, "libtorch cannot load the graphs: ", error.what_without_backtrace());
 }

@@ -8,7 +8,7 @@ from zstgan import Translator, ZstganError
 from zstgan.export import export
 from zstgan.model.folder import ModelFolder, anonymous, publish, store_file
 from zstgan.runtime.backends.expected import read_cases, write_cases
-from zstgan.runtime.backends.sample import sample_call
+from zstgan.runtime.backends.sample import sample_inputs
 
 
 @pytest.fixture
@@ -121,7 +121,7 @@ def test_an_export_in_format_1_opens_and_takes_more_graphs(folder, paper_model):
     cases = read_cases(ModelFolder.open(folder).file("expected").read_bytes())
     replace_file(folder, "expected", write_cases({name: cases[name] for name in cases if name != "redraw"}))
     actual, expected = (
-        sample_call(each.model, each.backend, 2)()
+        each.backend.run("redraw", sample_inputs(each.model, 2))
         for each in map(Translator.load, [folder] * 2, ["onnx", "native"])
     )
     assert abs(actual.astype(int) - expected).max() <= 1

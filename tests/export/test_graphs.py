@@ -14,14 +14,16 @@ from zstgan import Translator, ZstganError
 from zstgan.export.networks import Network
 from zstgan.export.onnx import to_onnx
 from zstgan.export.torchscript import to_torchscript
+from zstgan.io.images import to_signal
 from zstgan.model.folder import ModelFolder
 from zstgan.model.layers import Conv, Plan
 from zstgan.nets.generator import ContentEncoder
 from zstgan.nets.tracing import PLANE_AXES
 from zstgan.runtime.backends.expected import Case, Deviation, read_cases
-from zstgan.runtime.backends.graphs import open_export
-from zstgan.runtime.backends.onnx import OnnxGraph, open_steady
-from zstgan.runtime.backends.protocols import Squares
+from zstgan.runtime.backends.native import open_export
+from zstgan.runtime.backends.onnx import open_steady
+from zstgan.runtime.backends.onnx_session import OnnxGraph
+from zstgan.runtime.backends.sample import sample_inputs
 from zstgan.runtime.backends.torchscript import open_script
 
 LOADERS = {"onnx": OnnxGraph, "torchscript": open_script}
@@ -36,12 +38,15 @@ def test_a_batch_of_three_equals_the_native_engine_and_three_single_calls(preset
     folder = request.getfixturevalue("exported") if preset == "small" else exports(preset).path
     pixels = np.random.default_rng(0).integers(256, size=(3, 56, 24, 3), dtype=np.uint8)
     pixels[2] = 200
-    styles = np.stack(list(ModelFolder.open(folder).class_styles.values())[:2])
-    expected = Translator.load(folder, "native").backend.redraw(pixels, styles).astype(int)
+    inputs = {
+        "pixels": pixels,
+        "style": np.stack(list(ModelFolder.open(folder).class_styles.values()))[[0, 0, 1]],
+    }
+    expected = Translator.load(folder, "native").backend.run("redraw", inputs).astype(int)
     running = Translator.load(folder, backend, "cpu").backend
     assert (running.name, running.precision) == (backend, "fp32")
-    singly = np.concatenate([running.redraw(image[None], styles) for image in pixels], axis=1)
-    for actual in (running.redraw(pixels, styles), singly):
+    singly = [running.run("redraw", {port: x[row, None] for port, x in inputs.items()}) for row in range(3)]
+    for actual in (running.run("redraw", inputs), np.concatenate(singly)):
         assert np.abs(actual - expected).max() <= 1
 
 
@@ -52,17 +57,21 @@ def test_subjects_are_found_and_redrawn_as_on_the_native_path(name, tiny_model, 
         backend = open_export(model, "onnx-fp32", "cpu", partial(open_steady, device="cpu"))
     else:
         backend = open_export(model, name, "cpu", LOADERS[name.partition("-")[0]])
-    running = Translator(model, backend)
-    rng, styles = np.random.default_rng(0), np.stack(list(model.class_styles.values())[:4])
-    scan, images = (
-        rng.integers(256, size=(*shape, 3), dtype=np.uint8) for shape in ((1, 256, 32), (3, 64, 64))
-    )
-    squares = Squares(images, rng.random((3, 64, 64), np.float32), reference.segmenter.look(images).parts)
-    for work in (lambda each: each.segmenter.packed(scan), lambda each: each.styles.of_squares(squares)):
-        expected, actual = work(reference), work(running)
+    rng, backends = np.random.default_rng(0), (reference.backend, backend)
+    inputs = {
+        **sample_inputs(model, 3),
+        "mask": rng.random((3, 1, 64, 64), np.float32),
+        "style": np.stack(list(model.class_styles.values())[:3]),
+    }
+    scan = {"pixels": rng.integers(256, size=(1, 256, 32, 3), dtype=np.uint8)}
+    for graph, given in {
+        "finder": scan,
+        "visual_encoder": {**inputs, "picture": to_signal(inputs["pixels"])},
+    }.items():
+        expected, actual = (each.run(graph, given) for each in backends)
         error = np.sqrt(np.square(actual - expected).mean()) / np.ptp(expected)
         assert actual.shape == expected.shape and error < (1e-3 if backend.precision == "fp32" else 2e-2)
-    expected, actual = (each.backend.redraw_subjects(squares, styles, 0.3) for each in (reference, running))
+    expected, actual = (each.run("redraw", inputs) for each in backends)
     errors = actual.astype(int) - expected
     assert np.abs(errors).max() <= 1 if backend.precision == "fp32" else np.square(errors).mean() <= 0.65
 
@@ -207,7 +216,7 @@ def test_a_moved_export_works_without_torch_or_the_hub(preset, exported, exports
 import sys
 from zstgan import Translator
 translator = Translator.load(sys.argv[1])
-described = {"text": "a red star"} if translator.segmenter is None else {"attributes": [1] * 8}
+described = {"text": "a red star"} if not translator.finds_subjects else {"attributes": [1] * 8}
 for target in ({"like": sys.argv[2]}, described, {"name": "red star"}):
     translator.translate(sys.argv[2], translator.style(**target, whole=True), whole=True)
 assert not {"torch", "huggingface_hub"} & set(sys.modules)

@@ -11,9 +11,9 @@ from zstgan.export.tensorrt import plan_engines, to_tensorrt
 from zstgan.export.turing import without_fp32_matrix_products
 from zstgan.model.folder import publish
 from zstgan.model.manifest import Engine
+from zstgan.runtime.backends.backend import Unavailable
 from zstgan.runtime.backends.expected import Deviation, read_cases
-from zstgan.runtime.backends.onnx import OnnxGraph
-from zstgan.runtime.backends.protocols import Unavailable
+from zstgan.runtime.backends.onnx_session import OnnxGraph
 from zstgan.runtime.backends.tensorrt_install import TensorRT
 
 

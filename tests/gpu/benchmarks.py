@@ -34,8 +34,7 @@ from zstgan.ops.cuda_graphs import GraphCapture
 from zstgan.ops.residual import residual_block_reference
 from zstgan.reporting import SILENT
 from zstgan.runtime.backends.choice import open_backend
-from zstgan.runtime.backends.graphs import GraphBackend
-from zstgan.runtime.backends.sample import sample_call
+from zstgan.runtime.backends.sample import sample_inputs
 from zstgan.runtime.bench.photos import write_photos
 from zstgan.runtime.bench.run import BASELINE, bench
 from zstgan.training.hardware import tune, uses_bf16
@@ -130,8 +129,11 @@ def against_eager(model):
     def plainly(inputs):
         return network(**{name: torch.tensor(x, device=DEVICE) for name, x in inputs.items()}).cpu().numpy()
 
-    backends = open_backend(model, "torch", DEVICE.type), GraphBackend("eager", "", "fp32", lambda _: plainly)
-    ours, plain = (sample_call(model, backend, BATCH) for backend in backends)
+    graphs, inputs = (
+        (open_backend(model, "torch", DEVICE.type).graph("redraw"), plainly),
+        sample_inputs(model, BATCH),
+    )
+    ours, plain = (partial(graph, inputs) for graph in graphs)
     assert_alike(torch.from_numpy(ours()), torch.from_numpy(plain()))
     yield (
         f"Redrawing {BATCH} subjects, host to host, against eager",

@@ -5,6 +5,7 @@ from sklearn.datasets import load_sample_image
 
 from zstgan import Translator
 from zstgan.runtime.backends.micro_batching import MicroBatcher
+from zstgan.runtime.backends.sample import sample_inputs
 from zstgan.runtime.bench.photos import write_photos
 from zstgan.runtime.pipeline import one_target, translate_files
 
@@ -26,20 +27,26 @@ def on_both(model, device):
 def test_the_gpu_paints_what_the_cpu_does(any_device):
     on_gpu, on_cpu = on_both("flowers-small", any_device)
     assert on_gpu.backend.precision == ("fp16" if any_device.type == "cuda" else "fp32")
-    styles = np.stack(list(on_cpu.model.class_styles.values())[:2])
+    styles = np.stack(list(on_cpu.model.class_styles.values()))
     # Enough parts of one shape to be replayed, and a short one; then another shape, and the first again.
     for shape in [(170, 128, 128), (3, 40, 72), (64, 128, 128)]:
-        assert_alike(*(each.backend.redraw(images(*shape), styles) for each in (on_gpu, on_cpu)))
+        inputs = {"pixels": images(*shape), "style": styles[np.arange(shape[0]) % 2]}
+        assert_alike(*(each.backend.run("redraw", inputs) for each in (on_gpu, on_cpu)))
 
 
 def test_the_gpu_finds_and_redraws_subjects_as_the_cpu_does(any_device):
     on_gpu, on_cpu = on_both("flowers", any_device)
     flower = np.asarray(Image.fromarray(load_sample_image("flower.jpg")).resize((256, 256)))
-    squares = on_cpu.segmenter.look(np.stack([np.roll(flower, shift, axis=1) for shift in range(70)]))
-    assert np.abs(on_gpu.segmenter.look(squares.images).masks - squares.masks).mean() < 0.005
-    styles = np.stack(list(on_cpu.model.class_styles.values())[:1])
+    pixels = np.stack([np.roll(flower, shift, axis=1) for shift in range(70)])
+    actual, expected = (each.backend.run("finder", {"pixels": pixels}) for each in (on_gpu, on_cpu))
+    assert np.abs(actual - expected).mean() < 0.005
+    crops = [on_cpu.core.of_crop(image).inputs(0) for image in pixels]
+    inputs = sample_inputs(on_cpu.model, 70) | {
+        port: np.concatenate([x[port] for x in crops]) for port in crops[0]
+    }
     for keep in (0.2, 0.9):  # Enough parts to be replayed, and a replay must take the new value.
-        assert_alike(*(each.backend.redraw_subjects(squares, styles, keep) for each in (on_gpu, on_cpu)))
+        inputs["keep"][:] = keep
+        assert_alike(*(each.backend.run("redraw", inputs) for each in (on_gpu, on_cpu)))
 
 
 def test_a_folder_comes_out_as_on_the_cpu(any_device, tmp_path):

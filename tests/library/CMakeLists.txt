@@ -30,7 +30,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 set(runtime ../../csrc/runtime)
-add_insider(internals ${runtime}/engine_cache.cpp ${runtime}/files.cpp ${runtime}/shared_looks.cpp)
+add_insider(internals ${runtime}/batcher.cpp ${runtime}/engine_cache.cpp ${runtime}/files.cpp)
 target_link_libraries(internals PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads)
 
 find_package(CUDAToolkit QUIET)

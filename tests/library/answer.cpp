@@ -1,9 +1,10 @@
 // answer MODEL BACKEND < REQUESTS: answers test_conformance.py's requests, each of which ends in a zero byte.
 //
-//   style TARGET | save FILE LABEL TARGET | find IMAGE
+//   style TARGET | keep TARGET | save FILE LABEL TARGET | find IMAGE
 //   TARGET is class NAME, text SENTENCE, both NAME SENTENCE, file FILE, description N VALUE...,
 //   like N IMAGE..., or blend N (WEIGHT TARGET)...
-//   A IMAGE is WIDTH HEIGHT FILE, with raw RGB in the file.
+//   With a seed it is sample SEED SENTENCE, noisy SEED N VALUE..., or vary SEED TARGET.
+//   An IMAGE is WIDTH HEIGHT FILE, with raw RGB in the file.
 //
 // An answer is a status, then numbers or the cause of the failure, then a zero byte.
 #include <deque>
@@ -22,6 +23,7 @@ class Request {
   std::vector<float> answer() {
     const std::string verb = text();
     if (verb == "style") return target().values();
+    if (verb == "keep") return {target().keep()};
     if (verb == "save") {
       const std::string file = text(), label = text();
       target().save(file, label);
@@ -64,6 +66,12 @@ class Request {
     if (kind == "both") {
       const std::string name = text();
       return model_.style_from_class_and_text(name, text());
+    }
+    if (kind == "sample" || kind == "noisy" || kind == "vary") {
+      const uint64_t seed = std::stoull(text());
+      if (kind == "sample") return model_.style_from_text(text(), seed);
+      if (kind == "vary") return model_.vary(target(), seed);
+      return model_.style_from_description(list([&] { return number(); }), seed);
     }
     if (kind == "file") return model_.style_from_file(text());
     if (kind == "description") return model_.style_from_description(list([&] { return number(); }));

@@ -56,6 +56,8 @@ void mistakes_are_named(zstgan::Model& model, const zstgan::Style& style) {
                  [&] { model.style_from_description(std::vector(model.info().description_size, NAN)); });
   expect_refusal("more than zero", [&] { zstgan::Style::blend({}); });
   expect_refusal("finite", [&] { zstgan::Style::blend({{style, NAN}}); });
+  expect_refusal("from 0 to 1", [&] { style.with_strength(NAN); });
+  expect_refusal("from 0 to 1", [&] { style.with_keep(2); });
   expect_refusal("8 x 8", [&] { model.translate(style, {square.image()}, {wide.canvas()}); });
   expect_refusal("32 times", [&] { model.translate(style, {thread.image()}, {copy.canvas()}); });
   expect_refusal("no segmenter", [&] { model.find(square.image()); });

@@ -5,9 +5,9 @@
 #include <thread>
 
 #include "promises.h"
+#include "runtime/batcher.h"
 #include "runtime/engine_cache.h"
 #include "runtime/failure.h"
-#include "runtime/shared_looks.h"
 
 namespace {
 
@@ -90,50 +90,52 @@ void no_cache_costs_only_time(const fs::path& file) {
   }
 }
 
-// Search n looks n times, at images of its own level: one that is 1 or 2 wide, and then two that are 3
-// wide.
-void searches_share_looks(int cores) {
-  std::vector<std::pair<int, int>> batches;
-  const Look first_levels = [&, caller = std::this_thread::get_id()](auto pixels, int count, auto size) {
-    expect(std::this_thread::get_id() == caller, "the networks stay on the calling thread");
-    batches.emplace_back(count, size.width);
-    std::vector<float> levels;
-    for (int image = 0; image < count; ++image) levels.push_back(pixels[3 * size.width * image]);
-    return levels;
-  };
-  std::atomic<int> right = 0, working = 0, crowded = 0;
-  share_looks(4, cores, first_levels, [&](std::size_t index, const Look& look) {
-    for (std::size_t round = 0; round < index; ++round) {
-      crowded += ++working > cores;
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
-      --working;
-      const int count = round == 0 ? 1 : 2, width = round == 0 ? 1 + index % 2 : 3;
-      const std::vector<std::uint8_t> pixels(3 * width * count, index);
-      right += look(pixels, count, {width, 1}) == std::vector<float>(count, index);
-    }
-  });
-  expect(right == 6, "each search gets its own answers");
-  expect(batches == decltype(batches){{1, 1}, {2, 2}, {4, 3}, {2, 3}}, "looks of one size share a batch");
-  expect(crowded == 0, "no more searches work at once than there are cores");
+// Gives each image back. It refuses those that are 3 wide.
+struct Echo : Backend {
+  TensorView run(const std::string&, const Inputs& inputs) override {
+    expect(++running == 1, "the backend runs one batch at a time");
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    --running;
+    const TensorView& pixels = inputs.at("pixels");
+    if (pixels.shape[2] == 3) throw std::runtime_error("too wide");
+    largest = std::max(largest, pixels.shape[0]);
+    return pixels;
+  }
+
+  std::atomic<int> running = 0;
+  std::int64_t largest = 0;
+};
+
+void threads_share_bounded_batches() {
+  Echo echo;
+  echo.device = "cuda:0";
+  Batcher batcher(echo, 1);
+  std::atomic<int> right = 0, refused = 0;
+  std::vector<std::jthread> threads;
+  for (std::uint8_t level = 0; level < 9; ++level) {
+    threads.emplace_back([&, level] {
+      const std::vector<std::uint8_t> pixels(3 * (1 + level % 3), level);
+      const std::vector<Inputs> rows(
+          5, {{"pixels", {{1, 1, 1 + level % 3, 3}, Element::kUint8, pixels.data()}}});
+      try {
+        for (const Stack& output : batcher.run("redraw", rows, 4)) right += output.bytes == pixels;
+      } catch (const std::runtime_error&) {
+        ++refused;
+      }
+    });
+  }
+  threads.clear();
+  expect(right == 30 && refused == 3, "each thread gets its own rows, or its own failure");
+  expect(echo.largest == 4, "batches fill up to their size and no further");
 }
 
-void a_failure_among_searches_is_thrown() {
-  const auto cause = [](const Look& segmenter) -> std::string {
-    try {
-      share_looks(3, 2, segmenter, [](std::size_t index, const Look& look) {
-        if (index == 1) throw std::runtime_error("the search");
-        look(std::vector<std::uint8_t>(3), 1, {1, 1});
-      });
-      return "none";
-    } catch (const std::runtime_error& error) {
-      return error.what();
-    }
-  };
-  expect(cause([](auto, int count, auto) { return std::vector<float>(count); }) == "the search",
-         "a search's failure is thrown");
-  expect(cause([](auto...) -> std::vector<float> { throw std::runtime_error("the segmenter"); }) ==
-             "the segmenter",
-         "the segmenter's failure is thrown");
+void halves_are_widened() {
+  const std::string header = R"({"x":{"dtype":"F16","shape":[4],"data_offsets":[0,8]}})";
+  std::string content(8, '\0');
+  content[0] = static_cast<char>(header.size());
+  content += header + std::string("\x00\x3c\x00\xc1\x01\x00\xff\x7b", 8);
+  expect(parse_safetensors(content, "halves").at("x").values == std::vector{1.f, -2.5f, 0x1p-24f, 65504.f},
+         "fp16 weights are read exactly");
 }
 
 }  // namespace
@@ -144,7 +146,7 @@ int main(int count, char** words) {
   each_machine_gets_its_own_plan({folder / "machines"});
   only_good_plans_are_kept({folder / "checks"});
   no_cache_costs_only_time(folder / "file");
-  for (const int cores : {1, 4}) searches_share_looks(cores);
-  a_failure_among_searches_is_thrown();
+  threads_share_bounded_batches();
+  halves_are_widened();
   return broken > 0;
 }

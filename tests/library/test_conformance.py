@@ -280,17 +280,51 @@ def test_sentences_that_name_a_class_or_are_refused(model, ask, export_of):
 @pytest.mark.parametrize("model", ["flowers-small", "flowers"])
 def test_examples_and_strength(model, first_backend, run, ask, raw, export_of, photos, tmp_path):
     python, examples = on_pytorch(model), [photos / "flower.png", photos / "nested/square.png"]
-    photo, name, weak = examples[0], python.classes[0], tmp_path / "weak.json"
-    requests = [
-        ("style", "like", 2, *raw(examples[0]), *raw(examples[1])),
-        ("save", weak, "weak", "blend", 2, 0.7, "like", 1, *raw(photo), 0.3, "class", name),
-    ]
-    mean, _ = ask(export_of(model), first_backend, requests)
+    [mean] = ask(
+        export_of(model), first_backend, [("style", "like", 2, *raw(examples[0]), *raw(examples[1]))]
+    )
     assert_both_give(python.style(like=examples).vector, "examples", mean, tolerance=2e-3)
 
-    run("translate", export_of(model), photo, tmp_path, "--style", weak, "--backend", first_backend)
-    [expected] = python.translate(photo, python.style(name=name), strength=0.3)
-    assert difference(Image.open(tmp_path / "flower.png.png"), expected)[1] >= 60
+    flower, photo = np.asarray(Image.open(examples[0])), tmp_path / "two.png"
+    Image.fromarray(np.hstack([flower, flower[:, :49:-1, [0, 2, 1]]])).save(photo)  # Each has its own style.
+    for strength in (0, 0.2, 0.6):
+        words = ["--class", "rose", "--strength", strength, "--backend", first_backend]
+        run("translate", export_of(model), photo, tmp_path, *words)
+        [expected] = python.translate(photo, python.style(name="rose"), strength=strength)
+        largest, decibels = difference(Image.open(tmp_path / "two.png.png"), expected)
+        assert decibels >= 60 and (strength > 0 or largest == 0)
+
+
+@pytest.mark.filterwarnings("ignore::zstgan.errors.ZstganWarning")
+@pytest.mark.parametrize("model", ["flowers-small", "flowers"])
+def test_seeds(model, ask, export_of):
+    python, seeds = on_the_engine(model), (0, 1, 2**63 + 5)
+    rose, described = python.style(name="rose"), python.core.describe("spotted petals")
+    cases = {}
+    for seed in seeds:
+        cases["sample", seed, "spotted petals"] = python.style(text="spotted petals", seed=seed)
+        cases["sample", seed, "a blue rose"] = python.style(text="a blue rose", seed=seed)
+        cases["noisy", seed, len(described), *described] = python.styles.caption("spotted petals", seed)
+        cases["vary", seed, "class", "rose"] = python.styles.varied(rose, seed)
+    answers = ask(export_of(model), "native", [("style", *case) for case in cases])
+    for (case, style), answer in zip(cases.items(), answers, strict=True):
+        assert_both_give(style.vector, case[:2], answer, tolerance=1e-3)
+    for first, second in zip(answers[:4], answers[4:8], strict=True):
+        assert np.abs(first - second).max() > 2e-3
+
+
+def test_a_styles_keep_passes_through_files_and_blends(ask, export_of, tmp_path):
+    python, file = on_the_engine("flowers"), tmp_path / "kept.json"
+    rose, usual = python.style(name="rose"), python.model.manifest.architecture.keep
+    Style(rose.vector, rose.space, "kept", 0.9).save(file)
+    requests = [
+        ("keep", "class", "rose"),
+        ("keep", "blend", 2, 1, "class", "rose", 3, "file", file),
+        ("save", tmp_path / "again.json", "again", "file", file),
+    ]
+    plain, blended, _ = ask(export_of("flowers"), "native", requests)
+    np.testing.assert_allclose([*plain, *blended], [usual, 0.25 * usual + 0.75 * 0.9], atol=1e-6)
+    assert Style.load(tmp_path / "again.json").keep == 0.9
 
 
 def test_finding(first_backend, ask, raw, export_of, photos, tmp_path):

@@ -17,13 +17,11 @@ from zstgan.nets.devices import choose_device
 from zstgan.nets.examples import redraw_example
 from zstgan.nets.redrawing import load_redrawer
 from zstgan.runtime import pipeline
-from zstgan.runtime.backends.graphs import GraphBackend
 from zstgan.runtime.backends.micro_batching import MicroBatcher
-from zstgan.runtime.backends.sample import sample_call
+from zstgan.runtime.backends.sample import sample_inputs
 from zstgan.runtime.backends.steady import SteadyGraph, steady_parts
 from zstgan.runtime.backends.torch import halved_if_exact
 from zstgan.runtime.bench.photos import write_photos
-from zstgan.runtime.shared_batches import SharedBatches
 
 CPU = torch.device("cpu")
 
@@ -60,11 +58,11 @@ def test_parts_on_streams_equal_the_native_engine():
     model = open_model("flowers-small")
     network = load_redrawer(model)
     batcher = MicroBatcher(lambda inputs: network(**inputs), CPU)
-    backends = (
-        GraphBackend("torch", "cpu", "fp32", lambda _: batcher),
-        Translator.load("flowers-small", "native").backend,
+    inputs = sample_inputs(model, 3, 32)
+    actual, expected = (
+        batcher(inputs),
+        Translator.load("flowers-small", "native").backend.run("redraw", inputs),
     )
-    actual, expected = (sample_call(model, backend, 3, 32)() for backend in backends)
     assert np.abs(actual.astype(int) - expected).max() <= 1
 
 
@@ -99,27 +97,34 @@ def test_fp16_is_taken_only_where_it_is_within_50_decibels():
 
 
 @pytest.mark.parametrize("fails", [False, True])
-def test_calls_of_one_shape_that_wait_together_share_a_batch(fails):
-    batches, turn = [], threading.Lock()
+def test_threads_that_wait_together_share_batches_of_one_shape(fails, watched):
+    small, sizes, arriving = (
+        Translator.load("flowers-small"),
+        [(32, 32)] * 7 + [(64, 32)],
+        threading.Barrier(8),
+    )
+    photos = [Image.new("RGB", size, (30 * index, 90, 0)) for index, size in enumerate(sizes)]
+    style = small.style(name="rose")
 
-    def network(images):
-        batches.append(images.shape[:2])
-        if fails and images.shape[1] == 2:
+    def slowly(_, inputs, output):
+        time.sleep(0.05)  # So that the other threads' rows pile up.
+        if fails and inputs["pixels"].shape[2] == 32:
             raise ZstganError("No.")
-        return images + 1
+        return output
 
-    shared = SharedBatches(network, turn, most_rows=4)
-    calls = [numbered(2) + 10 * number for number in range(4)] + [numbered(1, 3), numbered(9, 4)]
-    with ThreadPoolExecutor(len(calls)) as pool, turn:
-        answers = [pool.submit(shared, images) for images in calls]
-        while len(shared._waiting) < len(calls):
-            time.sleep(0.001)
-    assert sorted(batches) == [(1, 3), (4, 2), (4, 2), (9, 4)]
-    for images, answer in zip(calls, answers, strict=True):
-        if fails and images.shape[1] == 2:
+    def translate(photo):
+        arriving.wait()
+        return gpu.translate(photo, style, size=32, batch_size=4)
+
+    gpu, batches = watched(small, "cuda:0", slowly)
+    with ThreadPoolExecutor(len(photos)) as pool:
+        answers = [pool.submit(translate, photo) for photo in photos]
+    assert 1 < max(batches["redraw"]) <= 4
+    for photo, answer in zip(photos, answers, strict=True):
+        if fails and photo.width == 32:
             assert str(answer.exception()) == "No."
         else:
-            assert np.array_equal(answer.result(), images + 1)
+            assert answer.result() == small.translate(photo, style, size=32)
 
 
 def test_photos_of_usual_shapes_are_scanned_in_five():
@@ -136,24 +141,14 @@ def test_photos_of_usual_shapes_are_scanned_in_five():
     assert shapes - {(256, 256)} == {(384, 384), (320, 448), (448, 320), (288, 512), (512, 288)}
 
 
-def test_a_gpus_pipeline_gives_what_the_cpus_does_in_batches_across_photos(tmp_path):
-    native, batches = Translator.load("flowers", "native"), {"finder": [], "redraw": []}
-
-    class AsOnGpu:
-        name, device = "native", "cuda"
-
-        def redraw_subjects(self, squares, *rest):
-            batches["redraw"].append(len(squares.images))
-            return native.backend.redraw_subjects(squares, *rest)
-
-        def open_segmenter(self):
-            return lambda images: batches["finder"].append(len(images)) or native.segmenter.packed(images)
-
+def test_a_gpus_pipeline_gives_what_the_cpus_does_in_batches_across_photos(tmp_path, watched):
+    native = Translator.load("flowers", "native")
+    gpu, batches = watched(native, "cuda:0")
     sources = {path: Path(path.name).with_suffix(".png") for path in write_photos(tmp_path, 7)}
     specs = pipeline.one_target(native, {"name": native.classes[0]})
-    for name, translator in {"cpu": native, "gpu": Translator(native.model, AsOnGpu())}.items():
+    for name, translator in {"cpu": native, "gpu": gpu}.items():
         assert not pipeline.translate_files(translator, sources, specs, tmp_path / name).failed
-    assert len(batches["redraw"]) == 3 and sum(batches["redraw"]) >= 7
+    assert len(batches["finder"]) < sum(batches["finder"]) and sum(batches["redraw"]) >= 7
     assert sum(batches["finder"]) >= 14
     for name in sources.values():
         expected, actual = (np.asarray(Image.open(tmp_path / side / name), int) for side in ("cpu", "gpu"))

@@ -13,7 +13,7 @@ from zstgan import Translator
 from zstgan.errors import ZstganError
 from zstgan.model.locate import open_model
 from zstgan.nets.weights import load_attribute_encoder
-from zstgan.runtime.backends.choice import open_style_encoders
+from zstgan.runtime.backends.native import load_on_cpu
 from zstgan.runtime.bench import run as bench
 
 
@@ -23,8 +23,10 @@ def test_the_built_in_model_is_within_a_level_of_torch(instruction_set):
     photo = load_sample_image("flower.jpg")[:408:3, :600:3]
     pixels = np.stack([photo, np.full_like(photo, 255)])
     styles = np.stack([native.style(name=name).vector for name in native.classes[:2]])
-    expected = reference.backend.redraw(pixels, styles).astype(int)
-    assert np.abs(native.backend.redraw(pixels, styles) - expected).max() <= 1
+    # One image in two styles, and then two images in one style.
+    inputs = {"pixels": pixels[[0, 0, 1, 0]], "style": styles[[0, 1, 0, 0]]}
+    expected = reference.backend.run("redraw", inputs).astype(int)
+    assert np.abs(native.backend.run("redraw", inputs) - expected).max() <= 1
 
 
 def test_descriptions_give_torchs_styles(paper_model):
@@ -32,7 +34,8 @@ def test_descriptions_give_torchs_styles(paper_model):
         sizes = model.manifest.descriptions.size, model.manifest.architecture.noise_size
         inputs = [np.random.default_rng(0).standard_normal((3, size), np.float32) for size in sizes]
         expected = load_attribute_encoder(model)(*map(torch.from_numpy, inputs))
-        np.testing.assert_allclose(open_style_encoders(model).from_descriptions(*inputs), expected, atol=1e-4)
+        actual = load_on_cpu(model, "attribute_encoder")({"description": inputs[0], "noise": inputs[1]})
+        np.testing.assert_allclose(actual, expected, atol=1e-4)
 
 
 def test_no_target_needs_torch_and_a_forked_child_can_translate():
@@ -79,5 +82,5 @@ def test_bench_times_what_can_run_and_names_the_rest(cli, tmp_path):
 
 def test_bench_does_not_time_a_wrong_answer():
     job = bench._Job(folder=open_model("flowers-small").path, size=32, batch_sizes=(1,), seconds=0)
-    measurement = bench._measure(job, "native", "cpu", expected=np.zeros((1, 1, 32, 32, 3), np.uint8))
+    measurement = bench._measure(job, "native", "cpu", expected=np.zeros((1, 32, 32, 3), np.uint8))
     assert (measurement.correct, measurement.timings) == (False, ())

@@ -213,9 +213,9 @@ def test_only_a_few_photos_are_held_at_once(trained, add_photos, tmp_path, monke
 
     def read(*arguments):
         held.append(len(held) + 1 - len(list(out.glob("*.png"))))
-        return Translator.read(translator, *arguments)
+        return Translator.scene(translator, *arguments)
 
-    monkeypatch.setattr(translator, "read", read)
+    monkeypatch.setattr(translator, "scene", read)
     specs = pipeline.one_target(translator, {"name": "blue disc"})
     sources = folder_sources(tmp_path / "in", out)
     pipeline.translate_files(translator, sources, specs, out, settings=Settings(batch_size=1))

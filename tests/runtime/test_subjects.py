@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +11,10 @@ from PIL import Image
 from sklearn.datasets import load_sample_image
 
 from zstgan import NoSubject, NoSubjectWarning, Translator, ZstganError
+from zstgan.io.images import to_signal
+from zstgan.runtime.pipeline import many_targets
+from zstgan.runtime.scene import Photo
+from zstgan.runtime.settings import Settings
 
 FLOWER, TEMPLE = (Image.fromarray(load_sample_image(name)) for name in ("flower.jpg", "china.jpg"))
 
@@ -70,47 +75,70 @@ def test_the_model_that_would_fit_is_named():
         birds.style(like=FLOWER)
 
 
-def test_subjects_of_many_photos_share_a_batch_and_equal_single_ones(translator, blue, pair, monkeypatch):
-    photos, batches, redraw = [pair, FLOWER.rotate(90, expand=True)], [], translator.backend.redraw_subjects
+def test_subjects_of_many_photos_share_a_batch_and_equal_single_ones(translator, blue, pair, watched):
+    photos, (counting, batches) = [pair, FLOWER.rotate(90, expand=True)], watched(translator)
     alone = [translator.translate(photo, blue)[0] for photo in photos]
-
-    def counted(squares, *more):
-        batches.append(len(squares.images))
-        return redraw(squares, *more)
-
-    monkeypatch.setattr(translator.backend, "redraw_subjects", counted)
-    assert translator.translate(photos, blue) == alone
-    assert batches[0] >= 3
+    assert counting.translate(photos, blue) == alone
+    assert batches["redraw"][0] >= 3
     assert changed(alone[0], pair)[220, [310, 770]].all()
 
 
-def test_strength_starts_from_each_subjects_own_style(translator, blue, pair):
-    results = [translator.translate(pair, blue, strength=strength)[0] for strength in (0, 0.5, 1)]
+def test_strength_starts_from_the_photo(translator, blue, pair):
+    results = [translator.translate(pair, blue, strength=strength)[0] for strength in (0, 0.1, 0.5, 1)]
+    assert not changed(results[0], pair).any()
     assert all(distance(a, pair) < distance(b, pair) for a, b in pairwise(results))
-    # The largest subject gives a photo's style, which is not the smaller one's own.
-    [as_largest] = translator.translate(pair, translator.style(like=pair))
-    left, right = (200, 120, 420, 320), (690, 150, 850, 290)
-    assert results[0].crop(left) == as_largest.crop(left)
-    assert distance(results[0].crop(right), pair.crop(right)) < distance(
-        as_largest.crop(right), pair.crop(right)
+
+
+def test_strength_blends_each_subjects_own_style_which_is_computed_once(translator, blue, pair, watched):
+    seen = []
+    watching, batches = watched(
+        translator, "cuda:0", lambda graph, inputs, output: seen.append(inputs) or output
     )
+    scene = watching.scene(Photo.read(pair), Settings(), 1)
+    own = np.stack(
+        [
+            translator.core.style_of(
+                translator.scene(Photo.read(pair), Settings(), 1).crops.only(index)
+            ).vector
+            for index in range(2)
+        ]
+    )
+    assert np.abs(own[0] - own[1]).max() > 0.1
+    for strength in (0.25, 0.5):
+        list(watching.redraw([(scene, blue)], Settings(strength=strength, keep=0.2), 1))
+        np.testing.assert_allclose(seen[-1]["style"][:2], own + strength * (blue.vector - own), atol=1e-3)
+        np.testing.assert_allclose(seen[-1]["keep"], 1 - 0.8 * strength, atol=1e-6)
+    assert sum(batches["visual_encoder"]) == len(scene.crops)
 
 
-def test_boxes_say_where_to_look_and_the_kind_is_not_questioned(translator, blue, pair):
+def test_a_style_brings_its_keep_and_an_explicit_one_wins(translator):
+    rose = translator.style(name="rose")
+    kept = replace(rose, keep=0.9)
+    assert translator.translate(FLOWER, kept) == translator.translate(FLOWER, rose, keep=0.9)
+    assert translator.translate(FLOWER, kept, keep=0) == translator.translate(FLOWER, rose, keep=0)
+    assert translator.blend(rose, rose, 0.5).keep is None
+    usual = translator.model.manifest.architecture.keep
+    assert translator.blend(rose, kept, 0.25).keep == pytest.approx(0.75 * usual + 0.25 * 0.9)
+
+
+def test_many_targets_keep_nothing_unless_a_style_says_so(translator, tmp_path):
+    replace(translator.style(name="rose"), keep=0.9).save(tmp_path / "kept.json")
+    specs = many_targets(translator, {"rose": {"name": "rose"}, "kept": {"file": tmp_path / "kept.json"}})
+    assert [spec.styles[0].keep for spec in specs] == [0, 0.9]
+
+
+def test_boxes_say_where_to_look_and_the_kind_is_not_questioned(translator, blue, pair, watched):
     left, right = (150, 60, 320, 320), (650, 100, 240, 240)
     one = changed(translator.translate(pair, blue, box=right)[0], pair)
     assert one[220, 770] and not one[:, :640].any()
     assert changed(translator.translate(pair, blue, box=[left, right])[0], pair)[220, [310, 770]].all()
 
-    look, doubter = translator.backend.open_segmenter(), Translator.load("flowers", device="cpu")
+    def in_doubt(graph, _, output):
+        if graph == "finder":
+            output[:, -1] = 0
+        return output
 
-    def look_in_doubt(pixels):
-        packed = look(pixels)
-        packed[:, -1] = 0
-        return packed
-
-    doubter.backend.open_segmenter = lambda: look_in_doubt
-    doubter = Translator(doubter.model, doubter.backend)
+    doubter, _ = watched(translator, change=in_doubt)
     assert doubter.find(FLOWER) == []
     assert doubter.translate(FLOWER, blue, box=left) == translator.translate(FLOWER, blue, box=left)
 
@@ -183,7 +211,7 @@ def test_a_bad_option_is_explained(options, cause, translator, blue):
 def test_a_model_with_no_segmenter_says_so():
     small = Translator.load("flowers-small", device="cpu")
     rose = small.style(name="rose")
-    assert small.segmenter is None
+    assert not small.finds_subjects
     assert small.translate(TEMPLE, rose, whole=True) == small.translate(TEMPLE, rose)
     for option, value in {"box": (0, 0, 9, 9), "mask": TEMPLE, "keep": 0}.items():
         with pytest.raises(ZstganError, match=f"no segmenter.*`{option}`"):
@@ -199,15 +227,16 @@ def test_without_torch_the_networks_give_what_torch_gives(translator, blue):
 
     reference = Translator.load("flowers", "torch", "cpu")
     images = np.asarray(FLOWER.crop((110, 20, 510, 420)).resize((256, 256)))[None]
-    squares, expected = translator.segmenter.look(images), reference.segmenter.look(images)
-    assert squares.masks[0, 128, 128] > 0.9 > 0.1 > squares.masks[0, 0, 0]
-    np.testing.assert_allclose(squares.masks, expected.masks, atol=2e-3)
-    np.testing.assert_allclose(squares.parts, expected.parts, atol=2e-3)
-    style = load_visual_encoder(translator.model)(*map(torch.tensor, squares.inputs().values()))
-    np.testing.assert_allclose(translator.styles.of_squares(squares), style, atol=2e-3)
-    native, exact = (
-        each.backend.redraw_subjects(squares, blue.vector[None], 0.5) for each in (translator, reference)
-    )
+    crop = translator.core.of_crop(images[0])
+    inputs, expected = crop.inputs(0), reference.core.of_crop(images[0]).inputs(0)
+    assert inputs["mask"][0, 0, 128, 128] > 0.9 > 0.1 > inputs["mask"][0, 0, 0, 0]
+    for port in ("mask", "parts"):
+        np.testing.assert_allclose(inputs[port], expected[port], atol=2e-3)
+    given = to_signal(images), inputs["mask"], inputs["parts"]
+    [style] = load_visual_encoder(translator.model)(*map(torch.tensor, given))
+    np.testing.assert_allclose(translator.core.style_of(crop).vector, style, atol=2e-3)
+    inputs |= {"style": blue.vector[None], "keep": np.float32([[0.5]])}
+    native, exact = (each.backend.run("redraw", inputs) for each in (translator, reference))
     assert np.abs(native.astype(int) - exact).max() <= 1
 
 

@@ -24,43 +24,32 @@ def test_images_of_mixed_shapes_come_back_in_order_at_their_size(translator, dra
         assert np.array_equal(result, alone)
 
 
-class PosingAsGpu:
-    """A real backend, which `Translator` hands whole batches."""
-
-    device = "cuda:0"
-
-    def __init__(self, backend):
-        self.backend, self.batches = backend, []
-
-    def redraw(self, pixels, styles):
-        self.batches.append(len(pixels))
-        return self.backend.redraw(pixels, styles)
-
-
-def test_a_gpu_gets_batches_of_one_shape(translator, drawn):
+def test_a_gpu_gets_batches_of_one_shape(translator, drawn, watched):
     images = [Image.open(path) for path in sorted(drawn.glob("*/000.png"))[:5]]
     images.insert(2, images[0].resize((128, 64)))
-    backend, style = PosingAsGpu(translator.backend), translator.style(name="blue disc")
-    batched = Translator(translator.model, backend).translate(images, style, batch_size=4)
-    assert backend.batches == [4, 1, 1]
+    (gpu, batches), style = watched(translator, "cuda:0"), translator.style(name="blue disc")
+    batched = gpu.translate(images, style, batch_size=4)
+    assert batches["redraw"] == [4, 1, 1]
     for result, alone in zip(batched, translator.translate(images, style), strict=True):
         assert np.abs(np.asarray(result, dtype=int) - alone).max() <= 1
 
 
 def test_a_photo_at_the_networks_scale_is_their_output(translator, drawn):
     image, style = Image.open(drawn / "red star/000.png"), translator.style(name="blue disc")
-    redrawn = translator.backend.redraw(np.asarray(image)[None], style.vector[None])[0, 0]
+    redrawn = translator.backend.run(
+        "redraw", {"pixels": np.asarray(image)[None], "style": style.vector[None]}
+    )[0]
     assert np.array_equal(translator.translate(image, style)[0], redrawn)
     assert not np.array_equal(translator.translate(image, style, size=32)[0], redrawn)
 
 
-def test_strength_runs_from_the_photos_own_style_to_the_target(translator, drawn):
+def test_strength_runs_from_the_photo_to_the_target(translator, drawn):
     image, target = drawn / "red star/000.png", translator.style(name="blue star")
     none, half, full = (
         np.asarray(translator.translate(image, target, strength=strength)[0], float)
         for strength in (0, 0.5, 1)
     )
-    assert np.array_equal(none, translator.translate(image, translator.style(like=image))[0])
+    assert np.array_equal(none, Image.open(image))
     blueness = [(result[..., 2] - result[..., 0]).mean() for result in (none, half, full)]
     assert blueness[0] < blueness[1] < blueness[2]
     with pytest.raises(ZstganError, match="from 0 to 1"):

@@ -55,7 +55,8 @@ def test_a_subject_anywhere_takes_an_unseen_colour_and_the_rest_stays(kind, mode
 def test_the_mask_is_tight_and_bare_ground_has_no_subject(model):
     translator = Translator.load(model)
     pixels = np.stack([draw(*name.split(), 64, random.Random(0)) for name in UNSEEN])
-    masks, shapes = translator.segmenter.look(pixels).masks > 0.5, pixels.max(axis=3) > 150
+    masks = np.stack([translator.core.of_crop(crop).inputs(0)["mask"][0, 0] > 0.5 for crop in pixels])
+    shapes = pixels.max(axis=3) > 150
     assert (masks & shapes).sum() / (masks | shapes).sum() > 0.85
     assert not translator.find(Image.new("RGB", (200, 150), GROUND))
 

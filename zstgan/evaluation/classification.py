@@ -16,7 +16,7 @@ from zstgan.evaluation.study import Labelled, Study
 from zstgan.io.files import fingerprint
 from zstgan.nets.layers import unit_power
 from zstgan.reporting import Reporter
-from zstgan.runtime.backends.protocols import Floats, StyleEncoders
+from zstgan.runtime.backends.backend import Backend, Floats
 from zstgan.training.statistics import within_class_damping
 
 _LEAST_IMAGES = 10
@@ -47,15 +47,14 @@ def score_classifiers(
     )
 
 
-def described_styles(
-    study: Study, encoders: StyleEncoders, architecture: Architecture, seed: int
-) -> Synthesiser:
+def described_styles(study: Study, backend: Backend, architecture: Architecture, seed: int) -> Synthesiser:
     """E_a, on a class's mean description, with noise."""
     rng = np.random.default_rng(seed)
 
     def synthesiser(label: int, count: int) -> Floats:
         noise = rng.standard_normal((count, architecture.noise_size), np.float32)
-        return encoders.from_descriptions(np.tile(study.descriptions[label], (count, 1)), noise)
+        descriptions = np.tile(study.descriptions[label], (count, 1))
+        return backend.run("attribute_encoder", {"description": descriptions, "noise": noise})
 
     return synthesiser
 

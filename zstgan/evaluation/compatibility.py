@@ -7,7 +7,7 @@ import numpy as np
 
 from zstgan.evaluation.figures import share_by_class
 from zstgan.evaluation.study import Labelled, Study
-from zstgan.runtime.backends.protocols import Floats
+from zstgan.runtime.backends.backend import Floats
 
 Candidates = Callable[[Labelled, Floats], Iterator[Floats]]
 """From training styles and every class's signature, W at each setting of a method."""

@@ -64,7 +64,7 @@ def comparison_sheet(trial: Trial, models: Sequence[tuple[str, Redrawing, Sequen
 
 
 def interpolation_sheet(redrawing: Redrawing, trial: Trial, row: Row) -> Sheet:
-    style_of, between = redrawing.styles[row.way], redrawing.translator.styles.between
+    style_of, between = redrawing.styles[row.way], redrawing.between
     rows = []
     for (source, first), (_, last) in zip(
         trial.pairs[: 2 * _INTERPOLATIONS : 2], trial.pairs[1::2], strict=False

@@ -19,7 +19,7 @@ from zstgan.evaluation.study import Study
 from zstgan.nets.critics import StyleCritic
 from zstgan.nets.layers import unit_power
 from zstgan.reporting import Reporter
-from zstgan.runtime.backends.protocols import Floats
+from zstgan.runtime.backends.backend import Floats
 from zstgan.training.losses.terms import frozen
 from zstgan.training.statistics import less_class_means, principal_axes
 

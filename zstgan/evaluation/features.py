@@ -22,7 +22,7 @@ from zstgan.io.hub import pretrained_file
 from zstgan.io.images import Pixels
 from zstgan.nets.backbone import fold_batch_norms
 from zstgan.reporting import Reporter
-from zstgan.runtime.backends.protocols import Floats
+from zstgan.runtime.backends.backend import Floats
 from zstgan.training.hardware import uses_bf16
 
 JUDGED_SIZE = 128

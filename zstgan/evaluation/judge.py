@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from zstgan.data.cache import cached_file
 from zstgan.io.files import fingerprint
-from zstgan.runtime.backends.protocols import Floats
+from zstgan.runtime.backends.backend import Floats
 
 _INVERSE_PENALTY = 100
 

@@ -8,6 +8,7 @@ from zstgan.evaluation.figures import share_of
 from zstgan.evaluation.metrics import OtherPhotos
 from zstgan.io.images import read_image
 from zstgan.reporting import Reporter
+from zstgan.runtime.settings import Settings
 from zstgan.runtime.translator import Translator
 
 
@@ -15,13 +16,12 @@ def score_others(
     translator: Translator, folder: Path, paths: Sequence[Path], reporter: Reporter
 ) -> OtherPhotos:
     """`paths` lie in `folder`. A model with no segmenter redraws them all."""
-    if translator.segmenter is not None:
-        translator.segmenter.load()  # Its own failure is no fault of a photo.
+    translator.check(Settings())  # The segmenter's own failure is no fault of a photo.
     redrawn = {}
     for done, path in enumerate(paths, 1):
         try:
             photo = read_image(path)
-            redrawn[path] = translator.segmenter is None or bool(translator.find(photo))
+            redrawn[path] = not translator.finds_subjects or bool(translator.find(photo))
         except ZstganError as error:
             reporter.say(f"Skipped {path.name}. {error}")
         reporter.progress("Looking at other photos", done / len(paths))

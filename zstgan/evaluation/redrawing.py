@@ -17,8 +17,8 @@ from zstgan.evaluation.pairs import Trial
 from zstgan.evaluation.parts import BY_CODE, BY_DESCRIPTION, BY_EXAMPLE, BY_SAMPLE
 from zstgan.io.images import Pixels
 from zstgan.names import some_of
-from zstgan.native import core
-from zstgan.runtime.backends.protocols import Floats
+from zstgan.native import core, usable_cores
+from zstgan.runtime.backends.backend import Floats
 from zstgan.runtime.translator import Translator
 
 _SQUARES_KEPT = 64
@@ -38,16 +38,10 @@ class Row(NamedTuple):
 class Redrawing:
     def __init__(self, translator: Translator, catalogue: Catalogue, seed: int = 0) -> None:
         self.translator, self._seed, manifest = translator, seed, translator.model.manifest
-        self._architecture, segmenter, record = (
-            manifest.architecture,
-            translator.segmenter,
-            manifest.descriptions,
-        )
+        record = manifest.descriptions
         recent = lru_cache(_SQUARES_KEPT)
         self.square: Callable[[Item], Pixels] = recent(lambda x: read_square(x, manifest.architecture.size))
-        self._look = (
-            None if segmenter is None else recent(lambda item: segmenter.look(self.square(item)[None]))
-        )
+        self._crop = recent(lambda item: translator.core.of_crop(self.square(item)))
         self._takes_captions = record is not None and record.kind == "captions"
         self._stored_as = same_classes(manifest.classes, catalogue)
         self._attributes: dict[str, Floats] = {}
@@ -67,7 +61,7 @@ class Redrawing:
     def rows(self, ways: Collection[str], keeps: Sequence[float], trial: Trial) -> list[Row]:
         """The `ways`, or with none every way that the data allows, at each of `keeps`."""
         name = self.translator.model.name
-        if keeps and self._look is None:
+        if keeps and not self.translator.finds_subjects:
             raise ZstganError(f"`keep` needs a model that finds subjects, and {name} redraws whole frames.")
         if not all(0 <= keep <= 1 for keep in keeps):
             raise ZstganError("`keep` must be from 0 to 1.")
@@ -97,17 +91,17 @@ class Redrawing:
         return self.in_style(source, self.styles[row.way](target), row.keep)
 
     def in_style(self, source: Item, style: Floats, keep: float | None = None) -> Pixels:
-        backend = self.translator.backend
-        if self._look is None:
-            return np.asarray(backend.redraw(self.square(source)[None], style[None])[0, 0])
-        keep = self._architecture.keep if keep is None else keep
-        return np.asarray(backend.redraw_subjects(self._look(source), style[None], keep)[0, 0])
+        job = self._crop(source), self.translator.core.style(style, keep, strength=1)
+        [redrawn] = self.translator.core.redraw([job], core.Resources(usable_cores(), batch_size=1))
+        return np.ascontiguousarray(redrawn.crops[0, ..., :3])
 
     def styles_of(self, squares: Pixels) -> Floats:
-        segmenter, styles = self.translator.segmenter, self.translator.styles
-        if segmenter is None:
-            return styles.encoders.from_images(squares)
-        return styles.of_squares(segmenter.look(squares))
+        translator = self.translator.core
+        return np.stack([translator.style_of(translator.of_crop(square)).vector for square in squares])
+
+    def between(self, start: Floats, end: Floats, share: float) -> Floats:
+        first, last = (self.translator.core.style(vector, None, strength=1) for vector in (start, end))
+        return first.towards(last, share).vector
 
     def caption(self, target: Item) -> str | None:
         """The sentence that describes `target` to the model, if one does."""

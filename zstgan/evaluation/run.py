@@ -175,12 +175,10 @@ class _Examination:
             reason = "It needs the unseen classes, which a held-out evaluation leaves alone."
             return Unmeasured(reason=reason), None
         translator, seed = redrawing.translator, self.seed
-        study = make_study(
-            translator.model, redrawing.styles_of, self.catalogue, self.trial.classes, self.reporter
-        )
+        study = make_study(translator, redrawing.styles_of, self.catalogue, self.trial.classes, self.reporter)
         if isinstance(study, Unmeasured):
             return study, None
         architecture = translator.model.manifest.architecture
-        described = described_styles(study, translator.styles.encoders, architecture, seed)
+        described = described_styles(study, translator.backend, architecture, seed)
         metrics = score_classifiers(study, described, architecture, seed, self.reporter)
         return metrics, map_styles(study, described, seed)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from zstgan.evaluation.study import Labelled
-from zstgan.runtime.backends.protocols import Floats
+from zstgan.runtime.backends.backend import Floats
 from zstgan.training.statistics import class_means
 
 Synthesiser = Callable[[int, int], Floats]

@@ -25,8 +25,8 @@ from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Descriptions
 from zstgan.names import some_of
 from zstgan.reporting import Reporter
-from zstgan.runtime.backends.protocols import Floats
-from zstgan.runtime.captions import CaptionEncoder
+from zstgan.runtime.backends.backend import Floats
+from zstgan.runtime.translator import Translator
 
 _MOST_IMAGES_PER_CLASS = 100
 _MOST_DESCRIPTIONS_PER_CLASS = 100
@@ -79,13 +79,13 @@ class Study:
 
 
 def make_study(
-    model: ModelFolder,
+    translator: Translator,
     styles_of: Callable[[Pixels], Floats],
     catalogue: Catalogue,
     unseen: Sequence[str],
     reporter: Reporter,
 ) -> Study | Unmeasured:
-    manifest = model.manifest
+    manifest = translator.model.manifest
     if manifest.descriptions is None:
         return Unmeasured(reason="The model was trained without descriptions.")
     held_out, kind = held_out_names(manifest, catalogue), manifest.descriptions.kind
@@ -98,7 +98,7 @@ def make_study(
     if bare := [name for name, items in classes.items() if not is_described(catalogue, items, kind)]:
         return Unmeasured(reason=f"There are no {kind} for {some_of(bare)}.")
     label_of = {name: label for label, name in enumerate(classes)}
-    styles_of_items = cached_styles(styles_of, model)
+    styles_of_items = cached_styles(styles_of, translator.model)
 
     def labelled(task: str, groups: Sequence[Sequence[Item]]) -> Labelled:
         items, styles = list[Item](), [np.empty((0, manifest.architecture.style_size), np.float32)]
@@ -114,7 +114,7 @@ def make_study(
     return Study(
         classes=tuple(classes),
         seen_count=len(seen),
-        descriptions=_describe(model, manifest.descriptions, catalogue, classes, reporter),
+        descriptions=_describe(translator, manifest.descriptions, catalogue, classes, reporter),
         training=labelled("training", [training[name] for name in seen]),
         held_out=labelled(
             "held-out", [[x for x in catalogue.by_class[n] if x.name in held_out] for n in seen]
@@ -149,7 +149,7 @@ def _kept(inputs: Sequence[object], compute: Callable[[], Floats]) -> Floats:
 
 
 def _describe(
-    model: ModelFolder,
+    translator: Translator,
     record: Descriptions,
     catalogue: Catalogue,
     classes: dict[str, list[Item]],
@@ -161,7 +161,11 @@ def _describe(
     if record.kind == "embeddings" and (given := catalogue.embeddings) is not None:
         chosen = (spread(items, _MOST_DESCRIPTIONS_PER_CLASS) for items in classes.values())
         return np.stack([np.mean([given.embeddings(x.name) for x in items], axis=(0, 1)) for items in chosen])
-    encoder, manifest, found = CaptionEncoder(model), model.manifest, []
+
+    def encoder(captions: Sequence[str]) -> Floats:
+        return np.stack([translator.core.describe(caption) for caption in captions])
+
+    manifest, found = translator.model.manifest, []
     weights = [manifest.architecture.sentence_encoder, record.word_size and manifest.files["weights"]]
     for items in classes.values():
         captions = spread(all_captions(items), _MOST_DESCRIPTIONS_PER_CLASS)

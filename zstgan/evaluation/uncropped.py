@@ -97,7 +97,7 @@ class _User:
         return result
 
     def share_found(self) -> Figure:
-        if self._translator.segmenter is None:
+        if not self._translator.finds_subjects:
             return Unmeasured(reason="The model looks for no subject: it redraws every frame.")
         return share_of(list(self._found.values()), list(self._found))
 

@@ -9,8 +9,6 @@ from zstgan.errors import ZstganError
 from zstgan.runtime.masks import MaskSource
 
 BATCH_SIZE = 32
-SEGMENTER_BATCH_SIZE = 8
-"""Smaller, since an engine sets memory aside for as many of the longest scans."""
 
 Box = tuple[int, int, int, int]
 """x, y, width and height, in the upright photo's pixels."""
@@ -25,7 +23,7 @@ class Settings:
     size: int | None = None
     """The short side at which a model with no segmenter runs. By default, the one it was trained for."""
     strength: float = 1.0
-    """From 0, the photo's own style, to 1, the target."""
+    """From 0, the photo itself, to 1, the target."""
     batch_size: int = BATCH_SIZE
     """Images, or subjects, that a GPU takes at once."""
     boxes: tuple[Box, ...] = ()
@@ -35,7 +33,7 @@ class Settings:
     whole: bool = False
     """Run the networks on the whole frame, whatever it shows, as a model with no segmenter always does."""
     keep: float | None = None
-    """From 0 to 1: how much of a subject's own markings and shading stays. By default, the model's choice."""
+    """From 0 to 1: how much of a subject's own markings and shading stays. By default, the style's."""
 
     def __post_init__(self) -> None:
         for name, share in {"The strength": self.strength, "Keep": self.keep}.items():

@@ -1,24 +1,31 @@
 """The frames of a clip or a camera, one after another."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from zstgan.errors import ZstganError
-from zstgan.io.images import Original, Pixels
+from zstgan.errors import ZstganError, explained
+from zstgan.io.images import Pixels
 from zstgan.model.style import Style
 from zstgan.native import core, usable_cores
-from zstgan.runtime.framing import Framing, Photo, Tracked
-from zstgan.runtime.settings import Settings
+from zstgan.runtime.masks import read_mask
+from zstgan.runtime.settings import Box, Settings
 from zstgan.runtime.styles import StyleMaker
+
+
+class Tracked(NamedTuple):
+    box: Box
+    confidence: float
 
 
 class Stream:
     """Made by `Translator.stream`. One thread uses it at a time."""
 
-    def __init__(
-        self, framing: Framing, styles: StyleMaker, style: Style, settings: Settings, name: str = "a frame"
-    ) -> None:
-        framing.check(settings)
-        self._redraw_next, self._styles, self._name = framing.stream(settings), styles, name
+    def __init__(self, styles: StyleMaker, style: Style, settings: Settings, name: str = "a frame") -> None:
+        self._styles, self._settings, self._name = styles, settings, name
+        mask = None if settings.mask is None else read_mask(settings.mask)
+        with explained("Cannot use the mask: "):
+            self._tracker = core.Stream(settings.boxes, mask, settings.whole)
         self.style = styles.checked(style)
         """It may be changed between any two frames."""
         self.subjects: list[Tracked] = []
@@ -26,13 +33,17 @@ class Stream:
 
     def translate(self, frame: Pixels) -> Pixels:
         """RGB bytes of shape [height, width, 3], in a new array. A frame with no subject is copied."""
-        frame = np.ascontiguousarray(frame)
+        frame, settings = np.ascontiguousarray(frame), self._settings
         if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3:
             raise ZstganError(f"A frame is [height, width, 3] bytes of RGB, not {frame.shape} {frame.dtype}.")
-        photo, target = Photo(self._name, Original(frame)), self._styles.checked(self.style).vector
-        try:
-            core.check_image_size(photo.size)
-            result, self.subjects = self._redraw_next(photo, target, usable_cores())
-        except ValueError as error:
-            raise ZstganError(f"Cannot use {self._name}: {error}") from error
+        style, resources = (
+            self._styles.bound(self.style, settings),
+            core.Resources(usable_cores(), settings.batch_size),
+        )
+        with explained(f"Cannot use {self._name}: "):
+            core.check_image_size((frame.shape[1], frame.shape[0]))
+            result, subjects = self._styles.core.translate_next(
+                self._tracker, frame, style, settings.size or 0, resources
+            )
+        self.subjects = [Tracked(*subject) for subject in subjects]
         return result

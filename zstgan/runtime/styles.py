@@ -1,4 +1,4 @@
-"""Makes a style from each kind of target."""
+"""Reads each kind of target as users give it. csrc/runtime/style_maker.h makes its style."""
 
 import logging
 import os
@@ -7,42 +7,32 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
-from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError, ZstganWarning
+from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError, ZstganWarning, explained
 from zstgan.io.images import ImageSource, Pixels, read_image, unread_images_note
 from zstgan.io.tables import attribute_order, read_attribute_table
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import builtin_with
-from zstgan.model.manifest import DescriptionKind, Descriptions
 from zstgan.model.style import Style
 from zstgan.names import Names, some_of
 from zstgan.native import core, usable_cores
-from zstgan.runtime.backends.choice import open_style_encoders
-from zstgan.runtime.backends.forking import never_freed_in_children
-from zstgan.runtime.backends.protocols import Floats, Squares, StyleEncoders
-from zstgan.runtime.framing import name_of
+from zstgan.runtime.backends.backend import Floats
 from zstgan.runtime.reading import Reader
-from zstgan.runtime.segmenter import Segmenter, squares_of
+from zstgan.runtime.scene import find_crops, name_of, other_model_hint
+from zstgan.runtime.settings import Settings
 from zstgan.runtime.sources import find_photos
 
-if TYPE_CHECKING:
-    from zstgan.runtime.captions import CaptionEncoder
-
 Attributes = str | os.PathLike[str] | Mapping[str, float] | Sequence[float] | Floats
-
-# How far a varied style strays, as a share of the usual distance from one class to the next.
-_VARIATION = 0.4
 
 _LOG = logging.getLogger("zstgan")
 
 
 class StyleMaker:
-    def __init__(self, model: ModelFolder, segmenter: Segmenter | None = None) -> None:
-        self._model, self._architecture, self._segmenter = model, model.manifest.architecture, segmenter
+    def __init__(self, model: ModelFolder, translator: "core.Translator") -> None:
+        self._model, self.core, self.reader = model, translator, Reader(model, translator)
 
     def like(self, examples: Sequence[ImageSource], *, whole: bool = False, as_folder: bool = False) -> Style:
         """The mean style of images, or of the images in folders."""
@@ -81,16 +71,11 @@ class StyleMaker:
     def own(self, photo: Pixels, *, whole: bool = False, name: str = "an image") -> Floats:
         """That of its largest subject, or with no segmenter of its centre square."""
         threads = usable_cores()
-        if self._segmenter is None:
-            square = core.centre_square(photo, self._architecture.size, threads=threads)
-            return np.asarray(self.encoders.from_images(square[None])[0])
-        if not (subjects := self._segmenter.find(photo, name, threads, whole=whole)):
-            advice = self._segmenter.other_model(photo, threads) or "Choose another, or add `whole=True`."
+        if not (crops := find_crops(self.core, photo, name, Settings(whole=whole), threads)):
+            advice = other_model_hint(self._model, photo, threads) or "Choose another, or add `whole=True`."
             raise NoSubject(f"The model {self._model.name} finds no subject in the example {name}. {advice}")
-        return np.asarray(self.of_squares(squares_of(subjects[:1]))[0])
-
-    def of_squares(self, squares: Squares) -> Floats:
-        return self.encoders.from_squares(squares)
+        with explained():
+            return self.core.style_of(crops).vector
 
     def text(self, sentence: str, seed: int | None, name: str | None = None) -> Style:
         """If `name` or the sentence itself names a class, the sentence says how that class is to change."""
@@ -100,28 +85,22 @@ class StyleMaker:
             _LOG.info(reading.summary)
         else:
             warnings.warn(reading.summary, ZstganWarning, stacklevel=3)
-        if reading.name is not None:
-            start = self._model.class_styles[reading.name]
-        elif reading.text or not self._architecture.finds_subjects:
-            self._captions.sentences.check(sentence)
-            start = self.caption(reading.text).vector
-        else:
-            start = np.zeros(self._architecture.style_size, np.float32)
-        edited = self.reader.edit(start, reading, lambda words: self.caption(words).vector)
-        label = sentence if given is None else f"{given}, {sentence}"
-        style = replace(self._style(edited, label), keep=reading.keep)
-        if seed is None:
-            return style
-        if reading.name is not None or not reading.text:
-            return self.varied(style, seed)
-        return replace(style, vector=self.caption(reading.text, seed).vector + (edited - start))
+        with explained():
+            made = self.core.from_reading(reading, _in_64_bits(seed))
+        return self._style(made.vector, sentence if given is None else f"{given}, {sentence}", made.keep)
 
     def caption(self, sentence: str, seed: int | None = None) -> Style:
         """What E_a alone makes of it, for evaluation: no class is looked up, and nothing is refused."""
-        return self._described(self._captions([sentence])[0], sentence, seed)
+        with explained():
+            return self._described(self.core.describe(sentence), sentence, seed)
 
     def attributes(self, attributes: Attributes, seed: int | None) -> Style:
-        descriptions, label = self._descriptions("attributes", "`attributes`"), "attributes"
+        descriptions, label = self._model.manifest.descriptions, "attributes"
+        if descriptions is None or descriptions.kind != "attributes":
+            raise ZstganError(
+                "`attributes` needs a model trained with attributes, and this one was not. "
+                "Use `like` or `name`."
+            )
         if isinstance(attributes, str | os.PathLike):
             rows = read_attribute_table(Path(attributes), descriptions.names).rows
             if len(rows) != 1:
@@ -144,7 +123,7 @@ class StyleMaker:
         return self._style(self._model.class_styles[name], name)
 
     def checked(self, style: Style) -> Style:
-        shape = (self._architecture.style_size,)
+        shape = (self._model.manifest.architecture.style_size,)
         if style.space != self._model.manifest.style_space or style.vector.shape != shape:
             fitting = builtin_with(style.space) if style.space != self._model.manifest.style_space else None
             other = f'use `model="{fitting}"`, or ' if fitting else ""
@@ -154,71 +133,37 @@ class StyleMaker:
             )
         return style
 
-    def between(self, start: Floats, end: Floats, share: float) -> Floats:
-        """`share` of the way from one style's vector to another's."""
-        weighted = [(np.asarray(start, np.float32), 1 - share), (np.asarray(end, np.float32), share)]
-        try:
-            return core.blend_styles(weighted, unit_styles=self._architecture.unit_styles)
-        except ValueError as error:
-            raise ZstganError(str(error)) from error
+    def bound(self, style: Style, settings: Settings = Settings()) -> "core.Style":  # noqa: B008 (It is frozen.)
+        """As the C++ Translator takes it. An explicit `keep` wins over the style's own."""
+        vector = np.asarray(self.checked(style).vector, np.float32)
+        with explained():
+            return self.core.style(
+                vector, style.keep if settings.keep is None else settings.keep, settings.strength
+            )
 
-    def towards(self, start: Floats, ends: Floats, share: float) -> Floats:
-        return np.stack([self.between(start, end, share) for end in ends])
+    def blend(self, start: Style, end: Style, share: float) -> Style:
+        with explained():
+            made = self.bound(start).towards(self.bound(end), share)
+        return self._style(made.vector, f"{start.label} to {end.label}", made.keep)
 
     def varied(self, style: Style, seed: int) -> Style:
         """A look near `style`, in one of the directions in which the model's classes differ."""
-        offsets, spacing = self._class_spread
-        direction = np.random.default_rng(seed).standard_normal(len(offsets), np.float32) @ offsets
-        step = _VARIATION * spacing / np.linalg.norm(direction) * direction
-        return replace(style, vector=self._levelled(style.vector) + step)
+        return replace(style, vector=self.core.varied(self.bound(style), int(seed) % 2**64).vector)
 
-    def _levelled(self, vector: Floats) -> Floats:
-        """As a blend takes it."""
-        return core.unit_power(np.asarray(vector, np.float32)) if self._architecture.unit_styles else vector
+    def _described(self, description: Floats, label: str, seed: int | None) -> Style:
+        with explained():
+            return self._style(self.core.from_description(description, _in_64_bits(seed)).vector, label)
+
+    def _style(self, vector: Floats, label: str, keep: float | None = None) -> Style:
+        return Style(vector, self._model.manifest.style_space, label, keep)
 
     @cached_property
     def _classes(self) -> Names:
         return Names(self._model.manifest.classes)
 
-    @cached_property
-    def _class_spread(self) -> tuple[Floats, float]:
-        """Each class's offset from the mean of all, and the median distance to the nearest other class."""
-        vectors = np.stack([self._levelled(vector) for vector in self._model.class_styles.values()])
-        nearest = [np.partition(np.linalg.norm(vectors - vector, axis=1), 1)[1] for vector in vectors]
-        return vectors - vectors.mean(axis=0), float(np.median(nearest))
 
-    def _described(self, description: Floats, label: str, seed: int | None) -> Style:
-        shape = (1, self._architecture.noise_size)
-        noise = np.zeros(shape) if seed is None else np.random.default_rng(seed).standard_normal(shape)
-        return self._style(
-            self.encoders.from_descriptions(description[None], noise.astype(np.float32))[0], label
-        )
-
-    def _descriptions(self, kind: DescriptionKind, option: str) -> Descriptions:
-        descriptions = self._model.manifest.descriptions
-        if descriptions is None or descriptions.kind != kind:
-            raise ZstganError(
-                f"{option} needs a model trained with {kind}, and this one was not. Use `like` or `name`."
-            )
-        return descriptions
-
-    def _style(self, vector: Floats, label: str) -> Style:
-        return Style(vector, self._model.manifest.style_space, label)
-
-    @cached_property
-    def reader(self) -> Reader:
-        return Reader(self._model, lambda word: self._captions.sentences([word])[0])
-
-    @cached_property
-    def encoders(self) -> StyleEncoders:
-        return open_style_encoders(self._model)
-
-    @cached_property
-    def _captions(self) -> "CaptionEncoder":
-        from zstgan.runtime.captions import CaptionEncoder  # Other targets need not wait for ONNX Runtime.
-
-        self._descriptions("captions", "`text`")
-        return never_freed_in_children(CaptionEncoder(self._model))
+def _in_64_bits(seed: int | None) -> int | None:
+    return None if seed is None else int(seed) % 2**64
 
 
 def _label_of(example: ImageSource) -> str:

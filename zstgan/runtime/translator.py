@@ -2,28 +2,27 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 from PIL import Image
 
-from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError
-from zstgan.io.images import ImageSource, Pixels
+from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError, explained
+from zstgan.io.images import ImageSource
 from zstgan.model.folder import ModelFolder
-from zstgan.model.locate import ModelName, open_model
+from zstgan.model.locate import ModelName, builtin_names, open_model
 from zstgan.model.style import Style
 from zstgan.native import core, usable_cores
+from zstgan.runtime.backends.backend import Backend
 from zstgan.runtime.backends.choice import open_backend
-from zstgan.runtime.backends.protocols import Backend
-from zstgan.runtime.framing import Framed, Framing, Photo
+from zstgan.runtime.binding import bind
 from zstgan.runtime.masks import MaskSource
-from zstgan.runtime.segmenter import Segmenter
-from zstgan.runtime.settings import BATCH_SIZE, SEGMENTER_BATCH_SIZE, Box, Boxes, Settings, as_boxes
+from zstgan.runtime.scene import Photo, Scene, find_crops, no_subject, other_model_hint
+from zstgan.runtime.settings import BATCH_SIZE, Box, Boxes, Settings, as_boxes
 from zstgan.runtime.stream import Stream
 from zstgan.runtime.styles import Attributes, StyleMaker
-from zstgan.runtime.subjects import Subjects
-from zstgan.runtime.whole_frames import WholeFrames
+
+_BATCHES_AT_ONCE = 2
 
 
 class Found(NamedTuple):
@@ -35,20 +34,12 @@ class Found(NamedTuple):
 
 
 class Translator:
+    """The Python face of the C++ Translator: it adds files, Pillow images and Python's backends."""
+
     def __init__(self, model: ModelFolder, backend: Backend) -> None:
-        self.model, self.backend = model, backend
-        self.segmenter = None
-        if model.manifest.architecture.finds_subjects:
-            # A CPU gains nothing from a batch, and would round an image differently in other company.
-            self.segmenter = Segmenter(
-                model, backend.open_segmenter, 1 if backend.device == "cpu" else SEGMENTER_BATCH_SIZE
-            )
-        self.styles = StyleMaker(model, self.segmenter)
-        self.framing: Framing = (
-            WholeFrames(model, backend, self.styles)
-            if self.segmenter is None
-            else Subjects(model, backend, self.styles, self.segmenter)
-        )
+        self.model, self.backend, self.core = model, backend, bind(model, backend)
+        self.styles = StyleMaker(model, self.core)
+        self.finds_subjects = model.manifest.architecture.finds_subjects
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process loads the folder for itself."""
@@ -101,23 +92,19 @@ class Translator:
 
     def blend(self, start: Style, end: Style, share: float) -> Style:
         """The style that lies `share` of the way from `start` to `end`."""
-        vectors = self.styles.checked(start).vector, self.styles.checked(end).vector
-        return Style(self.styles.between(*vectors, share), start.space, f"{start.label} to {end.label}")
+        return self.styles.blend(start, end, share)
 
     def find(self, image: ImageSource) -> list[Found]:
         """The subjects of the model's kind, largest first."""
-        if self.segmenter is None:
+        if not self.finds_subjects:
             raise ZstganError(
                 f"The model {self.model.name} has no segmenter. Use one that has, such as flowers."
             )
         photo, threads = Photo.read(image), usable_cores()
+        crops = find_crops(self.core, photo.pixels, photo.name, Settings(), threads)
         return [
-            Found(
-                subject.box,
-                Image.fromarray(core.subject_mask(photo.pixels, [subject], threads=threads)),
-                subject.confidence,
-            )
-            for subject in self.segmenter.find(photo.pixels, photo.name, threads)
+            Found(box, Image.fromarray(crops.only(index).mask(threads)), confidence)
+            for index, (box, confidence) in enumerate(crops.subjects)
         ]
 
     def translate(
@@ -161,30 +148,82 @@ class Translator:
 
     def stream(self, style: Style, *, box: Boxes | None = None, **options: Any) -> Stream:
         """For the frames of a clip or a camera, in order. The options are those of `translate`."""
-        return Stream(self.framing, self.styles, style, Settings(boxes=as_boxes(box), **options))
+        settings = Settings(boxes=as_boxes(box), **options)
+        self.check(settings)
+        return Stream(self.styles, style, settings)
 
-    def read(self, image: ImageSource, settings: Settings, threads: int) -> Framed:
-        return self.framing.frame(Photo.read(image), settings, threads)
+    def check(self, settings: Settings, *, saves_masks: bool = False) -> None:
+        """Refuses the options that this model lacks. It loads the segmenter, so that a failure comes once."""
+        name, size = self.model.name, self.model.manifest.architecture.size
+        if self.finds_subjects:
+            if settings.size not in (None, size):
+                other = f"{name}-small" if f"{name}-small" in builtin_names() else "flowers-small"
+                raise ZstganError(
+                    f"The model {name} redraws each subject at {size} px, whatever the photo's size. "
+                    f'Leave out `size`, or use `model="{other}"`.'
+                )
+            self.backend.graph("finder")
+            return
+        asked = {
+            "`box`": bool(settings.boxes),
+            "`mask`": settings.mask is not None,
+            "`keep`": settings.keep is not None,
+            "`save_masks`": saves_masks,
+        }
+        if options := " and ".join(option for option, given in asked.items() if given):
+            raise ZstganError(
+                f"The model {name} has no segmenter and redraws whole frames. "
+                f"Leave out {options}, or use a model that finds subjects, such as flowers."
+            )
 
-    def redraw(self, framed: Sequence[Framed], styles: Sequence[Style], settings: Settings) -> list[Pixels]:
-        """For each photo, its results in all the styles, at the networks' scale."""
-        targets = np.stack([self.styles.checked(style).vector for style in styles])
-        return self.framing.redraw(framed, targets, settings)
+    def scene(self, photo: Photo, settings: Settings, threads: int) -> Scene:
+        """Raises `NoSubject` if there is nothing to redraw. Any thread may call this, and `redraw`."""
+        if crops := find_crops(self.core, photo.pixels, photo.name, settings, threads):
+            return Scene(photo, crops)
+        hint = other_model_hint(self.model, photo.pixels, threads) if settings.mask is None else None
+        raise no_subject(self.model, photo.name, settings, hint)
+
+    def redraw(
+        self, jobs: Iterable[tuple[Scene, Style]], settings: Settings, threads: int
+    ) -> Iterator[tuple[Scene, "core.Redrawn"]]:
+        """It takes a few batches of jobs at a time, so memory does not grow with their number."""
+        waiting, resources = iter(jobs), core.Resources(threads, settings.batch_size)
+        while True:
+            scenes, bound, room = [], [], _BATCHES_AT_ONCE * settings.batch_size
+            while room > 0 and (job := next(waiting, None)):
+                scenes.append(job[0])
+                bound.append((job[0].crops, self.styles.bound(job[1], settings)))
+                room -= len(job[0].crops)
+            if not scenes:
+                return
+            with explained():
+                results = self.core.redraw(bound, resources)
+            yield from zip(scenes, results, strict=True)
 
     def _translate(
         self, images: ImageSource | Iterable[ImageSource], styles: Sequence[Style], settings: Settings
     ) -> list[list[Image.Image]]:
-        self.framing.check(settings)
-        threads, rows, framed = usable_cores(), dict[int, list[Image.Image]](), dict[int, Framed]()
-        for index, photo in enumerate(map(Photo.read, _as_list(images))):
-            try:
-                framed[index] = self.framing.frame(photo, settings, threads)
-            except NoSubject as absence:
-                warnings.warn(str(absence), NoSubjectWarning, stacklevel=3)
-                rows[index] = [photo.original.result(photo.pixels) for _ in styles]
-        for index, results in zip(framed, self.redraw(list(framed.values()), styles, settings), strict=True):
-            rows[index] = framed[index].restore(results, threads)
-        return [rows[index] for index in sorted(rows)]
+        self.check(settings)
+        threads, rows, absences = usable_cores(), dict[Photo, list[Image.Image]](), []
+
+        def jobs() -> Iterator[tuple[Scene, Style]]:
+            for photo in map(Photo.read, _as_list(images)):
+                rows[photo] = []
+                try:
+                    scene = self.scene(photo, settings, threads)
+                except NoSubject as absence:
+                    absences.append(str(absence))
+                    rows[photo] = [photo.original.result(photo.pixels) for _ in styles]
+                else:
+                    yield from ((scene, style) for style in styles)
+
+        for style in styles:
+            self.styles.checked(style)
+        for scene, redrawn in self.redraw(jobs(), settings, threads):
+            rows[scene.photo].append(scene.image(redrawn, threads))
+        for message in absences:
+            warnings.warn(message, NoSubjectWarning, stacklevel=3)
+        return list(rows.values())
 
 
 def _as_list(images: ImageSource | Iterable[ImageSource]) -> list[ImageSource]:

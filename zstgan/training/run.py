@@ -28,7 +28,7 @@ from zstgan.training.outputs.claim import claim
 from zstgan.training.pace import check_minutes, least_steps
 from zstgan.training.trainer import Trainer
 from zstgan.training.tuning.adding import add_classes
-from zstgan.training.tuning.kind import segmenter_of, why_another_kind
+from zstgan.training.tuning.kind import why_another_kind
 
 DRAWN_STEPS = 400
 
@@ -147,7 +147,7 @@ def _fine_tunes(
         return start is not None
     reason: str | None = "the config says so"
     if recipe.kind_of_subject == "auto":
-        reason = why_another_kind(start, segmenter_of(start), catalogue)
+        reason = why_another_kind(start, catalogue)
     if reason is not None:
         reporter.say(
             f"This is another kind of subject: {reason}.\n"

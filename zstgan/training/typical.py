@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zstgan.runtime.backends.protocols import Floats
+from zstgan.runtime.backends.backend import Floats
 
 _MOST_CENTRES = 256
 

@@ -20,9 +20,8 @@ from zstgan.model.locate import builtin_names
 from zstgan.model.style import Style
 from zstgan.native import usable_cores
 from zstgan.runtime import pipeline
-from zstgan.runtime.framing import Framed, Photo
+from zstgan.runtime.scene import Photo, Scene
 from zstgan.runtime.settings import Settings, as_boxes
-from zstgan.runtime.subjects import Scene
 from zstgan.runtime.translator import Translator
 from zstgan.ui.brush import paint
 from zstgan.ui.choices import Choices, Target, Where
@@ -47,7 +46,7 @@ class _OpenPhoto:
     """Kept so that a slider neither decodes the photo nor finds its subjects again."""
 
     photo: Photo
-    last: tuple[Where, Framed] | None = None
+    last: tuple[Where, Scene] | None = None
 
     def counted_pixels(self) -> int:
         """One that is larger than the cache has it to itself."""
@@ -74,7 +73,7 @@ class Studio:
             "classes": translator.classes,
             "unseen": manifest.split.unseen,
             "takesText": manifest.descriptions is not None and manifest.descriptions.kind == "captions",
-            "findsSubjects": translator.segmenter is not None,
+            "findsSubjects": translator.finds_subjects,
             "keep": manifest.architecture.keep,
             "suitsSample": self._suits_sample,
             "mostUploadBytes": MOST_UPLOAD_BYTES,
@@ -83,25 +82,23 @@ class Studio:
     def admit(self, upload: Upload) -> Answer:
         photo = self._opened(upload.path).photo
         self.uploads.keep(upload)
-        shown = photo.image(photo.pixels, PREVIEW_SIDE, self._threads)
+        shown = photo.preview(PREVIEW_SIDE, self._threads)
         return {"token": upload.token, "size": photo.size, "image": data_url(on_white(shown), "JPEG")}
 
     def subjects(self, choices: Choices) -> Answer:
-        framed = self._framed(choices.photo, choices.where)
-        mask = Image.fromarray(framed.mask(self._threads))
+        scene = self._last_scene(choices.photo, choices.where)
+        mask = Image.fromarray(scene.crops.mask(self._threads))
         mask.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE), Image.Resampling.BOX)
         return {
-            "boxes": [subject.box for subject in framed.subjects] if isinstance(framed, Scene) else [],
+            "boxes": [box for box, _ in scene.crops.subjects],
             "mask": data_url(Image.merge("LA", (mask, mask)), "PNG"),
         }
 
     def preview(self, choices: Choices) -> Answer:
-        self._translator.framing.check(choices.settings)
-        framed, style = self._framed(choices.photo, choices.where), self._style(choices)
-        if isinstance(framed, Scene) and choices.keep is not None:
-            framed = replace(framed, keep=choices.keep)
-        [results] = self._translator.redraw([framed], [style], choices.settings)
-        [image] = framed.restore(results, self._threads, PREVIEW_SIDE)
+        self._translator.check(choices.settings)
+        scene, style = self._last_scene(choices.photo, choices.where), self._style(choices)
+        [(_, redrawn)] = self._translator.redraw([(scene, style)], choices.settings, self._threads)
+        image = scene.image(redrawn, self._threads, PREVIEW_SIDE)
         sentences = [each.value for each in (choices.target, choices.second) if each and each.kind == "text"]
         return {
             "image": data_url(on_white(image), "JPEG"),
@@ -111,11 +108,10 @@ class Studio:
 
     def tile(self, choices: Choices) -> Answer:
         """The networks' own image of the largest subject, or of the whole frame."""
-        framed = self._framed(choices.photo, choices.where)
-        if isinstance(framed, Scene):
-            framed = replace(framed, subjects=framed.subjects[:1])
-        [results] = self._translator.redraw([framed], [self._style(choices)], choices.settings)
-        return {"image": data_url(Image.fromarray(results.reshape(framed.shape)), "JPEG")}
+        scene = self._last_scene(choices.photo, choices.where)
+        job = Scene(scene.photo, scene.crops.only(0)), self._style(choices)
+        [(_, redrawn)] = self._translator.redraw([job], choices.settings, self._threads)
+        return {"image": data_url(Image.fromarray(redrawn.crops[0, ..., :3]), "JPEG")}
 
     def result_file(self, choices: Choices) -> bytes:
         """Written by the pipeline of `zstgan-cli translate`, so that the two files are the same."""
@@ -146,23 +142,23 @@ class Studio:
 
     @cached_property
     def _suits_sample(self) -> bool:
-        return self._translator.segmenter is None or bool(self._translator.find(sample_photo()))
+        return not self._translator.finds_subjects or bool(self._translator.find(sample_photo()))
 
     def _opened(self, path: Path) -> _OpenPhoto:
         if path not in self._open:
             self._open[path] = _OpenPhoto(Photo.read(path))
         return self._open[path]
 
-    def _framed(self, token: str, where: Where) -> Framed:
+    def _last_scene(self, token: str, where: Where) -> Scene:
         opened = self._opened(self.uploads.path(token))
         if opened.last is None or opened.last[0] != where:
-            opened.last = where, self._frame(opened.photo, where)
+            opened.last = where, self._scene(opened.photo, where)
         return opened.last[1]
 
-    def _frame(self, photo: Photo, where: Where) -> Framed:
+    def _scene(self, photo: Photo, where: Where) -> Scene:
         settings = self._settings(photo, where, Settings())
-        self._translator.framing.check(settings)
-        return self._translator.framing.frame(photo, settings, self._threads)
+        self._translator.check(settings)
+        return self._translator.scene(photo, settings, self._threads)
 
     def _settings(self, photo: Photo, where: Where, sliders: Settings) -> Settings:
         if where.strokes:
@@ -172,7 +168,7 @@ class Studio:
     def _painted_mask(self, photo: Photo, where: Where) -> Image.Image:
         found = np.zeros(photo.pixels.shape[:2], np.uint8)
         with suppress(NoSubject):
-            found = self._frame(photo, Where(boxes=where.boxes)).mask(self._threads)
+            found = self._scene(photo, Where(boxes=where.boxes)).crops.mask(self._threads)
         return paint(Image.fromarray(found), where.strokes)
 
     def _style(self, choices: Choices) -> Style:

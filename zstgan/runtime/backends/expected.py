@@ -1,6 +1,5 @@
 """PyTorch's outputs for a few inputs, which an export stores, and how near to them a graph must come."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,10 +8,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from zstgan.model.manifest import Precision
-from zstgan.runtime.backends.protocols import Inputs
-
-Graph = Callable[[Inputs], NDArray[Any]]
-"""A loaded network: its inputs by name to its one output. It ignores any that the network does not use."""
+from zstgan.runtime.backends.backend import Graph, Inputs
 
 MOST_LEVELS = 1.0
 LEAST_DECIBELS = 40.0

@@ -11,16 +11,22 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from zstgan.errors import ZstganError
-from zstgan.nets.devices import upload
+from zstgan.nets.devices import choose_device, upload
 from zstgan.ops.cuda_graphs import GraphCapture, GraphedFunction, uses_graphs
-from zstgan.runtime.backends.expected import Graph
-from zstgan.runtime.backends.protocols import Inputs
+from zstgan.runtime.backends.backend import Graph, Inputs, Unavailable
 from zstgan.runtime.backends.steady import sides_of, steady_parts
 
 _PART_PIXELS = 20 * 256 * 256
-"""16 squares, or 8 scans."""
+"""16 crops, or 8 scans."""
 
 Network = Callable[[dict[str, Tensor]], Tensor]
+
+
+def usable_device(name: str) -> torch.device:
+    try:
+        return choose_device(name)
+    except ZstganError as error:
+        raise Unavailable(str(error)) from error
 
 
 def as_graph(network: Network, device: torch.device) -> Graph:

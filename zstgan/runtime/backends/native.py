@@ -1,87 +1,83 @@
-"""The engine in csrc/engine, and the style encoders of a folder that is no export."""
+"""The default on a CPU: the engine in csrc/engine, and ONNX Runtime for the graphs that it cannot run."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+import safetensors.numpy
 
-from zstgan.errors import ZstganError
+from zstgan.errors import explained
 from zstgan.extras import require_extra
-from zstgan.io.images import Pixels, to_signal
+from zstgan.io.hub import pretrained_file
+from zstgan.io.images import to_signal
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Precision
 from zstgan.native import core, usable_cores
-from zstgan.runtime.backends.cpu_segmenter import open_cpu_segmenter
-from zstgan.runtime.backends.expected import Graph
-from zstgan.runtime.backends.protocols import Floats, Look, Squares, Unavailable
-
-if TYPE_CHECKING:
-    from zstgan.nets.visual import VisualEncoder
+from zstgan.runtime.backends.backend import GPU_GRAPHS, Backend, Graph
+from zstgan.runtime.backends.exports import Loader, best_for, exports_in, load_graph
 
 
-class NativeBackend:
-    name, device = "native", "cpu"
-    precision: Precision = "fp32"
-
-    def __init__(self, model: ModelFolder, device: str = "cpu") -> None:
-        if device not in ("auto", "cpu"):
-            raise Unavailable(f"The native backend runs on the CPU, not on {device}.")
-        self._model, weights = model, model.weights("content_encoder", "generator")
-        try:
-            self._engine = core.Engine(model.manifest.model_dump(), weights, threads=usable_cores())
-        except ValueError as error:
-            raise misfit(model, error) from error
-
-    def redraw(self, pixels: Pixels, styles: Floats) -> Pixels:
-        return self._engine.redraw(pixels, styles)
-
-    def redraw_subjects(self, squares: Squares, styles: Floats, keep: float) -> Pixels:
-        return self._engine.redraw_subjects(*squares, keep, styles)
-
-    def open_segmenter(self) -> Look:
-        return open_cpu_segmenter(self._model)
+def open_native(model: ModelFolder, device: str = "cpu") -> Backend:
+    return Backend("native", device, "fp32", partial(load_on_cpu, model))
 
 
-class StoredStyleEncoders:
-    """E_a runs on the engine. E_v may download a backbone, and in an older folder needs torch."""
-
-    def __init__(self, model: ModelFolder) -> None:
-        self._model = model
-
-    @cached_property
-    def _visual(self) -> "VisualEncoder":
-        from zstgan.nets.weights import load_visual_encoder
-
-        return load_visual_encoder(self._model)
-
-    @cached_property
-    def _weightless(self) -> Graph:
-        from zstgan.runtime.backends.weightless import open_weightless
-
-        return open_weightless(self._model, "visual_encoder")
-
-    @cached_property
-    def _attribute(self) -> "core.AttributeEncoder":
-        model = self._model
-        try:
-            return core.AttributeEncoder(model.manifest.model_dump(), model.weights("attribute_encoder"))
-        except ValueError as error:
-            raise misfit(model, error) from error
-
-    def from_images(self, pixels: Pixels) -> Floats:
-        if self._model.has("weightless/visual_encoder"):
-            return self._weightless({"picture": to_signal(pixels)})
-        require_extra("train", f"Reading an image's style with the older model {self._model.name}")
-        import torch
-
-        return np.asarray(self._visual(torch.from_numpy(to_signal(pixels))))
-
-    def from_squares(self, squares: Squares) -> Floats:
-        return self._weightless(squares.inputs())
-
-    def from_descriptions(self, descriptions: Floats, noise: Floats) -> Floats:
-        return self._attribute.run(descriptions, noise)
+def with_cpu_encoders(
+    model: ModelFolder, name: str, device: str, precision: Precision, load: Callable[[str], Graph]
+) -> Backend:
+    """A backend of which `load` gives only the `GPU_GRAPHS`."""
+    on_cpu = partial(load_on_cpu, model)
+    return Backend(name, device, precision, lambda graph: (load if graph in GPU_GRAPHS else on_cpu)(graph))
 
 
-def misfit(model: ModelFolder, error: ValueError) -> ZstganError:
-    return ZstganError(f"The weights in {model.path} do not match its manifest: {error}.")
+def open_export(model: ModelFolder, export_name: str, device: str, load: Loader) -> Backend:
+    export, graph = model.manifest.exports[export_name], partial(load_graph, model, export_name, load=load)
+    return with_cpu_encoders(model, export.format, device, export.precision, graph)
+
+
+def load_on_cpu(model: ModelFolder, name: str) -> Graph:
+    """An export works offline. Any other folder may download its backbone."""
+    with explained():
+        if graph := core.load_native(
+            name, model.manifest.model_dump(), model.weights, threads=usable_cores()
+        ):
+            return graph
+    if model.manifest.exports:
+        from zstgan.runtime.backends.onnx_session import OnnxGraph
+
+        return load_graph(model, best_for("cpu", exports_in(model, "onnx")), name, OnnxGraph)
+    if not model.has(f"weightless/{name}") and name == "visual_encoder":
+        return _visual_encoder_on_torch(model)
+    filled = _load_weightless(model, name)
+    return (lambda inputs: filled({"picture": to_signal(inputs["pixels"])})) if name == "finder" else filled
+
+
+def _load_weightless(model: ModelFolder, name: str) -> Graph:
+    """Fills a graph of `nets.weightless` with the folder's weights and the published backbone's."""
+    from zstgan.runtime.backends.onnx_session import OnnxGraph
+
+    weights = {f"weights/{key}": values for key, values in model.weights(name).items()}
+    if backbone := model.manifest.architecture.backbone:
+        published = safetensors.numpy.load_file(pretrained_file(backbone, "model.safetensors"))
+        weights |= {f"backbone/{key}": np.asarray(values, np.float32) for key, values in published.items()}
+    return OnnxGraph(model.file(f"weightless/{name}").read_bytes(), weights=weights)
+
+
+def _visual_encoder_on_torch(model: ModelFolder) -> Graph:
+    require_extra("train", f"Reading an image's style with the older model {model.name}")
+    import torch
+
+    from zstgan.nets.weights import load_visual_encoder
+
+    encoder = load_visual_encoder(model)
+    return lambda inputs: np.asarray(encoder(torch.from_numpy(inputs["picture"])))
+
+
+def backbone_is_cached(model: ModelFolder, *files: str) -> bool:
+    """Whether these files of its frozen backbone load with no download."""
+    from huggingface_hub import try_to_load_from_cache
+
+    backbone = model.manifest.architecture.backbone
+    return backbone is not None and all(
+        isinstance(try_to_load_from_cache(backbone.source, file, revision=backbone.revision), str)
+        for file in files
+    )

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from zstgan.runtime.backends.expected import Graph
-from zstgan.runtime.backends.protocols import Inputs
+from zstgan.runtime.backends.backend import Graph, Inputs
 
 _CALLS_UNTIL_STEADY = 3
 

@@ -4,19 +4,17 @@ from functools import partial
 
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Engine
-from zstgan.runtime.backends.expected import Graph
-from zstgan.runtime.backends.graphs import GraphBackend, best_for, export_command, exports_in, open_export
-from zstgan.runtime.backends.protocols import Unavailable
+from zstgan.runtime.backends.backend import Backend, Graph, Unavailable
+from zstgan.runtime.backends.exports import best_for, export_command, exports_in
+from zstgan.runtime.backends.native import open_export
 from zstgan.runtime.backends.steady import SteadyGraph
 from zstgan.runtime.backends.tensorrt_install import TensorRT
 
 _MOST_CONTEXTS = 24
 
 
-def open_tensorrt(model: ModelFolder, device: str) -> GraphBackend:
+def open_tensorrt(model: ModelFolder, device: str) -> Backend:
     exports = exports_in(model, "tensorrt")
-    if device == "cpu":
-        raise Unavailable("The tensorrt backend runs on a GPU, not on the cpu.")
     tensorrt = TensorRT.find(device)
     engines = {name: export.engine for name, export in exports.items() if export.engine is not None}
     fitting = {name: exports[name] for name in engines if engines[name].machine == tensorrt.machine}

@@ -17,8 +17,8 @@ from zstgan.driver import graphs_are_on
 from zstgan.errors import ZstganError
 from zstgan.io.files import cache_folder, replacing
 from zstgan.model.manifest import Engine
+from zstgan.runtime.backends.backend import Inputs, Unavailable
 from zstgan.runtime.backends.gpu import DeviceMemory, Port, Stream
-from zstgan.runtime.backends.protocols import Inputs, Unavailable
 from zstgan.runtime.backends.steady import sides_of
 from zstgan.runtime.backends.tensorrt_install import TensorRT
 

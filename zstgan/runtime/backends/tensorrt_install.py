@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from zstgan.extras import install_line
 from zstgan.model.manifest import Engine
-from zstgan.runtime.backends.protocols import Unavailable
+from zstgan.runtime.backends.backend import Unavailable
 
 if TYPE_CHECKING:
     from zstgan.runtime.backends.gpu import Gpu

@@ -7,32 +7,30 @@ from torch import Tensor, nn
 
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Precision
-from zstgan.nets.devices import choose_device
 from zstgan.nets.examples import redraw_example, segmenter_example
 from zstgan.nets.precision import in_half
 from zstgan.nets.redrawing import load_pixel_segmenter, load_redrawer
-from zstgan.runtime.backends.cpu_segmenter import backbone_is_at_hand
-from zstgan.runtime.backends.expected import FP16_DECIBELS, Case, Deviation, Graph
-from zstgan.runtime.backends.graphs import GraphBackend
-from zstgan.runtime.backends.micro_batching import as_graph
-from zstgan.runtime.backends.onnx import open_on_cpu
+from zstgan.runtime.backends.backend import Backend, Graph
+from zstgan.runtime.backends.expected import FP16_DECIBELS, Case, Deviation
+from zstgan.runtime.backends.micro_batching import as_graph, usable_device
+from zstgan.runtime.backends.native import backbone_is_cached, load_on_cpu, with_cpu_encoders
 
 
-def open_torch(model: ModelFolder, device: str) -> GraphBackend:
-    chosen, size = choose_device(device), model.manifest.architecture.size
+def open_torch(model: ModelFolder, device: str) -> Backend:
+    chosen, size = usable_device(device), model.manifest.architecture.size
     example = redraw_example(model, 1, size, size, torch.Generator().manual_seed(0))
     redraw, precision = _fastest(load_redrawer(model), example, chosen)
-    return GraphBackend(
-        "torch",
-        str(chosen),
-        precision,
-        lambda name: redraw if name == "redraw" else open_segmenter(model, chosen),
-    )
+
+    def load(name: str) -> Graph:
+        return redraw if name == "redraw" else open_segmenter(model, chosen)
+
+    return with_cpu_encoders(model, "torch", str(chosen), precision, load)
 
 
 def open_segmenter(model: ModelFolder, device: torch.device) -> Graph:
-    if model.manifest.exports and not backbone_is_at_hand(model):  # An export must work offline.
-        return open_on_cpu(model, "finder")
+    # An export must work offline.
+    if model.manifest.exports and not backbone_is_cached(model, "model.safetensors", "config.json"):
+        return load_on_cpu(model, "finder")
     size = model.manifest.architecture.size
     example = segmenter_example(1, size, size, torch.Generator().manual_seed(0))
     return _fastest(load_pixel_segmenter(model), example, device)[0]

@@ -9,10 +9,10 @@ from torch import Tensor
 
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
-from zstgan.nets.devices import choose_device
-from zstgan.runtime.backends.expected import Graph
-from zstgan.runtime.backends.graphs import GraphBackend, best_for, exports_in, open_export
-from zstgan.runtime.backends.micro_batching import as_graph
+from zstgan.runtime.backends.backend import Backend, Graph
+from zstgan.runtime.backends.exports import best_for, exports_in
+from zstgan.runtime.backends.micro_batching import as_graph, usable_device
+from zstgan.runtime.backends.native import open_export
 
 
 def open_script(content: bytes, device: str = "cpu") -> Graph:
@@ -32,6 +32,6 @@ def open_script(content: bytes, device: str = "cpu") -> Graph:
     return as_graph(run, torch.device(device))
 
 
-def open_torchscript(model: ModelFolder, device: str) -> GraphBackend:
-    exports, device = exports_in(model, "torchscript"), str(choose_device(device))
+def open_torchscript(model: ModelFolder, device: str) -> Backend:
+    exports, device = exports_in(model, "torchscript"), str(usable_device(device))
     return open_export(model, best_for(device, exports), device, partial(open_script, device=device))

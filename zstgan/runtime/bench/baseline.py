@@ -21,22 +21,21 @@ from zstgan.errors import NoSubject
 from zstgan.io.images import Original, Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.model.style import Style
-from zstgan.native import usable_cores
+from zstgan.native import core, usable_cores
 from zstgan.nets.devices import choose_device, upload
 from zstgan.nets.precision import in_half
 from zstgan.nets.redrawing import load_redrawer
 from zstgan.ops import reference_ops
-from zstgan.runtime.backends.expected import Graph
-from zstgan.runtime.backends.graphs import GraphBackend
-from zstgan.runtime.backends.protocols import Inputs
+from zstgan.runtime.backends.backend import Backend, Graph, Inputs
+from zstgan.runtime.backends.native import with_cpu_encoders
 from zstgan.runtime.backends.steady import steady_parts
 from zstgan.runtime.backends.torch import open_segmenter
-from zstgan.runtime.framing import Framed, Photo
+from zstgan.runtime.scene import Photo, Scene
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.translator import Translator
 
 
-def open_baseline(model: ModelFolder, device: str, batch_size: int) -> GraphBackend:
+def open_baseline(model: ModelFolder, device: str, batch_size: int) -> Backend:
     chosen, network = choose_device(device), load_redrawer(model)
     network.to(chosen, memory_format=torch.channels_last)  # type: ignore[call-overload]
     on_gpu = chosen.type == "cuda"
@@ -58,7 +57,7 @@ def open_baseline(model: ModelFolder, device: str, batch_size: int) -> GraphBack
     def graph(name: str) -> Graph:
         return redraw if name == "redraw" else open_segmenter(model, chosen)
 
-    return GraphBackend("torch.compile", str(chosen), "fp16" if on_gpu else "fp32", graph)
+    return with_cpu_encoders(model, "torch.compile", str(chosen), "fp16" if on_gpu else "fp32", graph)
 
 
 def translate_plainly(
@@ -70,13 +69,13 @@ def translate_plainly(
     decoded, writes = zip(photos, loader, strict=True), []
     with ThreadPoolExecutor(usable_cores()) as pool:
         while batch := list(islice(decoded, settings.batch_size)):
-            framed = []
+            jobs = []
             for path, pixels in batch:
                 with suppress(NoSubject):
                     photo = Photo(path.name, Original(pixels.numpy()))
-                    framed.append(translator.framing.frame(photo, settings, threads=1))
-            for each, results in zip(framed, translator.redraw(framed, [style], settings), strict=True):
-                writes.append(pool.submit(_write, each, results, out))
+                    jobs.append((translator.scene(photo, settings, threads=1), style))
+            for scene, redrawn in translator.redraw(jobs, settings, threads=1):
+                writes.append(pool.submit(_write, scene, redrawn, out))
     for write in writes:
         write.result()
 
@@ -86,5 +85,5 @@ def _decode(path: Any) -> Tensor:
     return torch.tensor(Original.read(path).pixels)
 
 
-def _write(framed: Framed, results: Pixels, out: Path) -> None:
-    framed.restore(results, threads=1)[0].save(out / framed.photo.name, quality=95)
+def _write(scene: Scene, redrawn: "core.Redrawn", out: Path) -> None:
+    scene.image(redrawn, threads=1).save(out / scene.photo.name, quality=95)

@@ -12,18 +12,17 @@ from pathlib import Path
 import numpy as np
 
 from zstgan.config import Record
-from zstgan.errors import ZstganError
+from zstgan.errors import ZstganError, explained
 from zstgan.extras import require_extra
 from zstgan.io.images import Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.native import core, usable_cores
 from zstgan.reporting import Reporter
+from zstgan.runtime.backends.backend import Backend, Unavailable
 from zstgan.runtime.backends.choice import BACKENDS, open_backend
 from zstgan.runtime.backends.expected import Deviation
-from zstgan.runtime.backends.protocols import Backend, Unavailable
-from zstgan.runtime.backends.sample import sample_call, sample_images
+from zstgan.runtime.backends.sample import sample_inputs
 from zstgan.runtime.bench.photos import write_photos
-from zstgan.runtime.framing import MOST_BATCH_PIXELS
 from zstgan.runtime.pipeline import OutputSpec, translate_files
 from zstgan.runtime.settings import BATCH_SIZE, Settings
 from zstgan.runtime.translator import Translator
@@ -54,7 +53,7 @@ class Measurement(Record):
     files_per_second: float | None = None
     """Of JPEGs that are read, searched, redrawn and written, after a quarter of them have warmed it up."""
     finder_ms: float | None = None
-    """The median for one square, if the model has a segmenter and the backend is correct."""
+    """The median for one crop, if the model has a segmenter and the backend is correct."""
     peak_megabytes: float
     """The host memory of a process that ran only this backend."""
 
@@ -103,14 +102,12 @@ def bench(
     if unknown := [name for name in backends or () if name not in known]:
         raise ZstganError(f"There is no backend '{unknown[0]}' to time. Choose from: {', '.join(known)}.")
     reference = Translator(model, open_backend(model, "torch", "cpu"))
-    reference.framing.check(Settings(size=size))
+    reference.check(Settings(size=size))
     side = size or model.manifest.architecture.size
-    try:
+    with explained():
         side, _ = core.network_size((side, side), side, model.manifest.plan.stride)
-    except ValueError as error:
-        raise ZstganError(str(error)) from error
-    batch_size = max(1, min(batch_size, MOST_BATCH_PIXELS // side**2))
-    expected = sample_call(model, reference.backend, 1, side)()
+    batch_size = max(1, min(batch_size, core.MOST_BATCH_PIXELS // side**2))
+    expected = reference.backend.run("redraw", sample_inputs(model, 1, side))
 
     names = backends or (known if choose_device(device).type == "cuda" else known[:-1])
     measurements, unavailable = [], {}
@@ -122,7 +119,7 @@ def bench(
             batch_sizes=tuple(sorted({1, batch_size})),
             seconds=seconds,
             photos=tuple(files),
-            whole=bool(files and reference.segmenter and not reference.find(files[0])),
+            whole=bool(files and reference.finds_subjects and not reference.find(files[0])),
         )
         for index, name in enumerate(names):
             reporter.progress("Timing", index / len(names), detail=name)
@@ -148,16 +145,19 @@ def bench(
 def _measure(job: _Job, name: str, device: str, expected: Pixels) -> Measurement:
     model = ModelFolder.open(job.folder)
     backend = _open(model, name, device, job.batch_sizes[-1])
-    call = partial(sample_call, model, backend, side=job.size)
+
+    def call(count: int, graph: str = "redraw") -> Callable[[], Pixels]:
+        inputs = sample_inputs(model, count, job.size)
+        return partial(backend.run, graph, inputs if graph == "redraw" else {"pixels": inputs["pixels"]})
+
     errors = np.abs(call(1)().astype(float) - expected)
     deviation = Deviation(float(errors.max()), float(np.sqrt(np.square(errors).mean())))
     # A GPU may multiply fp32 as TF32, which has fp16's digits.
     correct = deviation.suits("fp32" if (backend.precision, backend.device) == ("fp32", "cpu") else "fp16")
     timings = tuple(_time(call(count), count, job.seconds) for count in job.batch_sizes if correct)
     translator, finder_ms = Translator(model, backend), None
-    if correct and translator.segmenter:
-        look = partial(translator.segmenter.packed, sample_images(1, job.size))
-        finder_ms = _time(look, 1, job.seconds).median_ms
+    if correct and translator.finds_subjects:
+        finder_ms = _time(call(1, "finder"), 1, job.seconds).median_ms
     return Measurement(
         backend=name,
         device=backend.device,

@@ -13,9 +13,9 @@ from zstgan.reporting import Reporter
 from zstgan.runtime.pipeline.executor import Task, naming_failure
 from zstgan.runtime.pipeline.plan import Output, Stamper, source_checksum_of
 from zstgan.runtime.pipeline.specs import along
+from zstgan.runtime.scene import no_subject
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.stream import Stream
-from zstgan.runtime.subjects import no_subject
 from zstgan.runtime.translator import Translator
 
 
@@ -69,9 +69,7 @@ class _Frames:
         self._translator, self._source = translator, output.source
         self.settings, self.reporter = settings, reporter
         self._stops = output.spec.stops or output.spec.styles
-        self._stream = Stream(
-            translator.framing, translator.styles, self._stops[0], settings, str(output.source)
-        )
+        self._stream = Stream(translator.styles, self._stops[0], settings, str(output.source))
         self._count = self._unchanged = 0
 
     def translate(self, pixels: Pixels, share: float) -> Pixels:
@@ -79,7 +77,7 @@ class _Frames:
         self._stream.style = along(self._translator, self._stops, share * (len(self._stops) - 1))
         result = self._stream.translate(pixels)
         self._count += 1
-        self._unchanged += not self._stream.subjects and self._translator.segmenter is not None
+        self._unchanged += not self._stream.subjects and self._translator.finds_subjects
         self.reporter.progress(f"Translating {self._source.name}", share, detail=f"frame {self._count:,}")
         return result
 

@@ -9,7 +9,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -40,11 +40,10 @@ class Plan:
 class Stamper:
     def __init__(self, translator: Translator, specs: Iterable[OutputSpec], settings: Settings) -> None:
         weights = translator.model.manifest.files["weights"].sha256
-        for_masks = replace(settings, strength=1.0, keep=None)  # These two do not change a mask.
         self._recipes = {
             spec: fingerprint(
                 weights,
-                *translator.framing.recipe(for_masks if spec.layout == "mask" else settings),
+                *_settings_of(spec, translator, settings),
                 spec.layout,
                 spec.longest_side,
                 [style.vector.tobytes() for style in spec.styles],
@@ -54,6 +53,23 @@ class Stamper:
 
     def stamp(self, source_checksum: str, spec: OutputSpec) -> str:
         return fingerprint(source_checksum, self._recipes[spec])
+
+
+def _settings_of(spec: OutputSpec, translator: Translator, settings: Settings) -> tuple[object, ...]:
+    """Those that shape its file, beside the mask, with their defaults filled in."""
+    architecture = translator.model.manifest.architecture
+    if not translator.finds_subjects:
+        return settings.size or architecture.size, float(settings.strength)
+    if spec.layout == "mask":
+        return 1.0, float(architecture.keep), settings.boxes, settings.whole
+    given = (style.keep if settings.keep is None else settings.keep for style in spec.styles)
+    keeps = [float(architecture.keep if keep is None else keep) for keep in given]
+    return (
+        float(settings.strength),
+        *(keeps if len(set(keeps)) > 1 else keeps[:1]),
+        settings.boxes,
+        settings.whole,
+    )
 
 
 def source_checksum_of(source: Path, settings: Settings) -> str:

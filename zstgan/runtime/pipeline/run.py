@@ -12,7 +12,7 @@ from zstgan.io.video import is_clip
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.masks import mask_in_folder, read_mask, saved_mask_names
 from zstgan.runtime.pipeline.clips import incomplete_clips, moves, run_clips
-from zstgan.runtime.pipeline.executor import PipelinedExecutor, Task
+from zstgan.runtime.pipeline.executor import Task, run_photos
 from zstgan.runtime.pipeline.folder import check_writable, claim
 from zstgan.runtime.pipeline.naming import output_names
 from zstgan.runtime.pipeline.plan import Output, Stamper, make_plan
@@ -57,9 +57,7 @@ def translate_files(
     `suffix` chooses the format, which by default is the source's. `examples` are further inputs to keep safe.
     The mask of `settings` may be a folder that mirrors the sources.
     """
-    translator.framing.check(settings, saves_masks=save_masks)
-    if translator.segmenter:
-        translator.segmenter.load()
+    translator.check(settings, saves_masks=save_masks)
     own_settings, failed = _settings_by_source(sources, settings)
     outputs = [
         each for each in _outputs(sources, specs, out, suffix, save_masks) if each.source not in failed
@@ -90,7 +88,7 @@ def translate_files(
         outcome = Outcome([], record.path if record else None, failed=failed)
         outcome.note(plan.finished, outcome.kept)
 
-        def note(task: Task, error: ZstganError | None) -> None:
+        def note(task: Task, error: ZstganError | str | None) -> None:
             if error:
                 outcome.failed[task[0].source] = str(error)
                 return
@@ -103,9 +101,9 @@ def translate_files(
             (clips if moves(output) else photos).append(output)
         done, total = 0, len(photos)
         try:
-            with closing(PipelinedExecutor(translator, settings, own_settings, stamper).run(photos)) as tasks:
-                for task, error in tasks:
-                    note(task, error)
+            with closing(run_photos(translator, photos, own_settings, stamper)) as tasks:
+                for task, cause in tasks:
+                    note(task, cause)
                     done += len(task)
                     reporter.progress("Translating", done / total, detail=f"{done:,} of {total:,}")
             for task, error in run_clips(translator, clips, own_settings, stamper, reporter):

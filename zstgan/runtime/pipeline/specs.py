@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -13,13 +13,13 @@ from PIL import Image
 from zstgan.errors import ZstganError
 from zstgan.io.animations import write_animation
 from zstgan.io.colour import on_white
-from zstgan.io.images import Pixels, write_image
+from zstgan.io.images import write_image
 from zstgan.io.sheets import sheet, strip
 from zstgan.io.video import is_clip
 from zstgan.model.style import Style
 from zstgan.reporting import SILENT, Reporter
-from zstgan.runtime.framing import Framed
 from zstgan.runtime.pipeline.naming import folder_names
+from zstgan.runtime.scene import Scene
 from zstgan.runtime.targets import Target
 from zstgan.runtime.translator import Translator
 
@@ -48,17 +48,16 @@ class OutputSpec:
     target: str = ""
     seed: int | None = None
 
-    def write(self, framed: Framed, results: Pixels, path: Path, stamp: str, threads: int) -> None:
-        photo, images = framed.photo, framed.restore(results, threads, self.longest_side)
+    def write(self, scene: Scene, images: list[Image.Image], path: Path, stamp: str, threads: int) -> None:
         match self.layout:
             case "picture":
                 write_image(images[0], path, stamp)
             case "mask":
-                write_image(Image.fromarray(framed.mask(threads)), path, stamp)
+                write_image(Image.fromarray(scene.crops.mask(threads)), path, stamp)
             case "strip":
                 write_image(strip(images), path, stamp)
             case "sheet":
-                source = photo.image(photo.pixels, self.longest_side, threads)
+                source = scene.photo.preview(self.longest_side, threads)
                 tiles: list[Image.Image] = [on_white(tile) for tile in (source, *images)]
                 labels = ["source", *(style.label for style in self.styles)]
                 write_image(sheet(tiles, _SHEET_COLUMNS, labels), path, stamp)
@@ -131,7 +130,7 @@ def many_targets(
     whole: bool = False,
     reporter: Reporter = SILENT,
 ) -> list[OutputSpec]:
-    """Each target in a folder of its name."""
+    """Each target in a folder of its name. The label matters most, so `keep` defaults to 0."""
     specs = []
     for done, (name, folder) in enumerate(zip(targets, folder_names(targets), strict=True), 1):
         try:
@@ -143,7 +142,7 @@ def many_targets(
                 raise
             raise ZstganError(f"The target '{name}': {error}") from error
         reporter.progress("Making styles", done / len(targets))
-    return specs
+    return [replace(spec, styles=tuple(replace(x, keep=x.keep or 0) for x in spec.styles)) for spec in specs]
 
 
 def class_sheet(translator: Translator) -> OutputSpec:

@@ -16,7 +16,7 @@ from zstgan.model.manifest import Descriptions, Manifest, Provenance
 from zstgan.model.vocabulary import FILE_NAME, ROLE, Vocabulary
 from zstgan.nets.weightless import weightless_graphs
 from zstgan.nets.weights import serialise
-from zstgan.runtime.backends.protocols import Floats
+from zstgan.runtime.backends.backend import Floats
 from zstgan.training.inputs.examples import to_tensor
 from zstgan.training.job import Job
 from zstgan.training.kept_classes import joined

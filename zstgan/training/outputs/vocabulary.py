@@ -13,7 +13,7 @@ from zstgan.data.catalogue import Item
 from zstgan.data.descriptions import spread
 from zstgan.model.vocabulary import Vocabulary, basic_colour, colour_names, is_noun
 from zstgan.native import core
-from zstgan.runtime.backends.protocols import Floats
+from zstgan.runtime.backends.backend import Floats
 
 _MOST_IMAGES = 20_000
 _LEAST_IMAGES = 3

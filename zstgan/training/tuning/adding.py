@@ -20,11 +20,13 @@ from zstgan.model.locate import RUNS_FOLDER, ModelName, open_model
 from zstgan.model.manifest import Provenance, Split
 from zstgan.names import some_of
 from zstgan.reporting import SILENT, Reporter
-from zstgan.runtime.backends.protocols import Floats
+from zstgan.runtime.backends.backend import Floats
+from zstgan.runtime.backends.native import open_native
 from zstgan.runtime.styles import StyleMaker
+from zstgan.runtime.translator import Translator
 from zstgan.training.kept_classes import joined, what_is_kept
 from zstgan.training.outputs.claim import CHECKPOINT_FILE, claim
-from zstgan.training.tuning.kind import readable, segmenter_of, why_another_kind
+from zstgan.training.tuning.kind import readable, why_another_kind
 from zstgan.training.typical import typical_style
 
 _IMAGES_PER_CLASS = 20
@@ -77,18 +79,20 @@ def add_classes(
 
 
 def _styles_of_classes(parent: ModelFolder, catalogue: Catalogue, reporter: Reporter) -> dict[str, Floats]:
-    segmenter = segmenter_of(parent)
-    if reason := why_another_kind(parent, segmenter, catalogue):
+    if reason := why_another_kind(parent, catalogue):
         raise ZstganError(
             f"{reason}, so it cannot draw these classes.\n"
             "Another kind of subject needs training: give `minutes=30` in place of `steps=0`."
         )
     for line in skipped_lines(catalogue):
         reporter.say(line)
-    maker, size, styles = StyleMaker(parent, segmenter), parent.manifest.architecture.size, {}
+    translator = Translator(parent, open_native(parent))
+    maker, size, styles = translator.styles, parent.manifest.architecture.size, {}
     for done, (name, items) in enumerate(catalogue.by_class.items(), 1):
         if found := _styles_of_images(maker, items, size, reporter):
-            styles[name] = typical_style(np.stack(found)) if segmenter else np.mean(found, axis=0)
+            styles[name] = (
+                typical_style(np.stack(found)) if translator.finds_subjects else np.mean(found, axis=0)
+            )
         else:
             reporter.say(f"Left out the class '{name}': none of its images gave a style.")
         reporter.progress("Measuring classes", done / len(catalogue.by_class))

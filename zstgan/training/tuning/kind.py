@@ -1,7 +1,6 @@
 """Whether a data set shows the kind of subject that a model knows."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 import numpy as np
 
@@ -12,15 +11,12 @@ from zstgan.io.images import Pixels
 from zstgan.model.folder import ModelFolder
 from zstgan.native import usable_cores
 from zstgan.reporting import SILENT, Reporter
-from zstgan.runtime.backends.cpu_segmenter import open_cpu_segmenter
-from zstgan.runtime.segmenter import Segmenter
+from zstgan.runtime.backends.native import open_native
+from zstgan.runtime.binding import bind
+from zstgan.runtime.scene import find_crops
+from zstgan.runtime.settings import Settings
 
 _SAMPLE = 32
-
-
-def segmenter_of(model: ModelFolder) -> Segmenter | None:
-    finds = model.manifest.architecture.finds_subjects
-    return Segmenter(model, partial(open_cpu_segmenter, model)) if finds else None
 
 
 def readable(items: Iterable[Item], size: int, reporter: Reporter = SILENT) -> Iterator[tuple[Item, Pixels]]:
@@ -31,12 +27,13 @@ def readable(items: Iterable[Item], size: int, reporter: Reporter = SILENT) -> I
             reporter.say(f"Skipped {item.name}: it cannot be read.")
 
 
-def why_another_kind(model: ModelFolder, segmenter: Segmenter | None, catalogue: Catalogue) -> str | None:
+def why_another_kind(model: ModelFolder, catalogue: Catalogue) -> str | None:
     """None unless the segmenter refuses most of a sample. A model with no segmenter cannot tell."""
-    if segmenter is None:
-        return None
+    translator = bind(model, open_native(model))
     sample = readable(spread(catalogue.items, _SAMPLE), model.manifest.architecture.size)
-    found = [bool(segmenter.find(photo, item.name, usable_cores())) for item, photo in sample]
+    found = [
+        bool(find_crops(translator, photo, item.name, Settings(), usable_cores())) for item, photo in sample
+    ]
     if 2 * sum(found) >= len(found):
         return None
     return f"{model.name} finds its kind of subject in {sum(found)} of {len(found)} images tried"

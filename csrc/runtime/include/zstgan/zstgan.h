@@ -1,8 +1,8 @@
 // libzstgan: redraws images with a folder that `zstgan-cli export` wrote.
 //
-// Threads: any thread may call any function. Calls on one model take turns, so open a model for each thread
-// that should work in parallel. Styles and subjects never change and may be shared. Free nothing that is
-// still in use.
+// Threads: any thread may call any function. A model's networks run one batch at a time, which calls from
+// several threads share. Styles and subjects never change and may be shared. Free nothing that is still in
+// use.
 //
 // Errors: a function that can fail returns a status, and zstgan_last_error() then names the cause.
 //
@@ -89,7 +89,7 @@ typedef struct zstgan_model_info {
   int size;                 // the short side at which the networks run
   int stride;               // of which the networks' heights and widths are multiples
   int finds_subjects;       // 0 for a model that redraws whole frames
-  float keep;               // its default for zstgan_translate_subjects
+  float keep;               // its default, for styles that have none
 } zstgan_model_info;
 
 // Null for a null model.
@@ -120,9 +120,25 @@ ZSTGAN_API zstgan_status zstgan_style_from_file(zstgan_model* model, const char*
 // The most typical look for attribute values or a sentence embedding, as the model was trained on them.
 ZSTGAN_API zstgan_status zstgan_style_from_description(zstgan_model* model, const float* description,
                                                        size_t count, zstgan_style** style);
+// With a seed, one of the many looks that fit: the same one as with Python's `seed`. `name` may be null.
+ZSTGAN_API zstgan_status zstgan_style_sample_text(zstgan_model* model, const char* name, const char* sentence,
+                                                  uint64_t seed, zstgan_style** style);
+ZSTGAN_API zstgan_status zstgan_style_sample_description(zstgan_model* model, const float* description,
+                                                         size_t count, uint64_t seed, zstgan_style** style);
+// A look near `original`, for a class or an example.
+ZSTGAN_API zstgan_status zstgan_style_vary(zstgan_model* model, const zstgan_style* original, uint64_t seed,
+                                           zstgan_style** style);
+// A copy with another default for keep, from 0 to 1: how much of a subject's own markings and shading stays.
+ZSTGAN_API zstgan_status zstgan_style_with_keep(const zstgan_style* original, float keep,
+                                                zstgan_style** style);
+// A copy that takes each subject only part of the way from its own look: at 0 the result is the photo, and at
+// 1 the target. Files do not store the strength.
+ZSTGAN_API zstgan_status zstgan_style_with_strength(const zstgan_style* original, float strength,
+                                                    zstgan_style** style);
+// The style's default for keep, or else its model's. zstgan_translate uses it.
+ZSTGAN_API float zstgan_style_keep(const zstgan_style* style);
 // The weighted mean, in which a style counts by its weight alone: for a model that ignores a style's length,
-// each is first brought to the same. The weights must sum to more than zero. For a strength s, give an
-// image's own style 1 - s and the target s.
+// each is first brought to the same. The weights must sum to more than zero.
 ZSTGAN_API zstgan_status zstgan_style_blend(const zstgan_style* const* styles, const float* weights,
                                             size_t count, zstgan_style** style);
 // Writes a file that Python reads too. Its commands show `label`, which is UTF-8, as the style's name.
@@ -180,7 +196,7 @@ typedef struct zstgan_where {
   const zstgan_box* boxes;  // where to look; the mask inside each is still found
   size_t box_count;
   const zstgan_mask* mask;  // nothing outside it changes
-  int whole;                // the frame is one square
+  int whole;                // the whole frame is one crop
 } zstgan_where;
 
 typedef struct zstgan_subject {
@@ -197,8 +213,8 @@ ZSTGAN_API zstgan_status zstgan_find(zstgan_model* model, const zstgan_picture* 
 ZSTGAN_API size_t zstgan_subjects_list(const zstgan_subjects* subjects, const zstgan_subject** list);
 ZSTGAN_API void zstgan_subjects_free(zstgan_subjects* subjects);
 
-// `image` is the one that they were found in. `keep`, from 0 to 1, is how much of their own markings and
-// shading stays. With no subjects the result is a copy, and the status ZSTGAN_NO_SUBJECT.
+// `image` is the one that they were found in. `keep` takes the place of the style's own. With no subjects the
+// result is a copy, and the status ZSTGAN_NO_SUBJECT.
 ZSTGAN_API zstgan_status zstgan_translate_subjects(zstgan_model* model, const zstgan_style* style,
                                                    const zstgan_picture* image,
                                                    const zstgan_subjects* subjects, float keep,

@@ -1,5 +1,5 @@
 // libzstgan for C++17: the objects of zstgan.h with owners, and its errors as zstgan::Error. That header has
-// the details. Calls on one Model take turns; a Style or Subjects never changes, and copies are cheap.
+// the details. Threads may share a Model; a Style or Subjects never changes, and copies are cheap.
 //
 //   zstgan::Model model("exports/flowers");
 //   const zstgan::Style style = model.style_from_class("sunflower");
@@ -66,6 +66,14 @@ class Style {
     }
     return Style(detail::make<zstgan_style>(zstgan_style_blend, styles.data(), weights.data(), parts.size()));
   }
+
+  Style with_keep(float keep) const {
+    return Style(detail::make<zstgan_style>(zstgan_style_with_keep, get(), keep));
+  }
+  Style with_strength(float strength) const {
+    return Style(detail::make<zstgan_style>(zstgan_style_with_strength, get(), strength));
+  }
+  float keep() const { return zstgan_style_keep(get()); }
 
   void save(const std::filesystem::path& file, const std::string& label) const {
     detail::check(zstgan_style_save(get(), file.c_str(), label.c_str()));
@@ -140,6 +148,18 @@ class Model {
     return make_style(zstgan_style_from_subjects, subjects.get());
   }
 
+  // With a seed, one of the many looks that fit.
+  Style style_from_text(const std::string& sentence, uint64_t seed) {
+    return make_style(zstgan_style_sample_text, nullptr, sentence.c_str(), seed);
+  }
+  Style style_from_class_and_text(const std::string& name, const std::string& sentence, uint64_t seed) {
+    return make_style(zstgan_style_sample_text, name.c_str(), sentence.c_str(), seed);
+  }
+  Style style_from_description(const std::vector<float>& description, uint64_t seed) {
+    return make_style(zstgan_style_sample_description, description.data(), description.size(), seed);
+  }
+  Style vary(const Style& style, uint64_t seed) { return make_style(zstgan_style_vary, style.get(), seed); }
+
   // An Error with ZSTGAN_NO_SUBJECT is thrown only when every result has been written.
   void translate(const Style& style, const std::vector<Picture>& images, const std::vector<Canvas>& results) {
     if (images.size() != results.size()) throw Error(ZSTGAN_BAD_ARGUMENT, "Each image needs one result.");
@@ -160,7 +180,7 @@ class Model {
   void translate_subjects(const Style& style, const Picture& image, const Subjects& subjects,
                           const Canvas& result, std::optional<float> keep = {}) {
     detail::check(zstgan_translate_subjects(get(), style.get(), &image, subjects.get(),
-                                            keep.value_or(info().keep), &result));
+                                            keep.value_or(style.keep()), &result));
   }
 
   void draw_mask(const Picture& image, const Subjects& subjects, const MaskCanvas& mask) {
@@ -182,11 +202,11 @@ class Model {
 class Stream {
  public:
   explicit Stream(Model& model, const Where& where = {})
-      : stream_(open(model, where.get()), zstgan_stream_free), keep_(model.info().keep) {}
+      : stream_(open(model, where.get()), zstgan_stream_free) {}
 
   void translate(const Style& style, const Picture& frame, const Canvas& result,
                  std::optional<float> keep = {}) {
-    detail::check(zstgan_stream_translate(get(), style.get(), &frame, keep.value_or(keep_), &result));
+    detail::check(zstgan_stream_translate(get(), style.get(), &frame, keep.value_or(style.keep()), &result));
   }
 
   // In the last frame.
@@ -204,7 +224,6 @@ class Stream {
   }
 
   std::unique_ptr<zstgan_stream, void (*)(zstgan_stream*)> stream_;
-  float keep_;
 };
 
 }  // namespace zstgan

@@ -1,22 +1,17 @@
-"""What the backends that run an export's graphs have in common."""
+"""Chooses among an export's graphs, and loads them."""
 
 import shlex
 from collections.abc import Callable, Mapping
 from functools import partial
 
-import numpy as np
-
 from zstgan.errors import ZstganError
 from zstgan.io.images import Pixels, to_pixels, to_signal
 from zstgan.model.folder import ModelFolder
-from zstgan.model.manifest import Export, Format, Precision
-from zstgan.runtime.backends.expected import Deviation, Graph, read_cases
-from zstgan.runtime.backends.protocols import Floats, Inputs, Look, Squares, Unavailable
+from zstgan.model.manifest import Export, Format
+from zstgan.runtime.backends.backend import Graph, Inputs, Unavailable
+from zstgan.runtime.backends.expected import Deviation, read_cases
 
 Loader = Callable[[bytes], Graph]
-
-GPU_GRAPHS = ("redraw", "finder")
-"""Those that run for every photo."""
 
 _FLAGS: dict[Format, str] = {"onnx": "--onnx", "torchscript": "--torchscript", "tensorrt": "--trt"}
 
@@ -43,6 +38,11 @@ def best_for(device: str, exports: Mapping[str, Export]) -> str:
 
 
 def load_graph(model: ModelFolder, export_name: str, graph_name: str, load: Loader) -> Graph:
+    if graph_name == "redraw" and not model.has(f"{export_name}/redraw"):
+        first, second = (
+            load_graph(model, export_name, name, load) for name in ("content_encoder", "generator")
+        )
+        return partial(_redraw_in_two_steps, first, second)
     export, file = model.manifest.exports[export_name], model.file(f"{export_name}/{graph_name}")
     graph = load(file.read_bytes())
     if export.status != "checked":
@@ -53,46 +53,6 @@ def load_graph(model: ModelFolder, export_name: str, graph_name: str, load: Load
                 f"Build it on this machine: {export_command(model, export.format)}"
             )
     return graph
-
-
-def as_look(segmenter: Graph) -> Look:
-    return lambda pixels: segmenter({"pixels": pixels})
-
-
-class GraphBackend:
-    """A backend that is two graphs: the redrawer, and the segmenter, which is loaded when it is wanted."""
-
-    def __init__(self, name: str, device: str, precision: Precision, load: Callable[[str], Graph]) -> None:
-        self.name, self.device, self.precision = name, device, precision
-        self._load, self._redraw = load, load("redraw")
-
-    def redraw(self, pixels: Pixels, styles: Floats) -> Pixels:
-        return self._in_each(styles, {"pixels": pixels})
-
-    def redraw_subjects(self, squares: Squares, styles: Floats, keep: float) -> Pixels:
-        pixels, masks, parts = squares
-        keeps = np.full((len(pixels), 1), keep, np.float32)
-        return self._in_each(
-            styles, {"pixels": pixels, "mask": masks[:, None], "parts": parts, "keep": keeps}
-        )
-
-    def open_segmenter(self) -> Look:
-        return as_look(self._load("finder"))
-
-    def _in_each(self, styles: Floats, inputs: Inputs) -> Pixels:
-        count = len(inputs["pixels"])
-        results = [self._redraw({**inputs, "style": np.tile(style, (count, 1))}) for style in styles]
-        return results[0][None] if len(results) == 1 else np.stack(results)
-
-
-def open_export(model: ModelFolder, export_name: str, device: str, load: Loader) -> GraphBackend:
-    def graph(name: str) -> Graph:
-        if name == "redraw" and not model.has(f"{export_name}/redraw"):
-            return partial(_redraw_in_two_steps, graph("content_encoder"), graph("generator"))
-        return load_graph(model, export_name, name, load)
-
-    export = model.manifest.exports[export_name]
-    return GraphBackend(export.format, device, export.precision, graph)
 
 
 def _redraw_in_two_steps(content_encoder: Graph, generator: Graph, inputs: Inputs) -> Pixels:

@@ -1,0 +1,101 @@
+#include "runtime/native.h"
+
+#include <cstring>
+
+#include "engine/attribute_encoder.h"
+#include "engine/engine.h"
+
+namespace zstgan::runtime {
+namespace {
+
+// How many rows from `first` on are the same in these ports.
+std::int64_t equal_rows(const Inputs& inputs, std::initializer_list<const char*> ports, std::int64_t first) {
+  const auto is_equal = [&](std::int64_t row) {
+    return std::ranges::all_of(ports, [&](const char* port) {
+      if (!inputs.contains(port)) return true;
+      const TensorView one = inputs.at(port).rows(first, 1), other = inputs.at(port).rows(row, 1);
+      return std::memcmp(one.data, other.data, one.bytes()) == 0;
+    });
+  };
+  std::int64_t end = first + 1;
+  while (end < inputs.at("pixels").shape[0] && is_equal(end)) ++end;
+  return end - first;
+}
+
+class NativeRedraw final : public Graph {
+ public:
+  NativeRedraw(const engine::Plan& plan, const engine::Tensors& weights, int threads)
+      : engine_(plan, weights, threads) {}
+
+  // The engine takes one image in many styles, whose content it encodes once, or many images in one style.
+  TensorView run(const Inputs& inputs) override {
+    const TensorView& pixels = inputs.at("pixels");
+    engine::require(pixels.shape.size() == 4 && pixels.shape[3] == 3, "pixels must be [N, H, W, 3]");
+    const cpu::ImageSize size{static_cast<int>(pixels.shape[2]), static_cast<int>(pixels.shape[1])};
+    const Shape shape{pixels.shape[0], size.height, size.width, kChannels};
+    results_.resize(element_count(shape));
+    for (std::int64_t first = 0; first < shape[0];) {
+      const std::int64_t styles = equal_rows(inputs, {"pixels", "mask", "parts", "keep"}, first);
+      const std::int64_t images = styles > 1 ? 1 : equal_rows(inputs, {"style", "keep"}, first);
+      const auto floats = [&](const char* port, std::int64_t count) {
+        return inputs.at(port).rows(first, count).values<float>();
+      };
+      const std::span sources = pixels.rows(first, images).values<std::uint8_t>();
+      const std::int64_t bytes = kChannels * size.area();
+      const std::span results = std::span(results_).subspan(first * bytes, styles * images * bytes);
+      if (inputs.contains("mask")) {
+        engine_.redraw_subjects(sources, size, floats("mask", images), floats("parts", images),
+                                floats("keep", 1)[0], floats("style", styles), results);
+      } else {
+        engine_.redraw(sources, size, floats("style", styles), results);
+      }
+      first += styles * images;
+    }
+    return {shape, Element::kUint8, results_.data()};
+  }
+
+ private:
+  static constexpr int kChannels = 3;  // All else takes this from the output's shape.
+
+  engine::Engine engine_;
+  std::vector<std::uint8_t> results_;
+};
+
+class NativeAttributeEncoder final : public Graph {
+ public:
+  NativeAttributeEncoder(const engine::AttributePlan& plan, const engine::Tensors& weights)
+      : encoder_(plan, weights) {}
+
+  TensorView run(const Inputs& inputs) override {
+    const TensorView &descriptions = inputs.at("description"), &noise = inputs.at("noise");
+    styles_ = {};
+    for (std::int64_t row = 0; row < descriptions.shape[0]; ++row) {
+      styles_.append(TensorView::row(
+          encoder_.run(descriptions.rows(row, 1).values<float>(), noise.rows(row, 1).values<float>())));
+    }
+    return styles_.view();
+  }
+
+ private:
+  engine::AttributeEncoder encoder_;
+  Stack styles_;
+};
+
+}  // namespace
+
+std::unique_ptr<Graph> load_native(const std::string& graph, const ModelSpec& spec, const WeightReader& read,
+                                   int threads) {
+  if (graph == "redraw") {
+    return from_weights(read, {"content_encoder", "generator"}, [&](const auto& weights) {
+      return std::make_unique<NativeRedraw>(spec.plan, weights, threads);
+    });
+  }
+  if (graph == "attribute_encoder") {
+    return from_weights(read, {graph}, [&](const auto& weights) {
+      return std::make_unique<NativeAttributeEncoder>(spec.attribute_plan, weights);
+    });
+  }
+  return nullptr;
+}
+
+}  // namespace zstgan::runtime
