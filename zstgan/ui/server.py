@@ -57,7 +57,7 @@ def run(studio: Studio, listener: socket.socket, explain: Explain, on_ready: Cal
         _app(studio, explain, on_ready), headers=_HEADERS, log_level="warning", ws="none", proxy_headers=False
     )
     server = uvicorn.Server(config)
-    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # A closed terminal must not leave photos behind.
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # A closed terminal must not leave photos behind.
         signal.signal(signal.SIGHUP, server.handle_exit)
     server.run([listener])
 
