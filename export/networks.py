@@ -17,7 +17,6 @@ from zstgan.nets.redrawing import load_pixel_segmenter, load_redrawer
 from zstgan.nets.tracing import COARSE_AXES, PIXEL_AXES, PLANE_AXES, FreeAxes
 from zstgan.runtime.backends.expected import Case
 
-_SEGMENTER_STRIDE = 32
 _COUNTS = (2, 1, 3)
 
 
@@ -27,8 +26,6 @@ class Network:
     examples: list[Inputs]
     """The first is traced. The others check the trace, and the second is a single training-size image."""
     free_axes: FreeAxes = field(default_factory=dict)
-    stride: int = 1
-    """A free height or width is a multiple of it."""
 
     def cases(self) -> list[Case]:
         return [
@@ -71,17 +68,12 @@ def _for_whole_frames(model: ModelFolder, rng: torch.Generator) -> dict[str, Net
         for image, each in zip(images, examples, strict=True)
     ]
     return {
-        "redraw": Network(
-            load_redrawer(model), examples, {"pixels": PIXEL_AXES, "output": PIXEL_AXES}, stride
-        ),
-        "content_encoder": Network(
-            content_encoder, images, {"picture": PLANE_AXES, "output": COARSE_AXES}, stride
-        ),
+        "redraw": Network(load_redrawer(model), examples, {"pixels": PIXEL_AXES, "output": PIXEL_AXES}),
+        "content_encoder": Network(content_encoder, images, {"picture": PLANE_AXES, "output": COARSE_AXES}),
         "generator": Network(
             weights.load_generator(model),
             paintings,
             {"content": COARSE_AXES, "source": PLANE_AXES, "output": PLANE_AXES},
-            stride,
         ),
         "visual_encoder": Network(
             weights.load_visual_encoder(model),
@@ -91,7 +83,7 @@ def _for_whole_frames(model: ModelFolder, rng: torch.Generator) -> dict[str, Net
 
 
 def _for_subjects(model: ModelFolder, rng: torch.Generator) -> dict[str, Network]:
-    """Only the batch of a square is free, so one case of another batch proves a trace."""
+    """Only the batch of a crop is free, so one case of another batch proves a trace."""
     size, content_encoder = model.manifest.architecture.size, weights.load_content_encoder(model)
     examples = [redraw_example(model, count, size, size, rng) for count in _COUNTS[:2]]
     contents = [_as_signal(each, "mask", "keep") for each in examples]
@@ -111,7 +103,6 @@ def _for_subjects(model: ModelFolder, rng: torch.Generator) -> dict[str, Network
             load_pixel_segmenter(model),
             scans,
             {"pixels": PIXEL_AXES, "output": COARSE_AXES},
-            _SEGMENTER_STRIDE,
         ),
         "content_encoder": Network(content_encoder, contents),
         "generator": Network(weights.load_generator(model), paintings),

@@ -8,7 +8,7 @@ from zstgan.errors import ZstganError
 Extra = Literal["train", "video", "ui", "heic"]
 
 _MODULES: dict[Extra, tuple[str, ...]] = {
-    "train": ("torch", "timm", "onnx", "onnxscript", "scipy", "sklearn", "tensorboard", "jinja2"),
+    "train": ("torch", "timm", "onnx", "scipy", "sklearn", "tensorboard", "jinja2"),
     "video": ("av",),
     "heic": ("pillow_heif",),
     "ui": ("starlette", "uvicorn", "cachetools", "sklearn"),

@@ -28,8 +28,10 @@ def tracing() -> Iterator[None]:
         yield
 
 
-def trace_to_onnx(module: nn.Module, inputs: Mapping[str, Tensor], free_axes: FreeAxes) -> bytes:
-    """The graph has no weights, and takes each as a further input, under its name in the state dict."""
+def trace_to_onnx(
+    module: nn.Module, inputs: Mapping[str, Tensor], free_axes: FreeAxes, *, with_weights: bool = False
+) -> bytes:
+    """Without its weights, the graph takes each as a further input, under its name in the state dict."""
     file = io.BytesIO()
     with tracing():
         torch.onnx.export(
@@ -40,9 +42,9 @@ def trace_to_onnx(module: nn.Module, inputs: Mapping[str, Tensor], free_axes: Fr
             output_names=["output"],
             dynamic_axes={name: {0: "batch", **free_axes.get(name, {})} for name in [*inputs, "output"]},
             opset_version=OPSET,
-            export_params=False,
-            do_constant_folding=False,
-            keep_initializers_as_inputs=True,  # Or weights that happen to be equal are merged.
-            dynamo=False,  # Every training run waits for this, and the tracer takes a tenth of the time.
+            export_params=with_weights,
+            do_constant_folding=with_weights,
+            keep_initializers_as_inputs=not with_weights,  # Or weights that happen to be equal are merged.
+            dynamo=False,  # The tracer takes a tenth of the time.
         )
     return file.getvalue()
