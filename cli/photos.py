@@ -153,7 +153,7 @@ def conclude(outcome: Outcome, out: Path, terminal: Terminal) -> None:
         complain(problem)
     results = outcome.written + outcome.kept
     if outcome.record:
-        terminal.say(f"Each result's source, target, seed and model are in {outcome.record}")
+        terminal.say(f"Each result's source, target, box and score are in {outcome.record}")
     if len(outcome.masks) == 1:
         terminal.say(f"The mask is {outcome.masks[0]}")
     elif outcome.masks:

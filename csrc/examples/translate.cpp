@@ -129,7 +129,10 @@ bool run(const Request& request) {
             << "\n";
 
   std::vector<std::pair<zstgan::Style, float>> parts;
-  for (const auto& [flag, value] : request.targets) parts.emplace_back(make_style(model, flag, value), 1.0f);
+  for (const auto& [flag, value] : request.targets) {
+    const std::string summary = parts.emplace_back(make_style(model, flag, value), 1.0f).first.summary();
+    if (!summary.empty()) std::cout << summary << "\n";
+  }
   const zstgan::Style style = zstgan::Style::blend(parts).with_strength(request.strength);
 
   fs::create_directories(request.out);

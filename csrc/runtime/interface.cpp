@@ -231,6 +231,8 @@ zstgan_status zstgan_style_with_strength(const zstgan_style* original, float str
   });
 }
 
+const char* zstgan_style_summary(const zstgan_style* style) { return style ? style->summary.c_str() : ""; }
+
 float zstgan_style_keep(const zstgan_style* style) {
   return style ? static_cast<float>(style->effective_keep()) : 0;
 }

@@ -12,7 +12,9 @@ namespace zstgan::runtime {
 namespace {
 
 // How far a varied style strays, as a share of the usual distance from one class to the next.
-constexpr double kVariation = 0.4;
+constexpr double kVariation = 0.8;
+// It stops at this share of the way to where another class is as near as its start.
+constexpr double kTowardsBorder = 0.7;
 constexpr std::size_t kMostCachedWords = 8192;
 
 bool all_finite(std::span<const float> values) {
@@ -129,6 +131,7 @@ Style StyleMaker::from_reading(const styles::Reading& reading, Seed seed) {
   Style style = from_values(styles::edit(start, reading, reader().vocabulary(), part_colours(),
                                          model_.spec.plan.unit_styles, typical));
   style.keep = reading.keep;
+  style.summary = reading.summary();
   if (!seed) return style;
   if (reading.name || reading.text.empty()) return varied(style, *seed);
   const Style sample = from_description(describe(reading.text), seed);
@@ -158,8 +161,18 @@ Style StyleMaker::varied(Style style, std::uint64_t seed) const {
   }
   const double length = distance(origin, direction);
   if (length == 0) return style;
-  const auto step = static_cast<float>(kVariation * usual_spacing(classes) / length);
-  for (std::size_t at = 0; at < origin.size(); ++at) style.values[at] += step * direction[at];
+  const double spacing = usual_spacing(classes);
+  double step = kVariation * spacing / length;
+  const auto along = [&](const std::vector<float>& point) {
+    return std::inner_product(point.begin(), point.end(), direction.begin(), 0.0);
+  };
+  for (const std::vector<float>& other : classes) {
+    const double ahead = along(other) - along(style.values), apart = distance(style.values, other);
+    // A class that is very near is the style's own.
+    if (ahead > 0 && apart > spacing / 4) step = std::min(step, kTowardsBorder * apart * apart / (2 * ahead));
+  }
+  for (std::size_t at = 0; at < origin.size(); ++at)
+    style.values[at] += static_cast<float>(step) * direction[at];
   return style;
 }
 

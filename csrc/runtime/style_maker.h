@@ -22,6 +22,7 @@ struct Style {
   StyleSpace space;
   std::optional<double> keep = {};
   double strength = 1;
+  std::string summary = "";  // of how its sentence was read
 };
 
 // Throws unless `value` is from 0 to 1.

@@ -10,8 +10,11 @@ namespace {
 // As photos show them, in the order of basic_colours().
 constexpr const char* kBasicCodes[] = {"#c8161e", "#e67819", "#e6d228", "#46962d", "#2d55be", "#7d37af",
                                        "#eb78b4", "#f0f0f0", "#121212", "#734b2d", "#828284"};
+// Names that the list lacks, and the nearest that it has.
 constexpr std::pair<const char*, const char*> kAliases[] = {
-    {"albino", "white"}, {"snow", "white"}, {"snowy", "white"}, {"ebony", "black"}, {"jet", "black"}};
+    {"albino snow snowy", "white"}, {"ebony jet", "black"}, {"vermilion", "vermillion"},
+    {"blond blonde", "pale gold"},  {"rosy", "rose"},       {"creamy pearl", "cream"},
+    {"rusty rufous", "rust"},       {"tawny", "tan"},       {"silvery ashen", "silver"}};
 
 }  // namespace
 
@@ -64,7 +67,10 @@ std::vector<std::pair<std::string, Colour>> named_colours(ColourList list) {
   for (const char* const* code = kBasicCodes; const std::string& name : basic_colours()) {
     add(name, list.emplace(name, *code++).first->second);
   }
-  for (const auto& [alias, name] : kAliases) add(alias, list.at(name));
+  for (const auto& [aliases, name] : kAliases) {
+    for (const std::string& alias : list.contains(name) ? split_words(aliases) : Words())
+      add(alias, list.at(name));
+  }
   return named;
 }
 

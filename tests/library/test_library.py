@@ -79,6 +79,12 @@ def test_a_tokenizer_of_another_kind_is_named(change, cause, run, photos, tmp_pa
     assert cause in run("translate", model.path, photos, tmp_path, *words, status=1).stderr
 
 
+def test_a_style_says_how_its_sentence_was_read(run, export_of, photos, tmp_path):
+    words = ["--text", "burgundy peonies", "--device", "cpu"]
+    printed = run("translate", export_of("flowers"), photos, tmp_path, *words).stdout
+    assert "Drawing burgundy. Not followed: 'peonies'." in printed
+
+
 def test_a_sentence_needs_an_export(run, photos, tmp_path):
     model, words = open_model("flowers-small").path, ["--text", "red petals", "--device", "cpu"]
     assert "zstgan-cli export" in run("translate", model, photos, tmp_path, *words, status=1).stderr

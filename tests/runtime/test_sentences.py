@@ -97,6 +97,7 @@ def test_each_of_several_colours_gets_some_parts():
         ("flowers", "rose-coloured", "rose coloured."),
         ("flowers", "a beautiful deep crimson flower, please", "deep crimson."),
         ("flowers", "nothing but red", "red."),
+        ("flowers", "vermilion with a creamy centre", "vermilion, creamy centre."),
         ("flowers", "red except for a gray centre", "red, gray centre."),
         ("flowers", "red petals in the mist", "red. Not followed: 'mist'."),
         ("flowers", "purpel lasers", "purple. 'purpel' is read as 'purple'. Not followed: 'lasers'."),

@@ -7,10 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import groupby, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from zstgan.errors import ZstganError, explained
 from zstgan.io.images import read_header
+from zstgan.names import some_of
 from zstgan.native import dismiss_threads, usable_cores
+from zstgan.runtime.pipeline.measures import Measures, hardly_changed, measure_file
 from zstgan.runtime.pipeline.plan import Output, Stamper, source_checksum_of
 from zstgan.runtime.scene import Photo
 from zstgan.runtime.settings import Settings
@@ -27,10 +30,16 @@ Task = Sequence[Output]
 """Outputs of one photo, which is decoded and searched once for them all."""
 
 
+class Ending(NamedTuple):
+    written: dict[Output, Measures]
+    cause: str | None
+    """Why the rest were not. It is text, because an exception's traceback would keep the photo in memory."""
+
+
 def run_photos(
     translator: Translator, outputs: Sequence[Output], settings: Mapping[Path, Settings], stamper: Stamper
-) -> Generator[tuple[Task, str | None]]:
-    """Yields each task in order, with the cause if it failed. `settings` are by source."""
+) -> Generator[tuple[Task, Ending]]:
+    """Yields each task in order, with how it ended. `settings` are by source."""
     if not outputs:
         return
     cores = workers = usable_cores()
@@ -38,7 +47,7 @@ def run_photos(
         workers += min(settings[outputs[0].source].batch_size, 64)
     most_pixels = min(cores * _PIXELS_PER_CORE, _MOST_PIXELS_IN_FLIGHT)
     source_count = len({output.source for output in outputs})
-    in_flight: deque[tuple[Task, int, Future[str | None]]] = deque()
+    in_flight: deque[tuple[Task, int, Future[Ending]]] = deque()
     pool = ThreadPoolExecutor(workers)
     try:
         for task, pixels in _tasks(outputs):
@@ -66,28 +75,32 @@ def _tasks(outputs: Sequence[Output]) -> Iterator[tuple[Task, int]]:
             yield task, width * height
 
 
-def _run(
-    translator: Translator, task: Task, settings: Settings, stamper: Stamper, threads: int
-) -> str | None:
-    """Returns a failure as text, because an exception's traceback would keep the photo in memory."""
-    source = task[0].source
+def _run(translator: Translator, task: Task, settings: Settings, stamper: Stamper, threads: int) -> Ending:
+    source, written, unchanged = task[0].source, {}, []
     try:
         scene = translator.scene(Photo.read(source), settings, threads)
         checksum = source_checksum_of(source, settings)
         jobs = ((scene, style) for output in task for style in output.spec.styles)
         results = (redrawn for _, redrawn in translator.redraw(jobs, settings, threads))
-        for _, spec, path in task:
+        for output in task:
+            _, spec, path = output
             with explained(f"Cannot translate {source}: "):  # An engine may refuse one shape only.
                 own = islice(results, len(spec.styles))
                 images = [scene.image(redrawn, threads, spec.longest_side) for redrawn in own]
             dismiss_threads()  # Or every worker would keep a thread for each core.
             with naming_failure(path):
+                if spec.folder and spec.typical and hardly_changed(scene.photo, Photo.read(images[0])):
+                    unchanged.append(spec.target)
+                    path.unlink(missing_ok=True)  # An earlier result, which was to be replaced.
+                    continue
                 spec.write(scene, images, path, stamper.stamp(checksum, spec), threads)
+            written[output] = measure_file(translator, output, settings, threads)
     except MemoryError:  # The next photo may be smaller.
-        return f"There is too little memory for {source}."
+        return Ending(written, f"There is too little memory for {source}.")
     except ZstganError as error:
-        return str(error)
-    return None
+        return Ending(written, str(error))
+    cause = f"Not labelled as {some_of(dict.fromkeys(unchanged))}: almost no pixel of {source} changed."
+    return Ending(written, cause if unchanged else None)
 
 
 @contextmanager

@@ -1,17 +1,20 @@
-"""The table that says where each result came from."""
+"""The table that says where each result came from, and how good it is."""
 
 import csv
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from zstgan.errors import ZstganError
 from zstgan.io.files import replacing
+from zstgan.runtime.pipeline.measures import Measures
 from zstgan.runtime.pipeline.plan import Output
 
 RECORD_FILE = "translations.csv"
 
-_COLUMNS = ["output", "source", "target", "seed", "model"]
+_ORIGIN_COLUMNS = ["output", "source", "target", "seed", "model"]
+"""Earlier tables have only these."""
+_COLUMNS = [*_ORIGIN_COLUMNS, "x", "y", "width", "height", "confidence", "score"]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", " ")
 
 
@@ -25,20 +28,28 @@ class Record:
             return
         with self.path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
             rows = csv.reader(file)
-            if next(rows, None) == _COLUMNS:
-                self._rows = {row[0]: row for row in rows if row and (out / _as_file(row[0])).is_file()}
+            if next(rows, None) in (_COLUMNS, _ORIGIN_COLUMNS):
+                kept = (row for row in rows if row and (out / _as_file(row[0])).is_file())
+                self._rows = {row[0]: row + [""] * (len(_COLUMNS) - len(row)) for row in kept}
             elif not overwrite:
                 raise ZstganError(
                     f"{self.path} is another table. Choose another `out`, or add `overwrite=True`."
                 )
 
-    def add(self, outputs: Iterable[Output]) -> None:
-        for source, spec, path in outputs:
+    def has(self, output: Output) -> bool:
+        """Whether its row is there, with a score."""
+        return bool(self._rows.get(self._name(output.path), [""])[-1])
+
+    def add(self, outputs: Mapping[Output, Measures]) -> None:
+        for (source, spec, path), (box, confidence, score) in outputs.items():
             if spec.layout == "mask":
                 continue
             name, seed = self._name(path), "" if spec.seed is None else str(spec.seed)
-            target = _inert(spec.target, "'")
-            self._rows[name] = [name, _inert(source, "./"), target, seed, _inert(self._model, "./")]
+            self._rows[name] = [
+                *(name, _inert(source, "./"), _inert(spec.target, "'"), seed, _inert(self._model, "./")),
+                *(map(str, box) if box else [""] * 4),
+                *("" if value is None else f"{value:.3f}" for value in (confidence, score)),
+            ]
 
     def remove(self, outputs: Iterable[Output]) -> None:
         for output in outputs:

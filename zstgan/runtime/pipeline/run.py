@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from pathlib import Path
 
 from zstgan.errors import ZstganError
@@ -12,8 +13,9 @@ from zstgan.io.video import is_clip
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.masks import mask_in_folder, read_mask, saved_mask_names
 from zstgan.runtime.pipeline.clips import incomplete_clips, moves, run_clips
-from zstgan.runtime.pipeline.executor import Task, run_photos
+from zstgan.runtime.pipeline.executor import Ending, Task, run_photos
 from zstgan.runtime.pipeline.folder import check_writable, claim
+from zstgan.runtime.pipeline.measures import Measures, measure_file
 from zstgan.runtime.pipeline.naming import output_names
 from zstgan.runtime.pipeline.plan import Output, Stamper, make_plan
 from zstgan.runtime.pipeline.record import Record
@@ -78,23 +80,24 @@ def translate_files(
         )
         check_writable(output.path.parent for output in plan.pending)
         record = None
-        if any(spec.folder or spec.ending for spec in specs):
+        if any(spec.is_recorded for spec in specs):
             check_writable([out])
             record = Record(out, translator.model.path, overwrite=overwrite)
-            record.add(plan.finished)
+            for output in filterfalse(record.has, plan.finished):  # A killed run loses rows.
+                own = own_settings[output.source]
+                record.add({output: Measures() if moves(output) else measure_file(translator, output, own)})
             record.remove(plan.pending)
             record.save()  # Now, so that a killed run leaves no row that its new results contradict.
 
         outcome = Outcome([], record.path if record else None, failed=failed)
         outcome.note(plan.finished, outcome.kept)
 
-        def note(task: Task, error: ZstganError | str | None) -> None:
-            if error:
-                outcome.failed[task[0].source] = str(error)
-                return
-            outcome.note(task, outcome.written)
+        def note(task: Task, ending: Ending) -> None:
+            if ending.cause:
+                outcome.failed[task[0].source] = ending.cause
+            outcome.note(ending.written, outcome.written)
             if record:
-                record.add(task)
+                record.add(ending.written)
 
         photos, clips = list[Output](), list[Output]()
         for output in plan.pending:
@@ -102,12 +105,12 @@ def translate_files(
         done, total = 0, len(photos)
         try:
             with closing(run_photos(translator, photos, own_settings, stamper)) as tasks:
-                for task, cause in tasks:
-                    note(task, cause)
+                for task, ending in tasks:
+                    note(task, ending)
                     done += len(task)
                     reporter.progress("Translating", done / total, detail=f"{done:,} of {total:,}")
             for task, error in run_clips(translator, clips, own_settings, stamper, reporter):
-                note(task, error)
+                note(task, Ending({}, str(error)) if error else Ending(dict.fromkeys(task, Measures()), None))
         finally:
             if record:
                 record.save()

@@ -47,6 +47,12 @@ class OutputSpec:
     """Follows the photo's name."""
     target: str = ""
     seed: int | None = None
+    typical: Style | None = None
+    """The target before a seed varied it. Recorded results are scored against it."""
+
+    @property
+    def is_recorded(self) -> bool:
+        return bool(self.folder or self.ending)
 
     def write(self, scene: Scene, images: list[Image.Image], path: Path, stamp: str, threads: int) -> None:
         match self.layout:
@@ -85,39 +91,49 @@ def one_target(
 
     `whole` is for example images. Those of a target with a `folder` came from one, and count as one.
     """
-    if samples == 1:
-        if "like" in target:
-            style = translator.styles.like(target["like"], whole=whole, as_folder=bool(folder))
-        else:
-            style = translator.style(**target, seed=seed)
-        return [OutputSpec(styles=(style,), folder=folder, target=name or style.label, seed=seed)]
-    seeds = range(seed or 0, (seed or 0) + samples)
-    styles = _samples(translator, target, seeds, whole=whole, as_folder=bool(folder))
-    name = name or (target["like"][0].stem if "like" in target else styles[0].label)
+    seeds: Sequence[int | None] = [seed]
+    if samples > 1:
+        seeds = range(seed or 0, (seed or 0) + samples)
+        pairs = _samples(translator, target, seeds, whole=whole, as_folder=bool(folder))
+        name = name or (target["like"][0].stem if "like" in target else "")
+    elif "like" in target:
+        style = translator.styles.like(target["like"], whole=whole, as_folder=bool(folder))
+        pairs = [(style, style)]
+    else:
+        style = translator.style(**target, seed=seed)
+        pairs = [(style if seed is None or not folder else translator.style(**target), style)]
     return [
-        OutputSpec(styles=(style,), folder=folder, ending=f"-{index + 1}", target=name, seed=seeds[index])
-        for index, style in enumerate(styles)
+        OutputSpec(
+            styles=(style,),
+            folder=folder,
+            ending=f"-{index + 1}" if samples > 1 else "",
+            target=name or style.label,
+            seed=seeds[index],
+            typical=typical,
+        )
+        for index, (typical, style) in enumerate(pairs)
     ]
 
 
 def _samples(
     translator: Translator, target: Target, seeds: range, *, whole: bool, as_folder: bool
-) -> list[Style]:
-    """A different look of `target` for each seed.
+) -> list[tuple[Style, Style]]:
+    """For each seed, the typical style of `target` and a different look of it.
 
     A description gets new noise. Examples take turns, and are varied once each has had its turn. A class or
     a saved style counts as one example.
     """
     if "text" in target or "attributes" in target:
-        return [translator.style(**target, seed=seed) for seed in seeds]
+        typical = translator.style(**target)
+        return [(typical, translator.style(**target, seed=seed)) for seed in seeds]
     if "like" in target:
         examples = translator.styles.each_of(target["like"], whole=whole, as_folder=as_folder)
         looks = list(islice(examples, min(seeds.stop, sys.maxsize)))
     else:
         looks = [translator.style(**target)]
-    turns = len(looks)
+    turns = [(looks[seed % len(looks)], seed) for seed in seeds]
     return [
-        looks[seed] if seed < turns else translator.styles.varied(looks[seed % turns], seed) for seed in seeds
+        (look, look if seed < len(looks) else translator.styles.varied(look, seed)) for look, seed in turns
     ]
 
 

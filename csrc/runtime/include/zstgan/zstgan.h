@@ -108,7 +108,7 @@ ZSTGAN_API zstgan_status zstgan_style_from_pictures(zstgan_model* model, const z
 ZSTGAN_API zstgan_status zstgan_style_from_class(zstgan_model* model, const char* name, zstgan_style** style);
 // The most typical look for a UTF-8 sentence of up to 128 tokens. It needs the export of a model that was
 // trained with captions, and a build with ONNX Runtime and ICU. "A blue sunflower" gives that class in blue,
-// and "a sunflower", which needs none of those, the class as it is. A sentence that the model cannot follow,
+// and "a sunflower", which needs none of those, the class as it is. A sentence of which it follows nothing,
 // such as "not red" or "a car", is refused with ZSTGAN_BAD_ARGUMENT and the reason.
 ZSTGAN_API zstgan_status zstgan_style_from_text(zstgan_model* model, const char* sentence,
                                                 zstgan_style** style);
@@ -135,6 +135,9 @@ ZSTGAN_API zstgan_status zstgan_style_with_keep(const zstgan_style* original, fl
 // 1 the target. Files do not store the strength.
 ZSTGAN_API zstgan_status zstgan_style_with_strength(const zstgan_style* original, float strength,
                                                     zstgan_style** style);
+// For a style from a sentence, one line that says what is drawn and what is not followed. Else empty. It
+// lasts as long as the style.
+ZSTGAN_API const char* zstgan_style_summary(const zstgan_style* style);
 // The style's default for keep, or else its model's. zstgan_translate uses it.
 ZSTGAN_API float zstgan_style_keep(const zstgan_style* style);
 // The weighted mean, in which a style counts by its weight alone: for a model that ignores a style's length,

@@ -73,6 +73,7 @@ class Style {
   Style with_strength(float strength) const {
     return Style(detail::make<zstgan_style>(zstgan_style_with_strength, get(), strength));
   }
+  std::string summary() const { return zstgan_style_summary(get()); }
   float keep() const { return zstgan_style_keep(get()); }
 
   void save(const std::filesystem::path& file, const std::string& label) const {
