@@ -30,6 +30,14 @@ def train(
     split: data_options.Split = None,
     unseen: data_options.Unseen = None,
     descriptions: data_options.Descriptions = None,
+    others: Annotated[
+        Path | None,
+        Option(
+            exists=True,
+            file_okay=False,
+            help="Photos of other things, which the model learns to leave alone.",
+        ),
+    ] = None,
     batch_size: Annotated[int | None, Option(min=2, help="Images in a stage 2 step.")] = None,
     seed: int = 0,
     device: options.Device = "auto",
@@ -61,6 +69,7 @@ def train(
                 split=split,
                 unseen=unseen,
                 descriptions=descriptions,
+                others=others,
                 seed=seed,
                 device=device,
                 reporter=terminal,

@@ -96,7 +96,15 @@ class Architecture(Record):
     margin: float = Field(1.25, ge=1, le=2)
     """The side of a subject's square, over the longer side of its box."""
     keep: float = Field(0.5, ge=0, le=1)
-    """The default of `--keep`."""
+    """The default of `--keep`, for a class or an example."""
+    instances: bool = False
+    """Whether the segmenter tells touching subjects apart. If not, each connected region is one."""
+    grows: bool = False
+    """Whether G is told `keep`, and below one half may grow the outline through an alpha output."""
+    kept_parts: tuple[NonNegativeInt, ...] = ()
+    """Parts that keep the photo's outline and detail at every `keep`, such as a face or feet."""
+    accent_parts: tuple[NonNegativeInt, ...] = ()
+    """Parts that keep a contrasting colour at a `keep` of 1, unless the target gives them their own."""
 
     @property
     def finds_subjects(self) -> bool:
@@ -115,6 +123,8 @@ class Architecture(Record):
             raise ValueError(
                 "the subject family needs the projected critic, no domain codes and no unit styles"
             )
+        if any(part >= self.parts for part in self.kept_parts + self.accent_parts):
+            raise ValueError(f"parts are numbered from 0 to {self.parts - 1}")
         if self.backbone is None and (
             self.critic == "projected" or self.family is GeneratorFamily.WHOLE_FRAME
         ):
@@ -191,7 +201,7 @@ class TranslateRecipe(StageRecipe):
     """Of matching the target in what tells classes apart."""
     layout_weight: NonNegativeFloat = 20.0
     layout_kept: float = Field(0.54, ge=0, le=1)
-    """The correlation with the source's edges that is asked for. For `subject`, at a `keep` of 1."""
+    """The correlation with the source's edges that is asked for. For `subject`, at a `keep` of one half."""
     saturation_weight: NonNegativeFloat = 10.0
     """Keeps colours off the flat ends of tanh, where a wrong one has no gradient to bring it back."""
     grid_weight: NonNegativeFloat = 10.0
@@ -213,6 +223,12 @@ class TranslateRecipe(StageRecipe):
     """The share of targets that the subject family is given by description."""
     perceptual_weight: NonNegativeFloat = 0.0
     """Of the same reconstruction on the backbone's features. Only the subject family has it."""
+    colour_weight: NonNegativeFloat = 0.0
+    """Of the parts' mean colours, on a subject that is only recoloured. From here on, for `subject` alone."""
+    between_share: float = Field(0.25, ge=0, le=1)
+    """The share of a batch that is drawn at a `keep` between the ends. The rest is drawn at 0."""
+    growth: float = Field(0.0, ge=0, le=1)
+    """How much of a band round the outline G must paint at a `keep` of 0. It may paint more."""
     average_half_life: PositiveInt = 300
     """In generator steps, of the EMA of the weights, which is what a model folder gets."""
 
@@ -226,16 +242,23 @@ class Recipe(Record):
     held_out_share: float = Field(0.1, ge=0, lt=1)
     """The share of each seen class that training never sees."""
     captions_per_picture: PositiveInt = 10
-    subject_steps: PositiveInt = 600
+    subject_steps: NonNegativeInt = 600
     """Steps for which the subject segmenter learns."""
     word_steps: PositiveInt = 3000
     """The most steps for which the word encoder learns."""
     teacher_pictures: PositiveInt = 2400
     """How many images the teacher labels for the subject family's segmenter."""
+    outline_teacher: Pretrained | None = None
+    """A SAM 2 model that corrects those images' outlines. It needs the `transformers` package."""
     missed_share: float = Field(0.015, ge=0, lt=1)
     """The share of a new class's subjects that the segmenter may refuse. Less lets in more other things."""
     kind_of_subject: Literal["auto", "same", "other"] = "auto"
     """Of the data, against the model to start from. `auto` asks its segmenter, and with none means `same`."""
+    continues: bool = False
+    """Go on training the model to start from, on its own data. Its styles stay valid, and its segmenter and
+    generator learn at full rate, in this recipe's architecture."""
+    stores_fp16: bool = False
+    """Halves the model folder's size."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     """Of the convolutions in stage 2. `auto` takes bf16 where the hardware has it."""
 
@@ -261,6 +284,8 @@ PRESETS = {
             guide=DINOV2,
             guide_depths=(1 / 2, 1),
             reads_words=True,
+            instances=True,
+            grows=True,
         ),
         align=AlignRecipe(anchor_gain=1.4),
         translate=TranslateRecipe(
@@ -278,8 +303,10 @@ PRESETS = {
             guide_weight=60.0,
             guide_mean_share=1.0,
             traits_weight=15.0,
-            layout_weight=80.0,
-            layout_kept=0.8,
+            layout_weight=30.0,
+            layout_kept=0.75,
+            colour_weight=4.0,
+            growth=0.3,
             average_half_life=150,
         ),
         subject_steps=2000,

@@ -1,15 +1,22 @@
-// Each row is made on its own. Every compositor reads the photo, never another compositor's work, so where
-// squares overlap their colours are feathered together and nothing is painted twice.
+// Subjects are laid on one at a time, the smallest first. Each reads the photo and never another's work, so
+// where two meet, nothing is recoloured twice.
 #include "composite/composite.h"
 
 #include <cstring>
 #include <stdexcept>
 
-#include "composite/compositor.h"
+#include "composite/layer.h"
+#include "composite/light.h"
+#include "composite/matte.h"
 #include "ops/cpu/parallel.h"
 
 namespace zstgan::subjects {
 namespace {
+
+using cpu::Colour;
+using cpu::ramp;
+
+constexpr float kTrace = 0.5f / 255;  // of alpha, which changes no pixel
 
 void check_photo(ImageSize photo, std::span<const Subject> subjects, ImageSize output) {
   if (output != photo ||
@@ -18,35 +25,96 @@ void check_photo(ImageSize photo, std::span<const Subject> subjects, ImageSize o
   }
 }
 
-// Calls lay(x, y, paint) once for each pixel that is covered.
-template <class Lay>
-void for_each_covered(cpu::Rgb photo, const std::vector<Compositor>& compositors, int threads, Lay lay) {
-  Box all;
-  for (const Compositor& compositor : compositors) all = all | compositor.box();
-  std::vector<std::vector<const Compositor*>> crossing(threads);
-  for (auto& list : crossing) list.reserve(compositors.size());
-  cpu::share_out(all.height(), cpu::useful_threads(threads, 8 * all.size().area()),
+// The four cells around a column or a row of the photo.
+struct Taps {
+  Taps(int pixel, double start, double step, int cells)
+      : place(static_cast<float>(std::clamp((pixel + 0.5 - start) / step - 0.5, 0.0, cells - 1.0))) {
+    const int first = static_cast<int>(place);
+    for (int n = 0; n < 4; ++n) indices[n] = std::clamp(first - 1 + n, 0, cells - 1);
+    offset = place - first;
+    cubic = catmull_rom(offset);
+  }
+
+  Colour linear(const Colour* line, int pitch = 1) const {
+    return line[indices[1] * pitch] + offset * (line[indices[2] * pitch] - line[indices[1] * pitch]);
+  }
+
+  Colour sharp(const Colour* line, int pitch = 1) const {
+    return cubic[0] * line[indices[0] * pitch] + cubic[1] * line[indices[1] * pitch] +
+           cubic[2] * line[indices[2] * pitch] + cubic[3] * line[indices[3] * pitch];
+  }
+
+  float place, offset;
+  int indices[4];
+  Colour cubic;
+};
+
+// What a subject does to one pixel of the photo.
+struct Stroke {
+  Colour colour;   // the new one, pure
+  Colour mixed;    // the same, with the pixel's own share of background
+  float alpha;     // of the subject
+  float presence;  // how far this subject, and no other, decides the pixel
+  float growth;
+  float opacity;
+};
+
+// Light past white spills into the other channels, as a highlight does.
+Colour shaded(Colour colour, Colour slope, float detail) {
+  colour = lit(colour, slope, detail / (1 + std::abs(detail) / slope[3]));
+  return colour + 0.5f * std::max(peak(colour) - 255, 0.f);
+}
+
+// Calls apply(x, y, pixel, stroke) for each pixel that the subject touches.
+template <class Apply>
+void for_each_stroke(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_t> result,
+                     const Compositing& settings, int threads, Apply apply) {
+  const Box box = Box::of(subject.square) & subject.limit;
+  if (box.empty()) return;
+  const Cells cells(photo, subject, result, threads);
+  const Matte matte(cells);
+  const Layer layer = make_layer(subject, cells, settings);
+  const auto& [marked, levels] = subject.user_mask;
+  const int side = cells.size().width;
+  // A grown outline has no edge in the photo, so it is made as sharp as one.
+  const float softness = std::clamp(static_cast<float>(1 / cells.grid.step_x), 0.2f, 0.5f);
+  std::vector<Taps> columns;
+  for (int x = box.left; x < box.right; ++x)
+    columns.emplace_back(x, cells.grid.left, cells.grid.step_x, side);
+  std::vector<Colours> lines(threads, Colours({side, 4}));
+
+  cpu::share_out(box.height(), cpu::useful_threads(threads, 8 * box.size().area()),
                  [&](std::int64_t row, std::int64_t worker) {
-                   const int y = all.top + static_cast<int>(row);
-                   std::vector<const Compositor*>& here = crossing[worker];
-                   here.clear();
-                   Box span;
-                   for (const Compositor& compositor : compositors) {
-                     if (y < compositor.box().top || y >= compositor.box().bottom) continue;
-                     here.push_back(&compositor);
-                     span = span | compositor.box();
+                   const int y = box.top + static_cast<int>(row);
+                   const Taps down(y, cells.grid.top, cells.grid.step_y, side);
+                   Colour *colours = lines[worker].values.data(), *slopes = colours + side,
+                          *shares = slopes + side, *priors = shares + side;
+                   for (int x = 0; x < side; ++x) {
+                     colours[x] = down.sharp(&layer.colours.at(x, 0), side);
+                     slopes[x] = down.linear(&layer.slopes.at(x, 0), side);
+                     shares[x] = down.sharp(&layer.shares.at(x, 0), side);
+                     priors[x] = down.linear(&matte.prior().at(x, 0), side);
                    }
-                   for (int x = span.left; x < span.right; ++x) {
-                     Compositor::Paint mix;
-                     float total = 0;
-                     for (const Compositor* compositor : here) {
-                       if (x < compositor->box().left || x >= compositor->box().right) continue;
-                       const auto [colour, cover] = compositor->at(x, y, cpu::load(photo.row(y) + 3 * x));
-                       const float weight = cover * compositor->weight_at(x, y);
-                       mix = {mix.colour + weight * colour, std::max(mix.cover, cover)};
-                       total += weight;
-                     }
-                     if (total > 0) lay(x, y, Compositor::Paint{mix.colour / total, mix.cover});
+                   for (int x = box.left; x < box.right; ++x) {
+                     const Taps& across = columns[x - box.left];
+                     const Colour prior = across.linear(priors), share = across.sharp(shares);
+                     const float growth = ramp(share[0], 0.52f - softness, 0.48f + softness),
+                                 opacity = settings.opacity * ramp(share[1], 0.01f, 0.99f);
+                     if (opacity == 0 ||
+                         (marked.empty() && growth == 0 && (prior[2] == 0 || prior[0] + prior[1] < 0.01f)))
+                       continue;
+                     const Colour pixel = cpu::load(photo.row(y) + 3 * x);
+                     const auto [alpha, old] =
+                         marked.empty()
+                             ? matte.at(pixel, across.place, down.place, prior)
+                             : Matte::Sample{levels.at(x - marked.left, y - marked.top) / 255.f, pixel};
+                     const float presence = marked.empty() ? prior[2] * std::min(8 * alpha, 1.f) : alpha > 0;
+                     if (alpha * presence + growth < kTrace) continue;
+                     const Colour base = across.sharp(colours);
+                     const Colour colour = shaded(base, across.linear(slopes),
+                                                  (brightness(old) - base[3]) * std::max(alpha, 1 - growth));
+                     apply(x, y, pixel,
+                           Stroke{colour, pixel + alpha * (colour - old), alpha, presence, growth, opacity});
                    }
                  });
 }
@@ -54,36 +122,38 @@ void for_each_covered(cpu::Rgb photo, const std::vector<Compositor>& compositors
 }  // namespace
 
 void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<const std::uint8_t> results,
-               float keep, float opacity, cpu::WritableRgb output, int threads) {
+               const Compositing& settings, cpu::WritableRgb output, int threads) {
   check_photo(photo.size, subjects, output.size);
-  if (!(0 <= keep && keep <= 1)) throw std::invalid_argument("keep must be from 0 to 1.");
-  std::size_t bytes = 0;
-  for (const Subject& subject : subjects) bytes += subject.image.size();
-  if (bytes != results.size())
-    throw std::invalid_argument("Each subject needs one result, of its image's size.");
-
-  std::vector<Compositor> compositors;
-  for (const Subject& subject : subjects) {
-    compositors.emplace_back(subject, results.data(), keep, threads);
-    results = results.subspan(subject.image.size());
-  }
+  if (!(0 <= settings.keep && settings.keep <= 1)) throw std::invalid_argument("keep must be from 0 to 1.");
+  const std::size_t channels =
+      result_channels(subjects.empty() ? 0 : subjects.size() * subjects.front().mask.values.size(), results);
   for (int y = 0; y < photo.size.height; ++y)
     std::memcpy(output.row(y), photo.row(y), 3 * std::size_t(photo.size.width));
-  for_each_covered(photo, compositors, threads, [&](int x, int y, Compositor::Paint paint) {
-    const cpu::Colour old = cpu::load(photo.row(y) + 3 * x);
-    cpu::store(output.row(y) + 3 * x, old + opacity * paint.cover * (paint.colour - old));
-  });
+  for (std::size_t n = subjects.size(); n-- > 0;) {
+    const Subject& subject = subjects[n];
+    if (!settings.parts.empty() && settings.parts.size() != subject.part_count())
+      throw std::invalid_argument("Each of the model's parts needs one weight.");
+    const std::size_t bytes = channels * subject.mask.values.size();
+    for_each_stroke(photo, subject, results.subspan(n * bytes, bytes), settings, threads,
+                    [&](int x, int y, Colour pixel, const Stroke& stroke) {
+                      Colour below = cpu::load(output.row(y) + 3 * x);
+                      below += stroke.presence * (pixel + stroke.opacity * (stroke.mixed - pixel) - below);
+                      cpu::store(
+                          output.row(y) + 3 * x,
+                          below + stroke.growth * (pixel + stroke.opacity * (stroke.colour - pixel) - below));
+                    });
+  }
 }
 
 void draw_mask(cpu::Rgb photo, std::span<const Subject> subjects, cpu::WritableGrey mask, int threads) {
   check_photo(photo.size, subjects, mask.size);
-  std::vector<Compositor> compositors;
-  for (const Subject& subject : subjects)
-    compositors.emplace_back(subject, subject.image.data(), 0.f, threads);
   for (int y = 0; y < mask.size.height; ++y) std::memset(mask.row(y), 0, mask.size.width);
-  for_each_covered(photo, compositors, threads, [&](int x, int y, Compositor::Paint paint) {
-    cpu::store(mask.row(y) + x, std::max(255 * paint.cover, 1.f));
-  });
+  for (const Subject& subject : subjects) {
+    for_each_stroke(photo, subject, {}, {}, threads, [&](int x, int y, Colour, const Stroke& stroke) {
+      cpu::store(mask.row(y) + x,
+                 std::max({255 * stroke.alpha * stroke.presence, 1.f * mask.row(y)[x], 1.f}));
+    });
+  }
 }
 
 }  // namespace zstgan::subjects

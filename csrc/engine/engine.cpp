@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ops/cpu/parallel.h"
 #include "ops/cpu/simd/table.h"
@@ -15,6 +16,16 @@ constexpr int kColours = 3;
 constexpr float kMappingSlope = 0.2f;
 
 int input_channels(const Plan& plan) { return plan.sketched ? cpu::kSketchChannels : kColours; }
+
+// The odds of painting outside the coverage: those of `growth_prior` in nets/sketch.py, but for its term in
+// `keep`, times the fourth power of the generator's own.
+float growth_odds(float nearness, float share) {
+  constexpr float kMostPrior = 7.389056f;  // e squared
+  const auto fourth_power = [](float x) { return x * x * (x * x); };
+  const float nearby = std::max(nearness - 0.03f, 1e-4f) / 0.22f;
+  return std::min(fourth_power(nearby * nearby), kMostPrior) *
+         fourth_power(share / std::max(1 - share, 1e-7f));
+}
 
 }  // namespace
 
@@ -36,6 +47,8 @@ Engine::Engine(const Plan& plan, const Tensors& tensors, int threads)
                           width);
     inputs = width;
   }
+  if (channels() > kColours)
+    keep_projection_ = Weights{tensors}.copy("generator.keep_projection.weight", 2 * inputs);
   // (tanh(x) + 1) / 2 = sigmoid(2x), so one kernel serves the colours and the mask.
   logit_gains_.assign(cpu::padded(outputs), 1);
   std::fill_n(logit_gains_.begin(), kColours * subpixels, 2);
@@ -46,20 +59,23 @@ void Engine::redraw_each(std::span<const std::uint8_t> images, cpu::ImageSize si
                          std::span<const float> styles, std::span<std::uint8_t> results, Read read) {
   require(size.width > 0 && size.height > 0, "the images are empty");
   const int64_t bytes = kColours * size.area(), count = std::ssize(images) / bytes;
+  const int64_t result_bytes = channels() * size.area();
   const int64_t style_size = plan_.style_size, style_count = std::ssize(styles) / style_size;
   require(count * bytes == std::ssize(images) && style_count * style_size == std::ssize(styles) &&
-              style_count * count * bytes == std::ssize(results),
+              style_count * count * result_bytes == std::ssize(results),
           "the sizes of the images, the styles and the results do not agree");
 
   const auto redraw_one = [&](int64_t n, Worker& worker, int threads) {
     const cpu::Rgb image{&images[n * bytes], size, kColours * int64_t{size.width}};
-    auto [input, subject, cover] = read(n, image, worker);
-    const cpu::FeatureMap content = content_encoder_.run(input, {}, worker.workspace, threads, subject);
+    const Source source = read(n, image, worker);
+    SubjectInputs subject = source.subject;
+    const cpu::FeatureMap content =
+        content_encoder_.run(source.input, {}, worker.workspace, threads, subject);
     for (int64_t k = 0; k < style_count; ++k) {
       subject.style = styles.subspan(k * style_size, style_size);
-      const std::span<float> code = code_of(subject.style, worker);
-      paint(generator_.run(content, code, worker.workspace, threads, subject), image, cover,
-            &results[(k * count + n) * bytes], threads);
+      const std::span<float> code = code_of(subject.style, source.keep, worker);
+      paint(generator_.run(content, code, worker.workspace, threads, subject), image, source,
+            &results[(k * count + n) * result_bytes], threads);
     }
   };
 
@@ -105,13 +121,14 @@ void Engine::redraw_subjects(std::span<const std::uint8_t> images, cpu::ImageSiz
           "the sizes of the images, the masks and the parts do not agree");
   redraw_each(images, size, styles, results, [&](int64_t n, cpu::Rgb image, Worker& worker) {
     const int64_t part_floats = std::ssize(parts) / (std::ssize(masks) / size.area());
-    const auto [cover, sketch, shares] = worker.sketcher.draw(
-        image, &masks[n * size.area()], parts.subspan(n * part_floats, part_floats), keep);
-    return Source{sketch, {sketch, shares}, cover};
+    const auto [cover, nearness, sketch, shares] =
+        worker.sketcher.draw(image, &masks[n * size.area()], parts.subspan(n * part_floats, part_floats),
+                             plan_.masked ? std::min(2 * keep, 1.f) : keep);
+    return Source{sketch, {sketch, shares}, cover, nearness, keep};
   });
 }
 
-std::span<float> Engine::code_of(std::span<const float> style, Worker& worker) const {
+std::span<float> Engine::code_of(std::span<const float> style, float keep, Worker& worker) const {
   std::span code(worker.codes[1].reserve(plan_.style_size), style.size());
   std::ranges::copy(style, code.begin());
   if (plan_.unit_styles) styles::scale_to_unit_power(code);
@@ -119,34 +136,40 @@ std::span<float> Engine::code_of(std::span<const float> style, Worker& worker) c
     code = mapping_[index].run(code, worker.codes[index % 2], worker.workspace.scratch);
     for (float& value : code) value = std::max(value, kMappingSlope * value);
   }
+  for (std::size_t at = 0; 2 * at < keep_projection_.size(); ++at)
+    code[at] +=
+        4 * (keep * keep_projection_[2 * at] + std::max(2 * keep - 1, 0.f) * keep_projection_[2 * at + 1]);
   return code;
 }
 
-// The pixel shuffle, tanh, and the mask or else the coverage, if there is one. It overwrites the logits.
-void Engine::paint(const cpu::FeatureMap& logits, cpu::Rgb source, const float* coverage,
-                   std::uint8_t* result, int threads) const {
+// The pixel shuffle, tanh, and the alpha: from the mask, the coverage, or both. It overwrites the logits.
+void Engine::paint(const cpu::FeatureMap& logits, cpu::Rgb image, const Source& source, std::uint8_t* result,
+                   int threads) const {
   const int64_t side = plan_.shuffle, subpixels = side * side;
-  require(logits.height * side == source.size.height && logits.width * side == source.size.width,
+  require(logits.height * side == image.size.height && logits.width * side == image.size.width,
           "the image's sides are not multiples of the plan's stride");
   const cpu::InferenceKernels& kernels = cpu::inference_kernels();
   cpu::parallel_for(logits.height, cpu::useful_threads(threads, logits.floats()), [&](int64_t y) {
     kernels.sigmoid(logits.width, logits.pitch, logit_gains_.data(), logits.at(y, 0));
     // Copies, since a byte that is written could be any variable in memory.
-    const int64_t width = logits.width, pitch = logits.pitch, plane = subpixels, step = kColours * side;
+    const int64_t width = logits.width, pitch = logits.pitch, plane = subpixels, outputs = channels();
+    const float *covers = source.cover, *nearness = source.nearness;
+    const float room = outputs > kColours && source.keep < 0.5f ? std::exp(-16 * source.keep) : 0;
     const bool masked = plan_.masked;
     for (int64_t subpixel = 0; subpixel < subpixels; ++subpixel) {
-      const int64_t start = (y * side + subpixel / side) * source.row_bytes + subpixel % side * kColours;
       const float* shares = logits.at(y, 0) + subpixel;
-      const std::uint8_t* before = source.pixels + start;
-      std::uint8_t* after = result + start;
-      const float* covers = coverage ? coverage + start / kColours : nullptr;
-      for (int64_t x = 0; x < width; ++x, shares += pitch) {
-        const float cover = masked ? shares[kColours * plane] : covers ? covers[x * step / kColours] : 1;
+      int64_t at = (y * side + subpixel / side) * image.size.width + subpixel % side;
+      for (int64_t x = 0; x < width; ++x, shares += pitch, at += side) {
+        float alpha = covers ? covers[at] : masked ? shares[kColours * plane] : 1;
+        if (room > 0 && alpha < 1)
+          alpha = 1 - (1 - alpha) / (1 + room * growth_odds(nearness[at], shares[kColours * plane]));
         for (int c = 0; c < kColours; ++c) {
-          const float old = before[x * step + c];
-          after[x * step + c] =
-              static_cast<std::uint8_t>(old + cover * (255 * shares[c * plane] - old) + 0.5f);
+          const float old = image.pixels[kColours * at + c];
+          result[outputs * at + c] =
+              static_cast<std::uint8_t>(old + alpha * (255 * shares[c * plane] - old) + 0.5f);
         }
+        if (outputs > kColours)
+          result[outputs * at + kColours] = static_cast<std::uint8_t>(255 * alpha + 0.5f);
       }
     }
   });

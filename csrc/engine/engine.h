@@ -15,8 +15,11 @@ class Engine {
  public:
   Engine(const Plan& plan, const Tensors& tensors, int threads);
 
-  // `images` is [N, H, W, 3], `styles` [K, style size] and `results` [K, N, H, W, 3]. The content of each
-  // image is encoded once.
+  // Of a result: the colours, and then the alpha if the plan may grow a subject's outline.
+  int channels() const { return 3 + (plan_.sketched && plan_.masked); }
+
+  // `images` is [N, H, W, 3], `styles` [K, style size] and `results` [K, N, H, W, channels]. The content of
+  // each image is encoded once.
   void redraw(std::span<const std::uint8_t> images, cpu::ImageSize size, std::span<const float> styles,
               std::span<std::uint8_t> results);
 
@@ -39,20 +42,23 @@ class Engine {
     cpu::FeatureMap input;
     SubjectInputs subject{};
     const float* cover = nullptr;
+    const float* nearness = nullptr;
+    float keep = 1;
   };
 
   // read(n, image, worker) gives the source of image n.
   template <class Read>
   void redraw_each(std::span<const std::uint8_t> images, cpu::ImageSize size, std::span<const float> styles,
                    std::span<std::uint8_t> results, Read read);
-  std::span<float> code_of(std::span<const float> style, Worker& worker) const;
-  void paint(const cpu::FeatureMap& logits, cpu::Rgb source, const float* coverage, std::uint8_t* result,
+  std::span<float> code_of(std::span<const float> style, float keep, Worker& worker) const;
+  void paint(const cpu::FeatureMap& logits, cpu::Rgb image, const Source& source, std::uint8_t* result,
              int threads) const;
 
   Plan plan_;
   Network content_encoder_;
   Network generator_;
   std::vector<Linear> mapping_;
+  std::vector<float> keep_projection_;
   std::vector<float> logit_gains_;
   std::vector<Worker> workers_;  // one for each thread
 };

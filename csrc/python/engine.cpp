@@ -52,7 +52,8 @@ class Engine {
                         pixels.shape(1) * pixels.shape(2) <= cpu::kMostNetworkPixels,
                     "pixels must be [N, H, W, 3], within the networks' limit, and styles [K, style size]");
     const cpu::ImageSize size{static_cast<int>(pixels.shape(2)), static_cast<int>(pixels.shape(1))};
-    Pixels results({styles.shape(0), pixels.shape(0), pixels.shape(1), pixels.shape(2), pixels.shape(3)});
+    Pixels results({styles.shape(0), pixels.shape(0), pixels.shape(1), pixels.shape(2),
+                    py::ssize_t{engine_.channels()}});
     const std::span written(results.mutable_data(), results.size());
     {
       const py::gil_scoped_release unlocked;

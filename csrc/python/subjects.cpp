@@ -80,10 +80,12 @@ class Tracker {
 };
 
 Pixels composite(const Pixels& photo, const std::vector<Subject>& found, const Pixels& results, float keep,
-                 float opacity, int threads) {
+                 float opacity, const std::vector<int>& kept_parts, const std::vector<int>& accent_parts,
+                 int threads) {
   const cpu::Rgb source = view(photo);
   return drawn(source.size, threads, [&](cpu::WritableRgb output) {
-    subjects::composite(source, found, span_of(results), keep, opacity, output, threads);
+    subjects::composite(source, found, span_of(results), {keep, opacity, {}, kept_parts, accent_parts},
+                        output, threads);
   });
 }
 
@@ -148,7 +150,7 @@ void bind_subjects(py::module_& module) {
       .def("track", &Tracker::track, "frame"_a, "look"_a, py::kw_only(), "threads"_a)
       .def("steady", &Tracker::steady, "results"_a, "style"_a, py::kw_only(), "threads"_a);
   module.def("composite", &composite, "photo"_a, "subjects"_a, "results"_a, py::kw_only(), "keep"_a,
-             "opacity"_a = 1.f, "threads"_a);
+             "opacity"_a = 1.f, "kept_parts"_a = py::tuple(), "accent_parts"_a = py::tuple(), "threads"_a);
   module.def("subject_mask", &subject_mask, "photo"_a, "subjects"_a, py::kw_only(), "threads"_a);
 }
 

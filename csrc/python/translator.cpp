@@ -113,6 +113,11 @@ class Translator {
     return {photo, without_gil([&] { return core_.cropper(resources).find(source, where, size); })};
   }
 
+  HeldScene find_example(const Pixels& image, bool whole) {
+    const cpu::Rgb source = view(image);
+    return {image, without_gil([&] { return core_.cropper({cores_, 1}).find_example(source, whole); })};
+  }
+
   HeldScene of_crop(const Pixels& image) {
     const cpu::Rgb source = view(image);
     return {image, without_gil([&] { return core_.cropper({cores_, 1}).of_crop(source); })};
@@ -226,6 +231,7 @@ void bind_translator(py::module_& module) {
            py::kw_only(), "manifest"_a, "class_styles"_a, "read_vocabulary"_a, "read_colours"_a,
            "read_weights"_a, "open_text_encoder"_a, "backend"_a, "cores"_a)
       .def("find", &Translator::find, "photo"_a, "boxes"_a, "mask"_a, "whole"_a, "size"_a, "resources"_a)
+      .def("find_example", &Translator::find_example, "image"_a, "whole"_a)
       .def("of_crop", &Translator::of_crop, "image"_a)
       .def("redraw", &Translator::redraw, "jobs"_a, "resources"_a)
       .def("translate_next", &Translator::translate_next, "stream"_a, "frame"_a, "style"_a, "size"_a,

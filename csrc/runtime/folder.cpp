@@ -4,7 +4,7 @@
 
 #include "runtime/failure.h"
 #include "runtime/json.h"
-#include "segment/look.h"
+#include "segment/segmenter.h"
 
 namespace zstgan::runtime {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-constexpr int kManifestFormat = 2;
+constexpr int kManifestFormat = 3;
 
 Export parse_export(const std::string& name, const json& record) {
   Export result{name, record.at("format"), record.at("precision"), record.at("status") == "checked", {}};

@@ -153,7 +153,7 @@ Style OpenModel::style_from_images(std::span<const cpu::Rgb> images) {
   if (images.empty()) fail(ZSTGAN_BAD_ARGUMENT, "There are no example images to take a style from.");
   std::vector<float> mean(folder.style_size);
   for (std::size_t index = 0; index < images.size(); ++index) {
-    const Scene scene = find(images[index]);
+    const Scene scene = translator.cropper(resources()).find_example(images[index]);
     if (scene.crop_count() == 0) {
       fail(ZSTGAN_NO_SUBJECT, "The model finds no subject in example ", index, ". Choose another.");
     }

@@ -21,11 +21,13 @@ struct ModelSpec {
   bool takes_sentences = false;
   bool reads_words = false;
   engine::AttributePlan attribute_plan{};
-  // Only a model that finds subjects has these four.
+  // Only a model that finds subjects has these six.
   int parts = 0;
   int part_size = 0;
   double margin = 0;
   double keep = 0;
+  std::vector<int> kept_parts;
+  std::vector<int> accent_parts;
 };
 
 // `Tree` is as in engine/plan.h.
@@ -62,6 +64,12 @@ ModelSpec read_spec(const Tree& manifest) {
     spec.part_size = read_extent(architecture, "part_size");
     spec.margin = architecture.at("margin").template get<double>();
     spec.keep = architecture.at("keep").template get<double>();
+    const auto listed = [&](const char* key) {  // Format 2 lacks them.
+      return architecture.contains(key) ? architecture.at(key).template get<std::vector<int>>()
+                                        : std::vector<int>();
+    };
+    spec.kept_parts = listed("kept_parts");
+    spec.accent_parts = listed("accent_parts");
   }
   return spec;
 }

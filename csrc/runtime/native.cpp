@@ -32,7 +32,7 @@ class NativeRedraw final : public Graph {
     const TensorView& pixels = inputs.at("pixels");
     engine::require(pixels.shape.size() == 4 && pixels.shape[3] == 3, "pixels must be [N, H, W, 3]");
     const cpu::ImageSize size{static_cast<int>(pixels.shape[2]), static_cast<int>(pixels.shape[1])};
-    const Shape shape{pixels.shape[0], size.height, size.width, kChannels};
+    const Shape shape{pixels.shape[0], size.height, size.width, engine_.channels()};
     results_.resize(element_count(shape));
     for (std::int64_t first = 0; first < shape[0];) {
       const std::int64_t styles = equal_rows(inputs, {"pixels", "mask", "parts", "keep"}, first);
@@ -41,7 +41,7 @@ class NativeRedraw final : public Graph {
         return inputs.at(port).rows(first, count).values<float>();
       };
       const std::span sources = pixels.rows(first, images).values<std::uint8_t>();
-      const std::int64_t bytes = kChannels * size.area();
+      const std::int64_t bytes = engine_.channels() * size.area();
       const std::span results = std::span(results_).subspan(first * bytes, styles * images * bytes);
       if (inputs.contains("mask")) {
         engine_.redraw_subjects(sources, size, floats("mask", images), floats("parts", images),
@@ -55,8 +55,6 @@ class NativeRedraw final : public Graph {
   }
 
  private:
-  static constexpr int kChannels = 3;  // All else takes this from the output's shape.
-
   engine::Engine engine_;
   std::vector<std::uint8_t> results_;
 };

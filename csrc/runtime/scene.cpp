@@ -2,11 +2,12 @@
 
 #include <cstring>
 
-#include "composite/composite.h"
 #include "ops/cpu/inference/sketch.h"
 
 namespace zstgan::runtime {
 namespace {
+
+constexpr float kExampleConfidence = 0.1f;
 
 TensorView pixel_row(const std::uint8_t* pixels, cpu::ImageSize size) {
   return {{1, size.height, size.width, 3}, Element::kUint8, pixels};
@@ -64,15 +65,15 @@ void Scene::composite(cpu::Rgb photo, const Redrawn& redrawn, cpu::WritableRgb o
   if (!frame_) {
     const bool shrinks = output.size != photo.size;
     Image full(shrinks ? photo.size : cpu::ImageSize{});
-    subjects::composite(photo, subjects_, crops, redrawn.keep, redrawn.opacity,
-                        shrinks ? full.canvas() : output, threads);
+    subjects::composite(photo, subjects_, crops, redrawn.compositing, shrinks ? full.canvas() : output,
+                        threads);
     if (shrinks) cpu::resize(full.pixels(), output, threads);
     return;
   }
   if (crops.size() != frame_->bytes.size()) fail(ZSTGAN_BAD_ARGUMENT, "That result is of another image.");
   Image result = *frame_;
   std::ranges::transform(frame_->bytes, crops, result.bytes.begin(), [&](float before, float after) {
-    return static_cast<std::uint8_t>(before + redrawn.opacity * (after - before) + 0.5f);
+    return static_cast<std::uint8_t>(before + redrawn.compositing.opacity * (after - before) + 0.5f);
   });
   std::optional<Image> shrunk;
   if (output.size != photo.size) cpu::resize(photo, shrunk.emplace(output.size).canvas(), threads);
@@ -100,10 +101,13 @@ Scene Cropper::track(Tracker& tracker, cpu::Rgb frame, int size) const {
   return {frame.size, tracker.track(frame, segmenter(), resources.threads)};
 }
 
+Scene Cropper::find_example(cpu::Rgb image, bool whole) const {
+  return find(image, {{}, {}, whole, kExampleConfidence}, 0);
+}
+
 Scene Cropper::of_crop(cpu::Rgb image) const {
-  if (!spec.finds_subjects()) return find(image, {}, 0);
-  const cpu::Square all{0, 0, image.size.width};
-  return {image.size, subjects::look_at(image, {&all, 1}, segmenter(), resources.threads)};
+  Scene scene = find(image, {{}, {}, false, 0}, 0);
+  return scene.crop_count() > 0 ? scene : find_example(image, true);
 }
 
 subjects::Segmenter Cropper::segmenter() const {

@@ -4,6 +4,7 @@
 // file tells the two apart, and only it calls csrc/segment, csrc/track and csrc/composite.
 #pragma once
 
+#include "composite/composite.h"
 #include "runtime/batcher.h"
 #include "runtime/model_spec.h"
 #include "track/tracker.h"
@@ -16,8 +17,7 @@ using subjects::Where;
 // One scene in one style, at the networks' scale.
 struct Redrawn {
   Stack crops;  // [crops, H, W, 3] bytes, or [crops, H, W, 4] with alpha
-  float keep;
-  float opacity;
+  subjects::Compositing compositing;
 };
 
 // Threads may share a scene.
@@ -70,7 +70,9 @@ struct Cropper {
   // A scene may have no crops. `size` is the short side for a whole frame, or 0 for the model's.
   Scene find(cpu::Rgb photo, const Where& where, int size) const;
   Scene track(Tracker& tracker, cpu::Rgb frame, int size) const;
-  // An image that is already a crop, as in a data set. Its kind is not checked, and it is not composited.
+  // An image that someone has chosen as an example, and so needs little to pass for the model's kind.
+  Scene find_example(cpu::Rgb image, bool whole = false) const;
+  // An image of a data set. Its kind is not checked, and if nothing is found it is one crop.
   Scene of_crop(cpu::Rgb image) const;
 
   subjects::Segmenter segmenter() const;

@@ -4,7 +4,7 @@
 #include "runtime/batcher.h"
 #include "runtime/tensorrt_engine.h"
 #include "runtime/tensorrt_plans.h"
-#include "segment/look.h"
+#include "segment/segmenter.h"
 
 namespace zstgan::runtime {
 namespace {

@@ -24,8 +24,11 @@ std::vector<Redrawn> Translator::redraw(std::span<const Job> jobs, Resources res
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     const Style& style = *jobs[index].style;
     styles_.check(style);
-    results[index].keep = static_cast<float>(std::lerp(1.0, style.effective_keep(), style.strength));
-    results[index].opacity = static_cast<float>(std::min(1.0, style.strength / kOpaqueFromStrength));
+    results[index].compositing = {
+        .keep = static_cast<float>(std::lerp(1.0, style.effective_keep(), style.strength)),
+        .opacity = static_cast<float>(std::min(1.0, style.strength / kOpaqueFromStrength)),
+        .kept_parts = spec().kept_parts,
+        .accent_parts = spec().accent_parts};
     most_crops = std::max(most_crops, jobs[index].scene->crop_count());
   }
 
@@ -46,7 +49,7 @@ std::vector<Redrawn> Translator::redraw(std::span<const Job> jobs, Resources res
       }
       Inputs& row = rows.emplace_back(scene->inputs(crop));
       row["style"] = TensorView::row(values);
-      if (row.contains("mask")) row["keep"] = TensorView::row({&results[index].keep, 1});
+      if (row.contains("mask")) row["keep"] = TensorView::row({&results[index].compositing.keep, 1});
       owners.push_back(&results[index]);
     }
   }

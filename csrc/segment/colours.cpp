@@ -44,17 +44,11 @@ Colours blurred(const Colours& plane) {
 }
 
 Colour bicubic(const Colours& plane, float x, float y) {
-  const auto shares = [](float t) {
-    return ((Colour{-0.5f, 1.5f, -1.5f, 0.5f} * t + Colour{1, -2.5f, 2, -0.5f}) * t +
-            Colour{-0.5f, 0, 0.5f, 0}) *
-               t +
-           Colour{0, 1, 0, 0};
-  };
   const auto [width, height] = plane.size;
   x = std::clamp(x, 0.f, width - 1.f);
   y = std::clamp(y, 0.f, height - 1.f);
   const int left = static_cast<int>(x), top = static_cast<int>(y);
-  const Colour across = shares(x - left), down = shares(y - top);
+  const Colour across = catmull_rom(x - left), down = catmull_rom(y - top);
   Colour sum{};
   for (int j = 0; j < 4; ++j) {
     const Colour* row = &plane.at(0, std::clamp(top - 1 + j, 0, height - 1));

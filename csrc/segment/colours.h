@@ -46,6 +46,15 @@ T bilinear(const Plane<T>& plane, float x, float y) {
   return bilinear(plane.values.data(), plane.size, x, y);
 }
 
+// The shares of four values in a row, for a place `t` past the second.
+inline cpu::Colour catmull_rom(float t) {
+  using cpu::Colour;
+  return ((Colour{-0.5f, 1.5f, -1.5f, 0.5f} * t + Colour{1, -2.5f, 2, -0.5f}) * t +
+          Colour{-0.5f, 0, 0.5f, 0}) *
+             t +
+         Colour{0, 1, 0, 0};
+}
+
 // Catmull-Rom, which stays sharp when it is applied frame after frame.
 cpu::Colour bicubic(const Colours& plane, float x, float y);
 

@@ -1,5 +1,5 @@
-// A scan of the whole photo gives proposals. Each gets a closer look in a square of its own, which is what
-// gives the mask, the parts and the confidence, and one more if that square turns out not to fit.
+// A scan of the whole photo gives instances. Each is segmented again in a crop of its own, which is what
+// gives the mask, the parts and the confidence, and once more if that crop turns out not to fit.
 #include "segment/find.h"
 
 #include <functional>
@@ -13,23 +13,29 @@
 namespace zstgan::subjects {
 namespace {
 
-constexpr std::size_t kMostSubjects = 24;
-// A speck's area, over the scan's and over the largest region's.
-constexpr double kSpeck = 3e-4, kSpeckBesideLargest = 0.01;
+// A speck's area, over the largest instance's.
+constexpr double kSpeckBesideLargest = 0.004;
+// In sides of a crop: if most of the foreground is in instances shorter than this, the scan zooms in. If in
+// longer ones than that, and the second has this share of it, the scan zooms out.
+constexpr double kShortInstance = 0.2, kLongInstance = 0.7, kLeastSplitShare = 0.08;
+// Beside a subject that is surely of the model's kind, the others need only this share of the confidence.
+constexpr float kConfidenceInCompany = 0.1f;
+// In sides of a crop: how far a point may miss its subject.
+constexpr double kPointSlack = 0.03;
 // A square is cut again if its subject needs less of its side than this.
 constexpr double kLoosestFit = 0.7;
 // One that still needs less than this has faded under a closer look, and its confidence is a neighbour's.
 constexpr double kLeastFit = 0.4;
 // How far a subject that is cut off is taken to go on, in sides of its square.
 constexpr double kUnseenLength = 0.2;
-constexpr double kAlreadyCovered = 0.9;
 constexpr int kBoxSlack = 3;  // pixels, for the coverage
 
 struct Proposal {
   Outline outline;
   Square square;
   Box limit;
-  int tiled = -1;  // which sprawling region it is a tile of, if any
+  int instance = 1;
+  bool is_tile = false;  // of a region that sprawls
 };
 
 template <class... Parts>
@@ -39,33 +45,48 @@ template <class... Parts>
   throw std::invalid_argument(text.str());
 }
 
-Proposal proposal_in(Box box, Square square) { return {{Region::filling(box), {}}, square, box}; }
+Proposal proposal_in(Box box, Square square) { return {{Region::filling(box), {}, false}, square, box}; }
 
 Square whole_frame(ImageSize photo) { return square_around(Box::of(photo), photo, 1); }
 
-std::vector<Proposal> proposals_of_scan(cpu::Rgb photo, const Segmenter& segmenter, int threads) {
-  const Plane<float> mask = scan(photo, segmenter, threads);
+// The segmenter tells instances apart best at a middling size, so a first scan may call for another.
+Instances instances_in(cpu::Rgb photo, const Segmenter& segmenter, int threads) {
   const Box frame = Box::of(photo.size);
-  std::vector<Region> regions = regions_above(kInside, mask.values.data(), mask.size, mask.size.width);
-  std::erase_if(regions, [&](const Region& region) { return region.area < kSpeck * mask.size.area(); });
-  if (regions.empty()) return {proposal_in(frame, whole_frame(photo.size))};
-
-  regions = join_pieces(std::move(regions), kMostSubjects).regions;
-  const Grid grid = Grid::over(frame, mask.size);
-  std::vector<Proposal> proposals;
-  for (int index = 0; index < std::ssize(regions) && proposals.size() < kMostSubjects; ++index) {
-    const Region& region = regions[index];
-    if (region.area < kSpeckBesideLargest * regions.front().area) break;
-    const std::vector<Square> squares =
-        squares_over(region, grid, photo.size, segmenter.margin, segmenter.size);
-    for (const Square square : squares)
-      proposals.push_back({{region, grid}, square, frame, squares.size() > 1 ? index : -1});
+  const auto at_zoom = [&](double zoom) {
+    return find_instances(scan(photo, frame, scan_size(frame, segmenter, zoom), segmenter, threads));
+  };
+  Instances found = at_zoom(1);
+  std::int64_t short_ones = 0, long_ones = 0, all = 0;
+  for (const auto& [number, region, has_box] : found.all) {
+    short_ones += region.box.length() < kShortInstance * segmenter.size ? region.area : 0;
+    long_ones += region.box.length() > kLongInstance * segmenter.size ? region.area : 0;
+    all += region.area;
   }
+  if (2 * short_ones > all && found.grid.step_x > 1) return at_zoom(2);
+  const bool may_be_split = found.all.size() > 1 && found.all[1].region.area > kLeastSplitShare * all;
+  return 2 * long_ones > all && may_be_split ? at_zoom(2. / 3) : found;
+}
+
+std::vector<Proposal> proposals_of(const Instances& instances, Box limit, ImageSize photo,
+                                   const Segmenter& segmenter) {
+  const Grid& grid = instances.grid;
+  std::vector<Proposal> proposals;
+  for (const auto& [number, region, has_box] : instances.all) {
+    if (region.area < kSpeckBesideLargest * instances.all.front().region.area) break;
+    const Box box = grid.to_photo(region.box) & limit;
+    if (box.empty()) continue;
+    const std::vector<Square> squares =
+        has_box ? std::vector{square_around(box, photo, segmenter.margin)}
+                : squares_over(region, grid, photo, segmenter.margin, segmenter.size);
+    for (const Square square : squares)
+      proposals.push_back({{region, grid}, square, limit, number, squares.size() > 1});
+  }
+  check_count(proposals.size());
   return proposals;
 }
 
-std::vector<Proposal> proposals_of_boxes(const Where& where, ImageSize photo, double margin) {
-  std::vector<Proposal> proposals;
+std::vector<Box> checked_boxes(const Where& where, ImageSize photo) {
+  std::vector<Box> boxes;
   for (const auto& [x, y, width, height] : where.boxes) {
     if (!std::isfinite(x + y + width + height) || width < 1 || height < 1) {
       refuse("The box ", x, ",", y, ",", width, ",", height,
@@ -80,9 +101,9 @@ std::vector<Proposal> proposals_of_boxes(const Where& where, ImageSize photo, do
       refuse("The box ", x, ",", y, ",", width, ",", height, " lies outside the image, which has ",
              photo.width, " x ", photo.height, " pixels. A box is X,Y,W,H from the top left corner.");
     }
-    proposals.push_back(proposal_in(box, square_around(box, photo, margin)));
+    boxes.push_back(box);
   }
-  return proposals;
+  return boxes;
 }
 
 // The square that a subject should have had, if its own cuts it off or is far too large.
@@ -98,24 +119,25 @@ std::optional<Square> better_square(const Subject& subject, const Isolated& seen
 }
 
 // A subject for each proposal. Its box is empty if nothing is there.
-std::vector<Subject> follow(const std::vector<Proposal>& proposals, cpu::Rgb photo,
-                            const Segmenter& segmenter, int threads, bool may_cut_again = true) {
+std::vector<Subject> refine(const std::vector<Proposal>& proposals, const Territories& territories,
+                            cpu::Rgb photo, const Segmenter& segmenter, int threads,
+                            bool may_cut_again = true) {
   std::vector<Square> squares;
   for (const Proposal& proposal : proposals) squares.push_back(proposal.square);
-  std::vector<Subject> subjects = look_at(photo, squares, segmenter, threads);
+  std::vector<Subject> subjects = segment_crops(photo, squares, segmenter, threads);
 
   std::vector<Proposal> again;
   std::vector<Subject*> replaced;
   for (std::size_t n = 0; n < proposals.size(); ++n) {
     subjects[n].limit = proposals[n].limit;
-    Isolated seen = isolate(subjects[n], proposals[n].outline);
+    Isolated seen = isolate(subjects[n], proposals[n].outline, territories, proposals[n].instance);
     const std::optional<Square> square = better_square(subjects[n], seen, segmenter.margin);
-    if (!square || !may_cut_again || proposals[n].tiled >= 0) continue;
-    again.push_back({std::move(seen.outline), *square, proposals[n].limit});
+    if (!square || !may_cut_again || proposals[n].is_tile) continue;
+    again.push_back({std::move(seen.outline), *square, proposals[n].limit, proposals[n].instance});
     replaced.push_back(&subjects[n]);
   }
   if (again.empty()) return subjects;
-  std::vector<Subject> better = follow(again, photo, segmenter, threads, false);
+  std::vector<Subject> better = refine(again, territories, photo, segmenter, threads, false);
   for (std::size_t n = 0; n < better.size(); ++n) *replaced[n] = std::move(better[n]);
   return subjects;
 }
@@ -144,56 +166,86 @@ std::vector<Subject> largest_first(std::vector<Subject> subjects) {
   return sorted;
 }
 
-// The tiles of a region stand or fall together, or a bed would be redrawn in patches.
-float shared_confidence(int tiled, const std::vector<Proposal>& proposals,
-                        const std::vector<Subject>& subjects) {
-  double sum = 0, area = 1e-9;
-  for (std::size_t n = 0; n < proposals.size(); ++n) {
-    if (proposals[n].tiled != tiled) continue;
-    const double own = area_of(subjects[n]);
-    sum += own * subjects[n].confidence;
-    area += own;
-  }
-  return static_cast<float>(sum / area);
-}
-
 std::vector<Subject> subjects_of_the_kind(cpu::Rgb photo, const Segmenter& segmenter, float least_confidence,
                                           int threads) {
-  const std::vector<Proposal> proposals = proposals_of_scan(photo, segmenter, threads);
-  const std::vector<Subject> seen = follow(proposals, photo, segmenter, threads);
-  std::vector<Subject> kept;
-  for (const std::size_t n : by_falling_area(seen)) {
-    const bool is_tile = proposals[n].tiled >= 0;
-    const float confidence =
-        is_tile ? shared_confidence(proposals[n].tiled, proposals, seen) : seen[n].confidence;
-    if (!(confidence >= least_confidence)) continue;
-    const bool has_faded = seen[n].box.length() * segmenter.margin < kLeastFit * seen[n].square.side;
-    if (!is_tile && (has_faded || covered_share(seen[n], kept) >= kAlreadyCovered)) continue;
-    kept.emplace_back(seen[n]).confidence = confidence;
-  }
-  return kept;
+  const Box frame = Box::of(photo.size);
+  const Instances instances = instances_in(photo, segmenter, threads);
+  std::vector<Proposal> proposals = proposals_of(instances, frame, photo.size, segmenter);
+  if (proposals.empty()) proposals = {proposal_in(frame, whole_frame(photo.size))};
+  std::vector<Subject> subjects =
+      largest_first(refine(proposals, instances.territories, photo, segmenter, threads));
+  std::erase_if(subjects, [&](const Subject& subject) {
+    return subject.box.length() * segmenter.margin < kLeastFit * subject.square.side;
+  });
+  // Otherwise a bouquet or a bed would be redrawn in patches.
+  if (std::ranges::any_of(subjects,
+                          [&](const Subject& subject) { return subject.confidence >= least_confidence; }))
+    least_confidence *= kConfidenceInCompany;
+  std::erase_if(subjects, [&](const Subject& subject) { return !(subject.confidence >= least_confidence); });
+  return subjects;
 }
 
 std::vector<Subject> subjects_in_boxes(cpu::Rgb photo, const Segmenter& segmenter, const Where& where,
                                        int threads) {
-  std::vector<Subject> subjects =
-      follow(proposals_of_boxes(where, photo.size, segmenter.margin), photo, segmenter, threads);
-  for (Subject& subject : subjects) subject.limit = subject.limit.grown(kBoxSlack) & Box::of(photo.size);
-  return subjects;
+  const Box frame = Box::of(photo.size);
+  std::vector<Subject> subjects;
+  for (const Box box : checked_boxes(where, photo.size)) {
+    const Square square = square_around(box, photo.size, segmenter.margin);
+    const ImageSize size{segmenter.size, segmenter.size};
+    Scan within = scan(photo, Box::of(square) & frame, size, segmenter, threads);
+    within.mask.clear_outside(within.grid.from_photo(box));
+    const Instances instances = find_instances(within);
+    for (Subject& subject : refine(proposals_of(instances, box, photo.size, segmenter), instances.territories,
+                                   photo, segmenter, threads)) {
+      subject.limit = box.grown(kBoxSlack) & frame;
+      subjects.push_back(std::move(subject));
+    }
+  }
+  return largest_first(std::move(subjects));
 }
 
 std::vector<Subject> whole_subject(cpu::Rgb photo, const Segmenter& segmenter, int threads) {
   const Box frame = Box::of(photo.size);
   std::vector<Subject> subjects =
-      follow({proposal_in(frame, whole_frame(photo.size))}, photo, segmenter, threads, false);
+      refine({proposal_in(frame, whole_frame(photo.size))}, {}, photo, segmenter, threads, false);
   if (Subject& subject = subjects.front(); subject.box.empty()) {
     subject.box = frame;
     subject.mask.fill(subject.grid().from_photo(frame), 1);
+    subject.foreground = subject.mask;
   }
   return subjects;
 }
 
+// How much of the neighbourhood of a point in the photo is the subject's. The point itself counts most.
+float mask_near(const Subject& subject, std::array<double, 2> point) {
+  const Grid grid = subject.grid();
+  const double u = (point[0] + 0.5 - grid.left) / grid.step_x, v = (point[1] + 0.5 - grid.top) / grid.step_y;
+  if (!(std::min(u, v) >= 0 && std::max(u, v) < subject.size())) return 0;
+  const int x = static_cast<int>(u), y = static_cast<int>(v);
+  const Box near = Box{x, y, x + 1, y + 1}.grown(static_cast<int>(kPointSlack * subject.size())) &
+                   Box::of(subject.mask.size);
+  float inside = 0;
+  for (int j = near.top; j < near.bottom; ++j) {
+    for (int i = near.left; i < near.right; ++i) inside += subject.mask.at(i, j) > kInside;
+  }
+  return (subject.mask.at(x, y) > kInside) + inside / near.size().area();
+}
+
 }  // namespace
+
+std::vector<bool> lie_under(std::span<const Subject> subjects,
+                            std::span<const std::array<double, 2>> points) {
+  std::vector<bool> is_chosen(subjects.size(), points.empty());
+  for (const auto& point : points) {
+    const auto nearness = [&](const Subject& subject) { return mask_near(subject, point); };
+    const auto nearest = std::ranges::max_element(subjects, {}, nearness);
+    if (nearest == subjects.end() || nearness(*nearest) == 0)
+      refuse("There is no subject at ", point[0], ",", point[1],
+             ". A point is X,Y in pixels from the top left corner.");
+    is_chosen[nearest - subjects.begin()] = true;
+  }
+  return is_chosen;
+}
 
 double covered_share(const Subject& subject, std::span<const Subject> others) {
   constexpr int kStep = 2;
@@ -233,10 +285,14 @@ std::vector<Subject> find_subjects(cpu::Rgb photo, const Segmenter& segmenter, c
     refuse("The mask has ", where.mask->size.width, " x ", where.mask->size.height,
            " pixels. It must have the image's size, ", photo.size.width, " x ", photo.size.height, ".");
   }
-  if (where.whole) return whole_subject(photo, segmenter, threads);
-  if (where.mask) return largest_first(subjects_under(*where.mask, photo, segmenter, kMostSubjects, threads));
-  if (!where.boxes.empty()) return largest_first(subjects_in_boxes(photo, segmenter, where, threads));
-  return subjects_of_the_kind(photo, segmenter, where.least_confidence, threads);
+  std::vector<Subject> subjects =
+      where.whole           ? whole_subject(photo, segmenter, threads)
+      : where.mask          ? largest_first(subjects_under(*where.mask, photo, segmenter, threads))
+      : where.boxes.empty() ? subjects_of_the_kind(photo, segmenter, where.least_confidence, threads)
+                            : subjects_in_boxes(photo, segmenter, where, threads);
+  const std::vector<bool> is_chosen = lie_under(subjects, where.points);
+  std::erase_if(subjects, [&](const Subject& one) { return !is_chosen[&one - subjects.data()]; });
+  return subjects;
 }
 
 }  // namespace zstgan::subjects

@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "segment/look.h"
+#include "segment/segmenter.h"
 
 namespace zstgan::subjects {
 
@@ -16,11 +16,15 @@ struct Where {
   std::optional<cpu::Grey> mask;             // white where to redraw
   bool whole = false;                        // the frame is one square
   float least_confidence = kLeastConfidence;
+  std::vector<std::array<double, 2>> points{};  // If any, only the instances under them are kept.
 };
 
 // The largest is first.
 std::vector<Subject> find_subjects(cpu::Rgb photo, const Segmenter& segmenter, const Where& where,
                                    int threads);
+
+// Which subjects lie under a point, or all if there are no points. Throws if a point has none.
+std::vector<bool> lie_under(std::span<const Subject> subjects, std::span<const std::array<double, 2>> points);
 
 // The share of a subject's pixels that are inside one of the others.
 double covered_share(const Subject& subject, std::span<const Subject> others);

@@ -1,6 +1,7 @@
 #include "segment/isolate.h"
 
-#include "ops/cpu/image/colour.h"
+#include "segment/colour_model.h"
+#include "segment/colours.h"
 
 namespace zstgan::subjects {
 namespace {
@@ -12,6 +13,8 @@ constexpr double kLeastInOutline = 0.2;
 // Distances from the subject, in sides of the square, over which its mask's soft edge is faded out.
 constexpr float kSoftEdge = 0.012f, kSoftEdgeEnd = 0.03f;
 constexpr float kCutFade = 0.1f;
+constexpr float kSeenOdds = 10, kSeenDepth = 0.05f;
+constexpr float kTrace = 0.01f;
 
 // Which sides of the square a box touches, of those that `open` goes on past.
 std::array<bool, 4> sides_touched(Box box, Box open, int size) {
@@ -19,12 +22,30 @@ std::array<bool, 4> sides_touched(Box box, Box open, int size) {
           box.right >= size && open.right > size, box.bottom >= size && open.bottom > size};
 }
 
-Region own_region(const Subject& subject, const Outline& expected, Box open) {
-  const Plane<float>& mask = subject.mask;
+Plane<std::uint8_t> footprint_of(const Outline& expected, const Subject& subject) {
+  Plane<std::uint8_t> footprint(subject.mask.size);
   const Grid grid = subject.grid();
-  Plane<std::uint8_t> footprint(mask.size);
   for (const Run& run : expected.region.runs)
     footprint.fill(grid.from_photo(expected.grid.to_photo(run.box())), 1);
+  return footprint;
+}
+
+// What a wider view or the frame before took for the subject is likelier to be, except near its coarse
+// outline.
+void lean_towards(const Plane<std::uint8_t>& footprint, Subject& subject) {
+  Plane<float> depths(footprint.size);
+  std::ranges::transform(footprint.values, depths.values.begin(),
+                         [](int inside) { return inside ? INFINITY : 0; });
+  measure_distances(depths);
+  for (std::size_t at = 0; at < depths.values.size(); ++at) {
+    const float factor = 1 + kSeenOdds * cpu::ramp(depths.values[at], 2, kSeenDepth * subject.size());
+    for (Plane<float>* plane : {&subject.mask, &subject.foreground})
+      plane->values[at] = with_odds(plane->values[at], factor);
+  }
+}
+
+Region own_region(const Subject& subject, const Plane<std::uint8_t>& footprint, Box open) {
+  const Plane<float>& mask = subject.mask;
   const std::int64_t expected_area = std::ranges::count(footprint.values, 1);
 
   Region own;
@@ -82,11 +103,21 @@ void fade_towards(std::array<bool, 4> sides, Plane<float>& mask) {
 
 }  // namespace
 
-Isolated isolate(Subject& subject, const Outline& expected) {
+Isolated isolate(Subject& subject, const Outline& expected, const Territories& territories, int instance) {
   const Grid grid = subject.grid();
   const Box open = grid.from_photo(subject.limit);
   subject.mask.clear_outside(open);
-  Region own = own_region(subject, expected, open);
+  const Plane<std::uint8_t> footprint = footprint_of(expected, subject);
+  if (expected.was_seen) lean_towards(footprint, subject);
+  for (int y = 0; y < subject.size(); ++y) {
+    for (int x = 0; x < subject.size(); ++x) {
+      float& mask = subject.mask.at(x, y);
+      mask = mask > kTrace ? mask * territories.share(instance, grid.left + (x + 0.5) * grid.step_x,
+                                                      grid.top + (y + 0.5) * grid.step_y)
+                           : 0;
+    }
+  }
+  Region own = own_region(subject, footprint, open);
   fade_away_from(own, subject.mask);
   if (own.area == 0) return {};
   const std::array cut_off = sides_touched(own.box, open, subject.size());

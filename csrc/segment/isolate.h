@@ -3,18 +3,15 @@
 
 #include <array>
 
-#include "segment/regions.h"
-#include "segment/subject.h"
+#include "segment/instances.h"
 
 namespace zstgan::subjects {
-
-// A pixel is the subject's where its mask is above this.
-constexpr float kInside = 0.5f;
 
 // A region, and where its pixels lie on the photo.
 struct Outline {
   Region region;
   Grid grid;
+  bool was_seen = true;  // If not, it only says where to look.
 };
 
 struct Isolated {
@@ -22,7 +19,8 @@ struct Isolated {
   std::array<bool, 4> cut_off{};  // whether it goes on past the square's left, top, right and bottom
 };
 
-// Leaves in the mask only what lies within the subject's limit and belongs to `expected`, and sets the box.
-Isolated isolate(Subject& subject, const Outline& expected);
+// Leaves in the mask only what lies within the subject's limit and the instance's territory, and belongs to
+// `expected`. It also sets the box.
+Isolated isolate(Subject& subject, const Outline& expected, const Territories& territories, int instance);
 
 }  // namespace zstgan::subjects

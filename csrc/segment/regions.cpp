@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <numeric>
+#include <stdexcept>
+#include <string>
 
 namespace zstgan::subjects {
 namespace {
@@ -68,22 +70,27 @@ bool is_piece_of(Box piece, Box whole) {
   return !(piece & whole.grown(gap)).empty() && (piece | whole).length() <= kLongestJoined * whole.length();
 }
 
-Wholes join_pieces(std::vector<Region> regions, std::size_t most) {
-  Wholes wholes;
+std::vector<Region> join_pieces(std::vector<Region> regions) {
+  std::vector<Region> wholes;
   std::vector<Box> cores;  // before any piece joined, or a whole would grow along a row of flowers
   for (Region& region : regions) {
     const auto core = std::ranges::find_if(cores, [&](Box box) { return is_piece_of(region.box, box); });
     if (core != cores.end()) {
-      wholes.regions[core - cores.begin()].add(region);
-    } else if (cores.size() < most) {
-      cores.push_back(region.box);
-      wholes.regions.push_back(std::move(region));
+      wholes[core - cores.begin()].add(region);
     } else {
-      wholes.rest.add(region);
+      check_count(cores.size() + 1);
+      cores.push_back(region.box);
+      wholes.push_back(std::move(region));
     }
   }
-  sort_by_area(wholes.regions);
+  sort_by_area(wholes);
   return wholes;
+}
+
+void check_count(std::size_t subjects) {
+  if (subjects <= kMostSubjects) return;
+  throw std::invalid_argument("There are more than " + std::to_string(kMostSubjects) +
+                              " subjects. Redraw a part of the image at a time, or give a simpler mask.");
 }
 
 // A chamfer transform (Borgefors, 1986): one sweep down and to the right, and one back.

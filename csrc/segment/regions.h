@@ -45,13 +45,13 @@ std::vector<Region> regions_above(T level, const T* values, ImageSize size, std:
 // Whether a smaller region is likely a piece of a larger one, such as a tail that a twig cuts off.
 bool is_piece_of(Box piece, Box whole);
 
-// Joins each piece to its whole. Both lists have the largest first. The regions that would make more than
-// `most` wholes are joined in `rest`.
-struct Wholes {
-  std::vector<Region> regions;
-  Region rest;
-};
-Wholes join_pieces(std::vector<Region> regions, std::size_t most);
+// Joins each piece to its whole. Both lists have the largest first.
+std::vector<Region> join_pieces(std::vector<Region> regions);
+
+constexpr std::size_t kMostSubjects = 1000;
+
+// Throws if one image has more subjects than that.
+void check_count(std::size_t subjects);
 
 // Turns zeros and infinities into the distance from the nearest zero, to within a few per cent.
 void measure_distances(Plane<float>& plane);

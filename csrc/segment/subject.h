@@ -1,4 +1,4 @@
-// One subject of a photo, cut to the square that the networks take.
+// One instance in a photo, with the crop that the networks take.
 //
 //   subjects = find_subjects(photo, segmenter, where)
 //   results  = the networks on each subject's image, mask and parts
@@ -8,9 +8,15 @@
 // for the user.
 #pragma once
 
+#include <span>
+#include <stdexcept>
+
 #include "segment/geometry.h"
 
 namespace zstgan::subjects {
+
+// A pixel is inside a mask that is above this.
+constexpr float kInside = 0.5f;
 
 // A piece of the user's mask, at the photo's scale.
 struct UserMask {
@@ -27,12 +33,21 @@ struct Subject {
 
   std::vector<std::uint8_t> image;  // [S, S, 3]
   Plane<float> mask;                // [S, S], from 0 to 1
+  Plane<float> foreground;          // the same with its neighbours
   std::vector<float> parts;         // [parts, S / 8, S / 8]
   float confidence = 0;             // from one half up, it is the model's kind
   UserMask user_mask;               // empty, unless the user gave a mask
 
   int size() const { return mask.size.width; }
+  std::size_t part_count() const { return parts.size() * 64 / mask.values.size(); }
   Grid grid() const { return Grid::over(Box::of(square), mask.size); }
 };
+
+// Of the generator's results for crops of so many pixels in all: 3, or 4 with its alpha.
+inline std::size_t result_channels(std::size_t pixels, std::span<const std::uint8_t> results) {
+  if (results.size() != 3 * pixels && results.size() != 4 * pixels)
+    throw std::invalid_argument("Each subject needs one result, of its image's size.");
+  return results.size() == 3 * pixels ? 3 : 4;
+}
 
 }  // namespace zstgan::subjects

@@ -1,12 +1,17 @@
 #include "segment/user_masks.h"
 
+#include <map>
+
 #include "segment/crops.h"
+#include "segment/instances.h"
 
 namespace zstgan::subjects {
 namespace {
 
 // A region reaches out to the faint end of a soft edge, but one with no white is only a JPEG's noise.
 constexpr std::uint8_t kFaint = 7, kWhite = 128;
+// An instance that has less of itself than this in a region is only brushed by it.
+constexpr double kLeastMarked = 0.3;
 
 std::vector<Region> marked_regions(cpu::Grey mask) {
   std::vector<Region> regions = regions_above(kFaint, mask.pixels, mask.size, mask.row_bytes);
@@ -16,6 +21,37 @@ std::vector<Region> marked_regions(cpu::Grey mask) {
     });
   });
   return regions;
+}
+
+// One piece for each instance that the region holds. What none of them has goes to the largest.
+std::vector<Region> divided(const Region& region, const Instances& instances) {
+  std::map<int, Region> by_owner;
+  for (const auto& [y, start, end] : region.runs) {
+    const auto owner = [&](int x) { return instances.territories.owner(x + 0.5, y + 0.5); };
+    for (int left = start, right = start; left < end; left = right) {
+      const int number = owner(left);
+      while (right < end && owner(right) == number) ++right;
+      by_owner[number].add(Run{y, left, right});
+    }
+  }
+  std::vector<Region> pieces;
+  for (const Instance& instance : instances.all) {
+    const auto piece = by_owner.find(instance.number);
+    const double area = instance.region.area * instances.grid.step_x * instances.grid.step_y;
+    if (piece == by_owner.end() || piece->second.area < kLeastMarked * area) continue;
+    pieces.push_back(std::move(by_owner.extract(piece).mapped()));
+  }
+  if (pieces.empty()) return {region};
+  for (const auto& [number, rest] : by_owner) pieces.front().add(rest);
+  return pieces;
+}
+
+Plane<float> cropped(cpu::Grey mask, Square square, ImageSize size, int threads) {
+  Plane<std::uint8_t> levels(size);
+  cpu::cut(mask, square, {levels.values.data(), size, size.width}, threads);
+  Plane<float> shares(size);
+  std::ranges::transform(levels.values, shares.values.begin(), [](int level) { return level / 255.f; });
+  return shares;
 }
 
 // Gives the subject the region's part of the mask, in place of the segmenter's.
@@ -31,31 +67,35 @@ void apply_user_mask(Subject& subject, const Region& region, cpu::Grey mask, int
     subject.box = subject.box | inside;
   }
   subject.limit = subject.box;
-
-  Plane<std::uint8_t> small(subject.mask.size);
-  cpu::cut(cpu::Grey{levels.values.data(), levels.size, box.width()},
-           {subject.square.x - box.left, subject.square.y - box.top, subject.square.side},
-           {small.values.data(), small.size, small.size.width}, threads);
-  std::ranges::transform(small.values, subject.mask.values.begin(),
-                         [](std::uint8_t level) { return level / 255.f; });
+  const Square within{subject.square.x - box.left, subject.square.y - box.top, subject.square.side};
+  subject.mask =
+      cropped({levels.values.data(), levels.size, box.width()}, within, subject.mask.size, threads);
   subject.mask.clear_outside(subject.grid().from_photo(box));
+  subject.foreground = subject.mask;
 }
 
 }  // namespace
 
-std::vector<Subject> subjects_under(cpu::Grey mask, cpu::Rgb photo, const Segmenter& segmenter,
-                                    std::size_t most, int threads) {
-  auto [regions, rest] = join_pieces(marked_regions(mask), most - 1);
-  if (rest.area > 0) regions.push_back(std::move(rest));
+std::vector<Subject> subjects_under(cpu::Grey mask, cpu::Rgb photo, const Segmenter& segmenter, int threads) {
+  const std::vector<Region> marked = join_pieces(marked_regions(mask));
+  if (marked.empty()) return {};
+  const Box frame = Box::of(photo.size);
+  const Instances instances =
+      find_instances(scan(photo, frame, scan_size(frame, segmenter), segmenter, threads));
+  std::vector<Region> pieces;
+  for (const Region& region : marked)
+    std::ranges::move(divided(region, instances), std::back_inserter(pieces));
+
   std::vector<Square> squares;
   std::vector<const Region*> owners;
-  for (const Region& region : regions) {
-    for (const Square square : squares_over(region, {}, photo.size, segmenter.margin, segmenter.size)) {
+  for (const Region& piece : pieces) {
+    for (const Square square : squares_over(piece, {}, photo.size, segmenter.margin, segmenter.size)) {
       squares.push_back(square);
-      owners.push_back(&region);
+      owners.push_back(&piece);
     }
   }
-  std::vector<Subject> subjects = look_at(photo, squares, segmenter, threads);
+  check_count(squares.size());
+  std::vector<Subject> subjects = segment_crops(photo, squares, segmenter, threads);
   for (std::size_t n = 0; n < subjects.size(); ++n) apply_user_mask(subjects[n], *owners[n], mask, threads);
   return subjects;
 }

@@ -14,7 +14,7 @@ using cpu::ramp;
 
 // In levels: a change that noise and compression explain, and one that they do not.
 constexpr float kNoise = 5, kChanged = 16;
-constexpr float kFindingsHeld = 0.75f;
+constexpr float kMasksHeld = 0.75f;
 
 template <class Body>
 void for_each_pixel(ImageSize size, int threads, Body body) {
@@ -25,7 +25,7 @@ void for_each_pixel(ImageSize size, int threads, Body body) {
 
 }  // namespace
 
-Trace::Trace(const Subject& before, const Subject& now, int dx, int dy, int threads)
+FlowWarp::FlowWarp(const Subject& before, const Subject& now, int dx, int dy, int threads)
     : places_(now.mask.size) {
   const ImageSize size = now.mask.size;
   const Grid from = before.grid(), to = now.grid();
@@ -59,11 +59,15 @@ Trace::Trace(const Subject& before, const Subject& now, int dx, int dy, int thre
   });
 }
 
-void Trace::steady_findings(const Subject& before, Subject& now) const {
+void FlowWarp::steady_masks(const Subject& before, Subject& now) const {
   for (std::size_t at = 0; at < places_.values.size() && now.user_mask.box.empty(); ++at) {
     const Colour place = places_.values[at];
-    float& own = now.mask.values[at];
-    if (place[2] > 0) own += kFindingsHeld * place[2] * (bilinear(before.mask, place[0], place[1]) - own);
+    if (place[2] == 0) continue;
+    const auto steady = [&](float& own, const Plane<float>& earlier) {
+      own += kMasksHeld * place[2] * (bilinear(earlier, place[0], place[1]) - own);
+    };
+    steady(now.mask.values[at], before.mask);
+    steady(now.foreground.values[at], before.foreground);
   }
   now.mask.clear_outside(now.grid().from_photo(now.limit));
 
@@ -73,20 +77,18 @@ void Trace::steady_findings(const Subject& before, Subject& now) const {
   for (std::size_t at = 0; at < now.parts.size(); ++at) {
     const Colour place = cells.values[at % count], cell = (place + 0.5f) / 8 - 0.5f;
     const float earlier = bilinear(&before.parts[at / count * count], cells.size, cell[0], cell[1]);
-    now.parts[at] += kFindingsHeld * place[2] * (earlier - now.parts[at]);
+    now.parts[at] += kMasksHeld * place[2] * (earlier - now.parts[at]);
   }
 }
 
-void Trace::steady_result(const Colours& before, float held, Colours& now, int threads) const {
+void FlowWarp::steady_result(const Colours& before, float held, Colours& now, int threads) const {
   for_each_pixel(now.size, threads, [&](int x, int y) {
     const Colour place = places_.at(x, y);
     Colour& own = now.at(x, y);
-    const float mask = own[3];
-    if (place[2] == 0 || mask == 0) return;
+    if (place[2] == 0 || own[3] == 0) return;
     const Colour earlier = bicubic(before, place[0], place[1]);
-    // Off the mask, a result shows the background.
-    own += held * place[2] * ramp(std::min(mask, earlier[3]), 0.1f, 0.5f) * (earlier - own);
-    own[3] = mask;
+    // Where the alpha is low, a result shows the background.
+    own += held * place[2] * ramp(std::min(own[3], earlier[3]), 0.1f, 0.5f) * (earlier - own);
   });
 }
 

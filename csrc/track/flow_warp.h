@@ -9,15 +9,16 @@
 namespace zstgan::subjects {
 
 // Where each pixel of a subject's square was a frame ago, and how far it still looks as it did.
-class Trace {
+class FlowWarp {
  public:
   // The subject as a whole has moved by (dx, dy) of the frame's pixels. Its square may have changed size.
-  Trace(const Subject& before, const Subject& now, int dx, int dy, int threads);
+  FlowWarp(const Subject& before, const Subject& now, int dx, int dy, int threads);
 
   // Draws the mask and the parts towards the earlier ones.
-  void steady_findings(const Subject& before, Subject& now) const;
+  void steady_masks(const Subject& before, Subject& now) const;
 
-  // The same for a result. The earlier one is weighted by its mask, and gives at most the share `held`.
+  // The same for a result. Both have their alpha in the spare lane. The earlier one gives at most the share
+  // `held`.
   void steady_result(const Colours& before, float held, Colours& now, int threads) const;
 
  private:

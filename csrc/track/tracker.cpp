@@ -14,7 +14,7 @@ namespace zstgan::subjects {
 namespace {
 
 constexpr int kFramesBetweenScans = 10;
-constexpr std::size_t kMostTracks = 32;
+constexpr double kRestlessShare = 0.25;
 // A subject that has been found stays down to this confidence.
 constexpr float kStayingConfidence = 0.25f, kConfidenceHeld = 0.75f;
 constexpr float kFadeStep = 0.34f;
@@ -43,6 +43,7 @@ struct Sighting {
   int dx = 0, dy = 0;
   bool is_unlike = false;
   bool leaving = false;
+  int instance = 1;
 };
 
 Square moved(Square square, int dx, int dy) { return {square.x + dx, square.y + dy, square.side}; }
@@ -106,15 +107,35 @@ Square carried(const Subject& last, int dx, int dy) {
   return moved(last.square, dx, dy);
 }
 
-// Takes the segmenter's look at a square, and leaves in it what continues the earlier subject.
-void take_look(Sighting& sighting, Subject look) {
+Outline expected_outline(const Sighting& sighting) {
   const Subject& last = sighting.earlier->subject;
-  Grid grid = last.grid();
-  grid.left += sighting.dx;
-  grid.top += sighting.dy;
-  sighting.subject = std::move(look);
+  return {region_of(last), Grid::over(Box::of(moved(last.square, sighting.dx, sighting.dy)), last.mask.size)};
+}
+
+// Between scans, the subjects that were tracked share out the frame. The first is instance 1.
+Territories territories_of(const std::vector<Sighting>& seen, cpu::Rgb frame, const Segmenter& segmenter,
+                           int threads) {
+  if (seen.size() < 2) return {};
+  const Box all = Box::of(frame.size);
+  Scan scan = resized(frame, all, scan_size(all, segmenter), threads);
+  Plane<std::uint16_t> seeds(scan.mask.size);
+  for (std::size_t n = 0; n < seen.size(); ++n) {
+    const auto [region, grid, was_seen] = expected_outline(seen[n]);
+    for (const Run& run : region.runs) {
+      const Box box = scan.grid.from_photo(grid.to_photo(run.box()));
+      scan.mask.fill(box, 1);
+      seeds.fill({box.left + 1, box.top, box.right - 1, box.top + 1}, static_cast<std::uint16_t>(n + 1));
+    }
+  }
+  return {scan, std::move(seeds)};
+}
+
+// Leaves in a newly segmented crop what continues the earlier subject.
+void continue_in(Sighting& sighting, Subject crop, const Territories& territories) {
+  const Subject& last = sighting.earlier->subject;
+  sighting.subject = std::move(crop);
   sighting.subject.limit = last.limit;
-  isolate(sighting.subject, {region_of(last), grid});
+  isolate(sighting.subject, expected_outline(sighting), territories, sighting.instance);
   sighting.is_unlike =
       sighting.is_unlike &&
       difference(mean_of(colours_of(last)), mean_of(colours_of(sighting.subject))) > kChangeOfLook;
@@ -122,20 +143,27 @@ void take_look(Sighting& sighting, Subject look) {
     sighting.subject.confidence = std::lerp(sighting.subject.confidence, last.confidence, kConfidenceHeld);
 }
 
-std::vector<Sighting> look_again(const std::vector<Track>& tracks, cpu::Rgb frame, const Segmenter& segmenter,
-                                 int threads) {
+struct Sightings {
+  std::vector<Sighting> all;
+  Territories territories;
+};
+
+Sightings segment_tracks(const std::vector<Track>& tracks, cpu::Rgb frame, const Segmenter& segmenter,
+                         int threads) {
   std::vector<Sighting> seen;
   std::vector<Square> squares;
   for (const Track& track : tracks) {
     Sighting sighting = locate(track, frame, threads);
     if ((track.subject.box.moved(sighting.dx, sighting.dy) & track.subject.limit).empty()) continue;
     sighting.leaving = track.leaving;
+    sighting.instance = static_cast<int>(seen.size() + 1);
     squares.push_back(carried(track.subject, sighting.dx, sighting.dy));
     seen.push_back(std::move(sighting));
   }
-  std::vector<Subject> looks = look_at(frame, squares, segmenter, threads);
-  for (std::size_t n = 0; n < seen.size(); ++n) take_look(seen[n], std::move(looks[n]));
-  return seen;
+  Territories territories = territories_of(seen, frame, segmenter, threads);
+  std::vector<Subject> crops = segment_crops(frame, squares, segmenter, threads);
+  for (std::size_t n = 0; n < seen.size(); ++n) continue_in(seen[n], std::move(crops[n]), territories);
+  return {std::move(seen), std::move(territories)};
 }
 
 bool has_room(Box box, Square square, Box limit) {
@@ -173,15 +201,18 @@ std::optional<std::size_t> likest(const std::vector<Sighting>& seen, Box box) {
 }
 
 // What is to be drawn, from the subjects that were tracked and those that a scan has found.
-std::vector<Sighting> reconcile(std::vector<Sighting> seen, std::vector<Subject> found, bool questions_kind,
+std::vector<Sighting> reconcile(Sightings tracked, std::vector<Subject> found, bool questions_kind,
                                 cpu::Rgb frame, const Segmenter& segmenter, int threads) {
+  std::vector<Sighting>& seen = tracked.all;
   std::vector<Sighting> kept;
   std::vector<Subject> confirmed;
   std::vector<bool> continued(seen.size());
+  const bool has_sure_one =
+      std::ranges::any_of(found, [](const Subject& one) { return one.confidence >= kLeastConfidence; });
   for (Subject& subject : found) {
     const std::optional<std::size_t> n = likest(seen, subject.box);
     const bool is_known = n && !seen[*n].is_unlike;
-    if (questions_kind && !is_known && subject.confidence < kLeastConfidence) continue;
+    if (questions_kind && !is_known && !has_sure_one) continue;
     Sighting& sighting = kept.emplace_back(n ? seen[*n] : Sighting{});
     const bool keeps_square = is_known && !continued[*n] && !sighting.subject.box.empty() &&
                               still_fits(sighting.subject, subject.square, subject.box);
@@ -191,14 +222,15 @@ std::vector<Sighting> reconcile(std::vector<Sighting> seen, std::vector<Subject>
     confirmed.push_back(std::move(subject));
   }
 
-  for (std::size_t n = 0; n < seen.size() && kept.size() < kMostTracks; ++n) {
+  for (std::size_t n = 0; n < seen.size(); ++n) {
     Sighting& missed = seen[n];
     if (continued[n] || missed.is_unlike || covered_share(missed.subject, confirmed) >= kTakenOver) continue;
     missed.leaving = questions_kind && missed.subject.confidence < kStayingConfidence;
     if (const Box box = missed.subject.box; !box.empty()) {
       const Square best = square_around(box, frame.size, segmenter.margin);
       if (best != missed.subject.square && !still_fits(missed.subject, best, box))
-        take_look(missed, std::move(look_at(frame, {&best, 1}, segmenter, threads).front()));
+        continue_in(missed, std::move(segment_crops(frame, {&best, 1}, segmenter, threads).front()),
+                    tracked.territories);
     }
     confirmed.push_back(missed.subject);
     kept.push_back(std::move(missed));
@@ -232,13 +264,13 @@ Box steady_box(const Subject& subject, Box expected) {
 }
 
 Track track_of(Sighting sighting, bool was_scanned, float first_presence, int threads) {
-  auto& [subject, earlier, dx, dy, is_unlike, leaving] = sighting;
-  Track track{std::move(subject), dx, dy, {}, first_presence, leaving, {}, {}};
+  auto& [subject, earlier, dx, dy, is_unlike, leaving, instance] = sighting;
+  Track track{std::move(subject), dx, dy, {}, first_presence, leaving, earlier && earlier->is_chosen, {}, {}};
   if (earlier) {
     track.presence = std::min(earlier->presence + (leaving ? -kFadeStep : kFadeStep), 1.f);
-    if (!earlier->trace) track.result = earlier->result;  // Or else that frame was never drawn.
-    track.trace.emplace(earlier->subject, track.subject, dx, dy, threads);
-    track.trace->steady_findings(earlier->subject, track.subject);
+    if (!earlier->warp) track.result = earlier->result;  // Or else that frame was never drawn.
+    track.warp.emplace(earlier->subject, track.subject, dx, dy, threads);
+    track.warp->steady_masks(earlier->subject, track.subject);
     if (track.subject.user_mask.box.empty())
       track.subject.box = steady_box(track.subject, earlier->subject.box.moved(dx, dy));
   }
@@ -259,7 +291,7 @@ float sameness(std::span<const float> before, std::span<const float> now) {
 
 }  // namespace
 
-Tracker::Tracker(const Where& where) : boxes_(where.boxes), whole_(where.whole) {
+Tracker::Tracker(const Where& where) : boxes_(where.boxes), whole_(where.whole), points_(where.points) {
   if (!where.mask) return;
   cpu::check_image_size(where.mask->size);
   mask_ = Plane<std::uint8_t>(where.mask->size);
@@ -286,6 +318,7 @@ bool Tracker::starts_afresh(cpu::Rgb frame, int threads) {
 std::vector<Subject> Tracker::track(cpu::Rgb frame, const Segmenter& segmenter, int threads) {
   cpu::check_image_size(frame.size);
   std::vector<Track> before = std::exchange(tracks_, {});
+  const bool is_first = size_.area() == 0;
   bool afresh = starts_afresh(frame, threads);
   if (afresh) before.clear();
 
@@ -296,15 +329,18 @@ std::vector<Subject> Tracker::track(cpu::Rgb frame, const Segmenter& segmenter, 
     seen = in_fixed_squares(before, find_subjects(frame, segmenter, places, threads), frame, threads);
     afresh = true;
   } else {
-    seen = look_again(before, frame, segmenter, threads);
-    scans = seen.empty() || ++frames_since_scan_ >= kFramesBetweenScans ||
-            std::ranges::any_of(seen, calls_for_scan);
+    Sightings tracked = segment_tracks(before, frame, segmenter, threads);
+    // In a crowd, some subject always seems to have changed.
+    scans = ++frames_since_scan_ >= kFramesBetweenScans ||
+            kRestlessShare * tracked.all.size() <= std::ranges::count_if(tracked.all, calls_for_scan);
     // A cut between two scenes that are much alike.
-    afresh |= !seen.empty() && std::ranges::all_of(seen, &Sighting::is_unlike);
+    afresh |= !tracked.all.empty() && std::ranges::all_of(tracked.all, &Sighting::is_unlike);
     if (scans) {
       frames_since_scan_ = 0;
-      seen = reconcile(std::move(seen), find_subjects(frame, segmenter, places, threads), boxes_.empty(),
+      seen = reconcile(std::move(tracked), find_subjects(frame, segmenter, places, threads), boxes_.empty(),
                        frame, segmenter, threads);
+    } else {
+      seen = std::move(tracked.all);
     }
   }
 
@@ -316,26 +352,38 @@ std::vector<Subject> Tracker::track(cpu::Rgb frame, const Segmenter& segmenter, 
                            [](const Track& one) { return area_of(one.subject.box); });
   std::vector<Subject> subjects;
   for (const Track& track : tracks_) subjects.push_back(track.subject);
+  if (is_first || points_.empty()) {
+    const std::vector<bool> chosen = lie_under(subjects, points_);
+    for (std::size_t n = 0; n < tracks_.size(); ++n) tracks_[n].is_chosen = chosen[n];
+  }
+  std::erase_if(subjects, [&](const Subject& one) { return !tracks_[&one - subjects.data()].is_chosen; });
   return subjects;
 }
 
 void Tracker::steady(std::span<std::uint8_t> results, std::span<const float> style, int threads) {
-  if (results.size() != (tracks_.empty() ? 0 : tracks_.size() * tracks_.front().subject.image.size()))
-    throw std::invalid_argument("Each subject needs one result, of its image's size.");
+  const auto count = static_cast<std::size_t>(std::ranges::count_if(tracks_, &Track::is_chosen));
+  const std::size_t channels =
+      result_channels(count ? count * tracks_.front().subject.mask.values.size() : 0, results);
   const float held = kResultHeld * sameness(style_, style);
   style_.assign(style.begin(), style.end());
   std::uint8_t* pixel = results.data();
   for (Track& track : tracks_) {
+    if (!track.is_chosen) continue;
     const Subject& subject = track.subject;
-    Colours result = colours_of(pixel, subject.mask.size, subject.mask.values.data());
-    if (track.trace && !track.result.values.empty())
-      track.trace->steady_result(track.result, held, result, threads);
-    for (std::size_t at = 0; at < result.values.size(); ++at, pixel += 3) {
+    Colours result(subject.mask.size);
+    for (std::size_t at = 0; at < result.values.size(); ++at) {
+      result.values[at] = cpu::load(pixel + channels * at);
+      result.values[at][3] = channels == 4 ? pixel[4 * at + 3] / 255.f : subject.mask.values[at];
+    }
+    if (track.warp && !track.result.values.empty())
+      track.warp->steady_result(track.result, held, result, threads);
+    for (std::size_t at = 0; at < result.values.size(); ++at, pixel += channels) {
       const cpu::Colour source = cpu::load(&subject.image[3 * at]);
       cpu::store(pixel, source + track.presence * (result.values[at] - source));
+      if (channels == 4) cpu::store(pixel + 3, 255 * result.values[at][3]);
     }
     track.result = std::move(result);
-    track.trace.reset();
+    track.warp.reset();
   }
 }
 

@@ -16,23 +16,25 @@ namespace zstgan::subjects {
 // What is kept of one subject from frame to frame.
 struct Track {
   Subject subject;
-  int dx = 0, dy = 0;    // its last move, in the frame's pixels
-  Box scanned;           // its box at the last scan, moved along since
-  float presence = 1;    // from 0 to 1, as it fades in or out
-  bool leaving = false;  // the last scan did not confirm it
-  Colours result;
-  std::optional<Trace> trace;  // while `result` is the frame before's
+  int dx = 0, dy = 0;            // its last move, in the frame's pixels
+  Box scanned;                   // its box at the last scan, moved along since
+  float presence = 1;            // from 0 to 1, as it fades in or out
+  bool leaving = false;          // the last scan did not confirm it
+  bool is_chosen = true;         // One that is not is tracked only to keep its place.
+  Colours result;                // with its alpha
+  std::optional<FlowWarp> warp;  // while `result` is the frame before's
 };
 
 class Tracker {
  public:
-  // Boxes and a mask stay where they are in the frame. The mask is copied.
+  // Boxes and a mask stay where they are in the frame, and points choose instances of the first one. The mask
+  // is copied.
   explicit Tracker(const Where& where);
 
   // The largest is first. A cut, or a frame of another size, starts afresh.
   std::vector<Subject> track(cpu::Rgb frame, const Segmenter& segmenter, int threads);
 
-  // Changes the generator's squares for those subjects, [subjects, S, S, 3], in place. The further `style` is
+  // Changes the generator's results for those subjects in place. The further `style` is
   // from the last frame's, the less of that frame stays.
   void steady(std::span<std::uint8_t> results, std::span<const float> style, int threads);
 
@@ -43,6 +45,7 @@ class Tracker {
   std::vector<std::array<double, 4>> boxes_;
   Plane<std::uint8_t> mask_;
   bool whole_;
+  std::vector<std::array<double, 2>> points_;
 
   ImageSize size_{};
   Colours thumbnail_;

@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 
 from zstgan.config import PRESETS, amend
-from zstgan.nets.devices import pixels_of, signal_of
 from zstgan.nets.generator import build_content_encoder, build_generator
 from zstgan.nets.plans import make_plan
+from zstgan.nets.redrawing import FrameRedrawer, SubjectRedrawer
 
 
 @dataclass
@@ -67,15 +67,13 @@ def case(request):
     size = (64, 96) if plan.sketched else (24, 72)
     pixels, styles = torch.randint(0, 256, (3, *size, 3), dtype=torch.uint8), torch.randn(2, 24)
     pixels[1] = 200
-    source, subject = signal_of(pixels), {}
+    given, subject, redrawer = (), {}, FrameRedrawer(encoder, generator)
     if plan.sketched:
         masks, parts = subjects(3, *size, architecture.parts)
-        keep = torch.full((3, 1), 0.3)
-        content, given = encoder(source, masks, keep), (source, masks, parts, keep)
-        subject = {"masks": masks[:, 0].numpy(), "parts": parts.numpy(), "keep": 0.3}
-    else:
-        content, given = encoder(source), (source,)
-    expected = [pixels_of(generator(content, style.expand(3, -1), *given)) for style in styles]
+        keep = {"adain": 0.1, "add": 0.7}[injection]
+        given, redrawer = (masks, parts, torch.full((3, 1), keep)), SubjectRedrawer(encoder, generator)
+        subject = {"masks": masks[:, 0].numpy(), "parts": parts.numpy(), "keep": keep}
+    expected = [redrawer(pixels, style.expand(3, -1), *given) for style in styles]
     return Case(
         # As in format 1, which has no `sketched`.
         {

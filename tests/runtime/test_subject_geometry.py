@@ -140,10 +140,16 @@ def test_a_sprawling_bed_is_covered_by_overlapping_squares():
     assert not is_red(result).any()
 
 
-def test_the_count_is_capped_but_a_mask_is_redrawn_in_full():
+def test_a_crowd_is_redrawn_in_full_and_a_far_larger_one_is_refused():
     photo = scene(*[(20 + 70 * (n % 8), 20 + 70 * (n // 8), 24, 24) for n in range(40)])
-    assert len(find(photo)) == 24
-    assert not is_red(redraw(photo, find(photo, mask=np.uint8(255 * is_red(photo))))).any()
+    for where in ({}, {"mask": np.uint8(255 * is_red(photo))}):
+        subjects = find(photo, **where)
+        assert len(subjects) == 40
+        assert not is_red(redraw(photo, subjects)).any()
+    specks = np.zeros((400, 600), np.uint8)
+    specks[::10, ::10] = 255
+    with pytest.raises(ValueError, match="more than 1000 subjects"):
+        find(photo, mask=specks)
 
 
 def test_another_kind_is_no_subject_unless_the_user_says_so():
@@ -172,9 +178,10 @@ def test_a_mask_is_followed_to_the_pixel():
 
 
 def test_the_whole_frame_is_redrawn_if_the_segmenter_sees_nothing():
-    [subject] = find(scene(), whole=True)
+    photo = np.full((400, 600, 3), (40, 220, 40), np.uint8)
+    [subject] = find(photo, whole=True)
     assert (subject.box, subject.square) == ((0, 0, 600, 400), (0, -100, 600))
-    assert np.abs(redraw(scene(), [subject]).astype(int) - BLUE).max() <= 1
+    assert np.abs(redraw(photo, [subject]).astype(int) - BLUE).max() <= 1
 
 
 @pytest.mark.parametrize(
@@ -213,27 +220,25 @@ def test_odd_shapes_are_redrawn(size):
         assert not is_red(redraw(photo, find(photo, **where))).any()
 
 
-def test_at_the_networks_scale_the_result_is_pasted_as_it_is():
+def test_what_the_generator_draws_is_kept_inside_the_outline():
     photo = scene((20, 30, 90, 70), size=(SIZE, SIZE))
     [subject] = find(photo, whole=True)
     noise = np.random.default_rng(0).integers(0, 256, photo.shape)
     result = np.uint8(photo + cover_of(subject) * (noise - photo) + 0.5)
-    np.testing.assert_array_equal(_core.composite(photo, [subject], result[None], keep=1, threads=1), result)
+    output = _core.composite(photo, [subject], result[None], keep=0, threads=1)
+    np.testing.assert_array_equal(output[45:85, 40:90], result[45:85, 40:90])
 
 
 @pytest.mark.parametrize("length", [40, 130, 700])
 def test_only_the_coverage_changes_and_no_old_colour_stays(length):
     photo = scene((100, 100, length, length * 3 // 4), size=(1000, 900))
     photo[..., 1] += np.random.default_rng(0).integers(0, 20, photo.shape[:2], np.uint8)
-    [subject] = subjects = find(photo)
+    subjects = find(photo)
     result, mask = redraw(photo, subjects), _core.subject_mask(photo, subjects, threads=1)
     assert not is_red(result).any()
     np.testing.assert_array_equal(result[mask == 0], photo[mask == 0])
 
-    x, y, side = subject.square
-    rows, columns = np.nonzero(mask)
-    cells = (np.int32((at - start + 0.5) * SIZE / side) for at, start in ((rows, y), (columns, x)))
-    assert (cover_of(subject)[*cells] > 0).mean() >= (1 if side >= SIZE else 0.9)
+    assert np.abs(result.astype(int) - photo)[~is_red(photo)].max() <= 12, "the background changed"
 
     again = redraw(photo, find(photo, mask=mask))
     np.testing.assert_array_equal(again[mask == 0], photo[mask == 0])

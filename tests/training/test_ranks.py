@@ -92,8 +92,6 @@ def act_as_a_rank(root):
     }
     for preset, kind in STAGES:
         stage = make_stage(kind, tiny[preset], drawn)
-        if preset == "edge":  # Each rank divides by its own foreground's area, so those must agree.
-            stage._cache.subjects.fill_(255)
         results[preset, kind] = gradients_both_ways(stage, rank)
     torch.save(results, root / f"results-{rank}.pt")
 

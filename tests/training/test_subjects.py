@@ -55,7 +55,7 @@ def test_a_subject_anywhere_takes_an_unseen_colour_and_the_rest_stays(kind, mode
 def test_the_mask_is_tight_and_bare_ground_has_no_subject(model):
     translator = Translator.load(model)
     pixels = np.stack([draw(*name.split(), 64, random.Random(0)) for name in UNSEEN])
-    masks = np.stack([translator.core.of_crop(crop).inputs(0)["mask"][0, 0] > 0.5 for crop in pixels])
+    masks = np.stack([translator.core.of_crop(image).mask(threads=1) for image in pixels]) > 127
     shapes = pixels.max(axis=3) > 150
     assert (masks & shapes).sum() / (masks | shapes).sum() > 0.85
     assert not translator.find(Image.new("RGB", (200, 150), GROUND))
@@ -68,7 +68,7 @@ def test_training_cuts_an_image_to_a_small_subject(model):
     examples = Examples(cached, rows, None, torch.device("cpu"), lambda index, _: photos[index])
     folder = open_model(model)
     segmenter = load_segmenter(folder)
-    masks = segmenter.find(examples.images(rows)).mask
+    masks = segmenter.segment(examples.images(rows)).mask
     assert cut_small_subjects(segmenter, folder.manifest.architecture, examples, rows, masks)
     assert middle_colour(examples.pixels[0]) == "red"
     assert cached[0, 32, 32, 0] < 100
@@ -80,8 +80,8 @@ def test_the_sketch_hides_a_subjects_colour_and_keep_scales_its_shading():
     mask = torch.zeros(1, 1, 64, 64)
     mask[..., 16:48, 16:48] = 1
     recoloured, cover = torch.lerp(image, image.roll(1, 1), mask), coverage(mask)
-    whole, half = (sketch_of(image, cover, torch.tensor([[keep]])) for keep in (1.0, 0.5))
-    torch.testing.assert_close(sketch_of(recoloured, cover, torch.ones(1, 1)), whole)
+    whole, half = (sketch_of(image, cover, torch.tensor([[keep]]), False) for keep in (1.0, 0.5))
+    torch.testing.assert_close(sketch_of(recoloured, cover, torch.ones(1, 1), False), whole)
     assert 0 < half[:, :2].abs().sum() < 0.6 * whole[:, :2].abs().sum()
 
 

@@ -1,8 +1,8 @@
-"""How much of a source's layout a translation keeps."""
+"""How much of a source's layout and fine structure a translation keeps."""
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter
+from scipy.ndimage import distance_transform_edt, gaussian_filter, uniform_filter
 
 from zstgan.io.images import Pixels
 
@@ -14,6 +14,17 @@ def layout_kept(sources: Pixels, results: Pixels) -> NDArray[np.float64]:
     first, second = _edges(sources), _edges(results)
     spread = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
     return np.asarray((first * second).sum(axis=1) / np.maximum(spread, 1e-12))
+
+
+def structure_kept(source: Pixels, result: Pixels, mask: Pixels) -> float:
+    """The correlation of their band-passed log brightness, well inside the mask. NaN if little is inside."""
+    unit = np.sqrt((mask > 127).sum()) / 200
+    inside = distance_transform_edt(np.pad(mask > 127, 1))[1:-1, 1:-1] > 8 * unit
+    tones = (np.log(image.mean(axis=2) + 30) for image in (source, result))
+    first, second = ((gaussian_filter(x, 0.7 * unit) - gaussian_filter(x, 4 * unit))[inside] for x in tones)
+    return (
+        float(np.corrcoef(first, second)[0, 1]) if len(first) > 50 and first.std() * second.std() else np.nan
+    )
 
 
 def _edges(pixels: Pixels) -> NDArray[np.float64]:

@@ -12,6 +12,7 @@ class Scores(Record):
 
 
 class TranslationScores(Scores):
+    structure_kept: Figure
     fid: Figure
     kid: Figure
 

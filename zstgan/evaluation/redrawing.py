@@ -41,7 +41,7 @@ class Redrawing:
         record = manifest.descriptions
         recent = lru_cache(_SQUARES_KEPT)
         self.square: Callable[[Item], Pixels] = recent(lambda x: read_square(x, manifest.architecture.size))
-        self._crop = recent(lambda item: translator.core.of_crop(self.square(item)))
+        self._scene = recent(lambda item: translator.core.of_crop(self.square(item)))
         self._takes_captions = record is not None and record.kind == "captions"
         self._stored_as = same_classes(manifest.classes, catalogue)
         self._attributes: dict[str, Floats] = {}
@@ -53,7 +53,7 @@ class Redrawing:
         if manifest.architecture.domain_codes:
             self.styles[BY_CODE] = self._described
         else:
-            self.styles[BY_EXAMPLE] = cache(lambda item: self.styles_of(self.square(item)[None])[0])
+            self.styles[BY_EXAMPLE] = cache(lambda item: translator.core.style_of(self._scene(item)).vector)
         if record is not None:
             self.styles[BY_DESCRIPTION] = cache(self._described)
             self.styles[BY_SAMPLE] = cache(partial(self.sample, turn=0))
@@ -91,9 +91,13 @@ class Redrawing:
         return self.in_style(source, self.styles[row.way](target), row.keep)
 
     def in_style(self, source: Item, style: Floats, keep: float | None = None) -> Pixels:
-        job = self._crop(source), self.translator.core.style(style, keep, strength=1)
-        [redrawn] = self.translator.core.redraw([job], core.Resources(usable_cores(), batch_size=1))
-        return np.ascontiguousarray(redrawn.crops[0, ..., :3])
+        scene, threads = self._scene(source), usable_cores()
+        job = scene, self.translator.core.style(style, keep, strength=1)
+        [redrawn] = self.translator.core.redraw([job], core.Resources(threads, batch_size=8))
+        return scene.composite(redrawn, (len(self.square(source)),) * 2, threads)
+
+    def mask(self, source: Item) -> Pixels:
+        return self._scene(source).mask(usable_cores())
 
     def styles_of(self, squares: Pixels) -> Floats:
         translator = self.translator.core

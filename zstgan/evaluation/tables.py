@@ -31,6 +31,7 @@ _COLUMNS = {
     "top1": _Column("Top-1"),
     "top5": _Column("Top-5"),
     "layout_kept": _Column("Layout kept", ".2f"),
+    "structure_kept": _Column("Structure kept", ".2f"),
     "realism": _Column("Realism", ".3f"),
     "changed_outside": _Column("Outside", ".2%"),
     "found": _Column("Found"),

@@ -8,7 +8,17 @@ import numpy as np
 from zstgan.evaluation.colour_transfer import transfer_colours
 from zstgan.evaluation.distances import frechet_distance, kernel_distance
 from zstgan.evaluation.features import JUDGED_SIZE, Inception
-from zstgan.evaluation.figures import LEFT_OUT, Estimate, Figure, jackknife, ratio_of, too_few
+from zstgan.evaluation.figures import (
+    LEFT_OUT,
+    Estimate,
+    Figure,
+    Unmeasured,
+    jackknife,
+    mean_of,
+    ratio_of,
+    too_few,
+)
+from zstgan.evaluation.layout import structure_kept
 from zstgan.evaluation.metrics import ClassScore, TranslationMetrics, TranslationScores
 from zstgan.evaluation.pairs import Trial
 from zstgan.evaluation.parts import BY_DESCRIPTION, BY_EXAMPLE, BY_SAMPLE
@@ -18,6 +28,7 @@ from zstgan.evaluation.variety import score_variety
 from zstgan.io.images import Pixels
 from zstgan.reporting import Reporter
 
+_NO_MASK = Unmeasured(reason="Structure is measured within a model's mask.")
 _LEAST_FOR_KID = 100
 _LEAST_FOR_FID = 300
 _MOST_FOR_DISTANCES = 2000
@@ -33,13 +44,14 @@ def score_translations(
     distances: bool,
 ) -> TranslationMetrics:
     inception, scored, by_class = Inception(reporter), {}, {}
-    drawn = _draw(redrawing, rows, scorer.trial, reporter)
+    drawn, structures = _draw(redrawing, rows, scorer.trial, reporter)
     for name, results in ((_baselines(scorer) if baselines else {}) | drawn).items():
         # Results that share a target are alike, unless the row ignores the target.
         groups = scorer.source_names if name == "source unchanged" else scorer.target_names
         scores, guesses = scorer.score(name, results, groups)
         fid, kid = _distances(inception, scorer, name, results, groups) if distances else (LEFT_OUT, LEFT_OUT)
-        scored[name] = TranslationScores(**dict(scores), fid=fid, kid=kid)
+        structure = mean_of(structures[name], scorer.source_names) if name in drawn else _NO_MASK
+        scored[name] = TranslationScores(**dict(scores), structure_kept=structure, fid=fid, kid=kid)
         if name in drawn:
             has_top1 = isinstance(scores.top1, Estimate)
             by_class[name] = _by_class(scorer.wanted.tolist(), guesses.tolist()) if has_top1 else {}
@@ -67,15 +79,23 @@ def _baselines(scorer: Scorer) -> dict[str, Pixels]:
     }
 
 
-def _draw(redrawing: Redrawing, rows: Sequence[Row], trial: Trial, reporter: Reporter) -> dict[str, Pixels]:
+def _draw(
+    redrawing: Redrawing, rows: Sequence[Row], trial: Trial, reporter: Reporter
+) -> tuple[dict[str, Pixels], dict[str, list[float]]]:
+    """Each row's results, and the structure that they keep."""
     count = len(trial.pairs)
     results = {row.name: np.empty((count, JUDGED_SIZE, JUDGED_SIZE, 3), np.uint8) for row in rows}
+    structures = {row.name: [np.nan] * count for row in rows}
     # Source by source, so that each is read and looked at once.
     for done, index in enumerate(sorted(range(count), key=lambda at: trial.pairs[at][0].name), 1):
+        source, target = trial.pairs[index]
+        mask = redrawing.mask(source)
         for row in rows:
-            results[row.name][index] = as_judged(redrawing.draw(row, *trial.pairs[index]))
+            result = redrawing.draw(row, source, target)
+            results[row.name][index] = as_judged(result)
+            structures[row.name][index] = structure_kept(redrawing.square(source), result, mask)
         reporter.progress("Drawing", done / count)
-    return results
+    return results, structures
 
 
 def _distances(

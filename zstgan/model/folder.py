@@ -102,7 +102,11 @@ class ModelFolder:
         """Under `<network>.<name>`."""
         with safetensors.safe_open(self.file("weights"), framework="numpy") as stored:
             names = stored.keys()
-            return {name: stored.get_tensor(name) for name in names if name.partition(".")[0] in networks}
+            return {
+                name: stored.get_tensor(name).astype(np.float32, copy=False)
+                for name in names
+                if name.partition(".")[0] in networks
+            }
 
     @cached_property
     def class_styles(self) -> dict[str, NDArray[np.float32]]:

@@ -83,7 +83,10 @@ class Plan(Record):
     shuffle: int
     """The pixel shuffle that follows the last layer. Then tanh gives the colours."""
     masked: bool
-    """Whether a fourth channel, through a sigmoid, says how much of the source the colours cover."""
+    """Whether a fourth channel, through a sigmoid, says how much of the source the colours cover.
+
+    In a sketched plan it only adds to the coverage, and `keep` is projected onto the mapped style.
+    """
     stride: int
     """Heights and widths must be multiples of this."""
     sketched: bool = False

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt, model_validator
 from zstgan.config import Architecture, Record
 from zstgan.model.layers import Plan
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 DescriptionKind = Literal["captions", "attributes", "embeddings"]
 Format = Literal["onnx", "torchscript", "tensorrt"]

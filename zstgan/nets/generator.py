@@ -10,7 +10,9 @@ from torch import Tensor, nn
 from zstgan.config import Architecture
 from zstgan.model.layers import Plan
 from zstgan.nets.layers import AddParts, AddSketch, build_layer, unit_power
-from zstgan.nets.sketch import coverage, sketch_of
+from zstgan.nets.sketch import coverage, growth_prior, sketch_of
+
+_GROWTH_GAIN = 4.0
 
 
 class _ContentLayers(nn.Module):
@@ -35,8 +37,12 @@ class ContentEncoder(_ContentLayers):
 class SubjectContentEncoder(_ContentLayers):
     """E_i that sees only a subject's sketch."""
 
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.is_told_keep = plan.masked
+
     def forward(self, picture: Tensor, mask: Tensor, keep: Tensor) -> Tensor:
-        return self.encode(sketch_of(picture, coverage(mask), keep))
+        return self.encode(sketch_of(picture, coverage(mask), keep, self.is_told_keep))
 
 
 class Painting(NamedTuple):
@@ -44,6 +50,8 @@ class Painting(NamedTuple):
     raw_colours: Tensor
     """Before tanh."""
     mask_logits: Tensor | None
+    alpha: Tensor | None = None
+    """Of a subject: how much of the source its new colours cover."""
 
 
 class _GeneratorLayers(nn.Module):
@@ -91,12 +99,29 @@ class Generator(_GeneratorLayers):
 
 
 class SubjectGenerator(_GeneratorLayers):
-    """G that is told where the subject and its parts lie, and paints nowhere else."""
+    """G that is told where the subject and its parts lie. A masked plan may also paint just outside it."""
+
+    def __init__(self, plan: Plan, architecture: Architecture) -> None:
+        super().__init__(plan, architecture)
+        self.keep_projection = nn.Linear(2, plan.mapping[-1], bias=False) if plan.masked else None
+        if self.keep_projection is not None:
+            nn.init.zeros_(self.keep_projection.weight)
 
     def paint(
-        self, content: Tensor, style: Tensor, source: Tensor, cover: Tensor, parts: Tensor, sketch: Tensor
+        self,
+        content: Tensor,
+        style: Tensor,
+        source: Tensor,
+        cover: Tensor,
+        parts: Tensor,
+        keep: Tensor,
+        sketch: Tensor,
+        freedom: Tensor | float = 1.0,
     ) -> Painting:
+        """With a `freedom` of 0, the outline grows as `growth_prior` alone says."""
         x, code, shares = content, self._code_of(style), parts * F.avg_pool2d(cover, 8)
+        if self.keep_projection is not None:
+            code = code + self.keep_projection(4 * torch.cat([keep, F.relu(2 * keep - 1)], dim=1))
         for layer in self.layers:
             if isinstance(layer, AddParts):
                 x = layer(x, style, shares)
@@ -104,14 +129,19 @@ class SubjectGenerator(_GeneratorLayers):
                 x = layer(x, code, sketch)
             else:
                 x = layer(x, code)
-        colours = self._shuffled(x).to(source.dtype)
-        return Painting(source + cover * (torch.tanh(colours) - source), colours, None)
+        x, alpha = self._shuffled(x).to(source.dtype), cover
+        if self.masked:
+            x, growth = x.split([3, 1], dim=1)
+            grown = torch.sigmoid(freedom * _GROWTH_GAIN * growth + growth_prior(cover, keep))
+            alpha = cover + (1 - cover) * grown * (keep < 0.5)[:, :, None, None]
+        return Painting(source + alpha * (torch.tanh(x) - source), x, None, alpha)
 
     def forward(
         self, content: Tensor, style: Tensor, source: Tensor, mask: Tensor, parts: Tensor, keep: Tensor
     ) -> Tensor:
         cover = coverage(mask)
-        return self.paint(content, style, source, cover, parts, sketch_of(source, cover, keep)).image
+        sketch = sketch_of(source, cover, keep, self.masked)
+        return self.paint(content, style, source, cover, parts, keep, sketch).image
 
 
 def build_content_encoder(plan: Plan) -> ContentEncoder | SubjectContentEncoder:

@@ -50,11 +50,11 @@ def _subject_plan(architecture: Architecture) -> Plan:
             Upsample(),
             AddSketch(branch=styled(SKETCH_CHANNELS, width).model_copy(update={"kernel": 4, "stride": 2})),
             styled(width, width),
-            Conv(inputs=width, outputs=12, normalised=False, slope=1.0),
+            Conv(inputs=width, outputs=16 if architecture.grows else 12, normalised=False, slope=1.0),
         ),
         mapping=_MAPPING,
         shuffle=2,
-        masked=False,
+        masked=architecture.grows,
         stride=32,
         sketched=True,
     )

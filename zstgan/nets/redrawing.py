@@ -1,5 +1,6 @@
 """The networks from bytes to bytes, so that a GPU converts the pixels and the content never leaves it."""
 
+import torch
 from torch import Tensor, nn
 
 from zstgan.model.folder import ModelFolder
@@ -23,7 +24,7 @@ class FrameRedrawer(nn.Module):
 
 
 class SubjectRedrawer(nn.Module):
-    """The same for squares. The two networks share one sketch."""
+    """The same for crops. A generator that may grow the outline gives its alpha as a fourth channel."""
 
     def __init__(self, content_encoder: SubjectContentEncoder, generator: SubjectGenerator) -> None:
         super().__init__()
@@ -31,9 +32,11 @@ class SubjectRedrawer(nn.Module):
 
     def forward(self, pixels: Tensor, style: Tensor, mask: Tensor, parts: Tensor, keep: Tensor) -> Tensor:
         source, cover = signal_of(pixels), coverage(mask)
-        sketch = sketch_of(source, cover, keep)
+        sketch = sketch_of(source, cover, keep, self.generator.masked)
         content = self.content_encoder.encode(sketch)
-        return pixels_of(self.generator.paint(content, style, source, cover, parts, sketch).image)
+        image, _, _, alpha = self.generator.paint(content, style, source, cover, parts, keep, sketch)
+        assert alpha is not None
+        return pixels_of(torch.cat([image, 2 * alpha - 1], dim=1) if self.generator.masked else image)
 
 
 class PixelSegmenter(nn.Module):

@@ -1,4 +1,4 @@
-"""The segmenter: an image's foreground mask, which part is where, and whether it shows the model's kind."""
+"""The segmenter: an image's foreground, instances and parts, and whether they are of the model's kind."""
 
 from typing import NamedTuple
 
@@ -14,16 +14,47 @@ from zstgan.nets.standardise import Standardise
 _WIDTHS = (16, 64, 128, 192)
 _EDGE_WINDOW = 5
 _EDGE_GAIN = 2.0
+_USUAL_DISTANCE = 32.0  # pixels
 PROTOTYPES = 256
 
 
-class Finding(NamedTuple):
+class Boxes(NamedTuple):
+    """What each cell of 8 x 8 pixels says of the instance that it lies on, as in FCOS (Tian et al., 2019)."""
+
+    distances: Tensor
+    """[N, 4, H / 8, W / 8]: pixels from the cell's centre to the left, top, right and bottom of the box."""
+    score_logits: Tensor
+    """[N, 1, H / 8, W / 8]: of how well that box fits. The score is 0 on the background."""
+
+
+class Segmentation(NamedTuple):
     mask: Tensor
     """[N, 1, H, W], from 0 to 1."""
     parts: Tensor
     """[N, parts, H / 8, W / 8]: shares that add up to 1."""
     confidence: Tensor
     """[N]: from one half up, what the mask holds is the model's kind of subject."""
+    boxes: Boxes | None
+
+    def main_mask(self) -> Tensor:
+        """The mask of each image's largest well-scored instance."""
+        if self.boxes is None:
+            return self.mask
+        distances, (_, _, rows, columns) = self.boxes.distances, self.parts.shape
+        y, x = (8 * torch.arange(count, device=distances.device) + 4 for count in (rows, columns))
+        centres = torch.stack(torch.meshgrid(x, y, indexing="xy"))
+        # The left and top are negated, so that an intersection is a minimum.
+        sides = (distances + torch.cat([-centres, centres])).flatten(2)
+
+        def area(boxes: Tensor) -> Tensor:
+            return (boxes[:, :2] + boxes[:, 2:]).clamp(min=0).prod(dim=1, keepdim=True)
+
+        merit = self.boxes.score_logits.sigmoid().flatten(2) ** 3 * area(sides)
+        main = sides.take_along_dim(merit.argmax(dim=2, keepdim=True), dim=2)
+        shared = area(torch.minimum(sides, main))
+        overlap = (shared / (area(sides) + area(main) - shared)).unflatten(2, (rows, columns))
+        own = ((F.interpolate(overlap, scale_factor=8.0, mode="bilinear") - 0.25) / 0.1).clamp(0, 1)
+        return self.mask * own
 
 
 class Segmenter(nn.Module):
@@ -40,33 +71,52 @@ class Segmenter(nn.Module):
         self.blocks = nn.ModuleList(_Block(width) for width in _WIDTHS)
         self.mask_head = nn.Conv2d(_WIDTHS[0], 1, 1)
         self.parts_head = nn.Conv2d(_WIDTHS[1], architecture.parts, 1)
+        self.box_head = _BoxHead(_WIDTHS[1], _WIDTHS[2]) if architecture.instances else None
         self.kind = Kind(channels[-1])
 
-    def logits(self, image: Tensor, maps: list[Tensor]) -> tuple[Tensor, Tensor]:
-        """Of the mask and of the parts, from the backbone's maps."""
+    def logits(self, image: Tensor, maps: list[Tensor]) -> tuple[Tensor, Tensor, Boxes | None]:
+        """Of the mask and of the parts, and the boxes, from the backbone's maps."""
         levels: list[Tensor] = []
         for level in reversed(range(len(maps))):
             x = self.lateral[level](self.standardise[level](maps[level]))
             if levels:
                 x = x + F.interpolate(self.narrow[level](levels[0]), scale_factor=2.0, mode="bilinear")
             levels.insert(0, self.blocks[level](x))
-        return _snap_to_edges(self.mask_head(levels[0]), image), self.parts_head(levels[1])
+        boxes = None if self.box_head is None else self.box_head(levels[1], levels[2])
+        return _snap_to_edges(self.mask_head(levels[0]), image), self.parts_head(levels[1]), boxes
 
-    def find(self, image: Tensor, maps: list[Tensor] | None = None) -> Finding:
+    def segment(self, image: Tensor, maps: list[Tensor] | None = None) -> Segmentation:
         maps = maps or self.backbone(image)
-        mask_logits, part_logits = self.logits(image, maps)
+        mask_logits, part_logits, boxes = self.logits(image, maps)
         mask = torch.sigmoid(mask_logits)
-        return Finding(mask, part_logits.softmax(dim=1), self.kind(self.kind.embed(maps[-1], mask)))
+        return Segmentation(
+            mask, part_logits.softmax(dim=1), self.kind(self.kind.embed(maps[-1], mask)), boxes
+        )
 
     def forward(self, image: Tensor) -> Tensor:
-        """`find` as the one output of a graph: [N, 64 + parts + 1, H / 8, W / 8].
+        """`segment` as the one output of a graph: [N, planes, H / 8, W / 8].
 
-        The first 64 planes are the mask, row by row. The last is the confidence, at every position.
+        The first 64 planes are the mask, row by row. Then come the parts, the confidence at every position,
+        and with instances the four distances and the score.
         """
-        mask, parts, confidence = self.find(image)
+        mask, parts, confidence, boxes = self.segment(image)
         count, _, rows, columns = parts.shape
         plane = confidence[:, None, None, None].expand(count, 1, rows, columns)
-        return torch.cat([mask.reshape(count, 64, rows, columns), parts, plane], dim=1)
+        box_planes = [] if boxes is None else [boxes.distances, boxes.score_logits.sigmoid()]
+        return torch.cat([mask.reshape(count, 64, rows, columns), parts, plane, *box_planes], dim=1)
+
+
+class _BoxHead(nn.Module):
+    def __init__(self, fine: int, coarse: int) -> None:
+        super().__init__()
+        self.context, self.narrow = _Block(coarse), nn.Conv2d(coarse, fine, 1)
+        self.block, self.output = _Block(fine), nn.Conv2d(fine, 5, 1)
+        nn.init.normal_(self.output.weight, std=0.01)
+
+    def forward(self, fine: Tensor, coarse: Tensor) -> Boxes:
+        context = F.interpolate(self.narrow(self.context(coarse)), scale_factor=2.0, mode="bilinear")
+        logarithms, score_logits = self.output(self.block(fine + context)).split([4, 1], dim=1)
+        return Boxes(_USUAL_DISTANCE * logarithms.clamp(max=4).exp(), score_logits)
 
 
 class Kind(nn.Module):

@@ -17,10 +17,15 @@ def coverage(mask: Tensor) -> Tensor:
     return _box(F.max_pool2d(((mask - 0.25) / 0.4).clamp(0, 1), 3, 1, 1))
 
 
+def nearness(cover: Tensor) -> Tensor:
+    """One half on a straight outline, a quarter 10 pixels outside it, and nothing from 32 on."""
+    return _blur(cover, 16)
+
+
 def shading_of(image: Tensor, cover: Tensor) -> tuple[Tensor, Tensor]:
     """Two bands of the subject's log brightness, fine and broad, each scaled to its local strength."""
     tone, bands = (image.mean(dim=1, keepdim=True) * 0.5 + 0.62).log(), []
-    nearby = _blur(cover, 16) + 1e-3
+    nearby = nearness(cover) + 1e-3
     for factor in (2, 8):
         smooth = _blur(tone * cover, factor) / (_blur(cover, factor) + 1e-3)
         band, tone = (tone - smooth) * cover, smooth
@@ -28,11 +33,19 @@ def shading_of(image: Tensor, cover: Tensor) -> tuple[Tensor, Tensor]:
     return bands[0], bands[1]
 
 
-def sketch_of(image: Tensor, cover: Tensor, keep: Tensor) -> Tensor:
+def growth_prior(cover: Tensor, keep: Tensor) -> Tensor:
+    """Logits of painting outside the subject: even odds 10 pixels out at a `keep` of 0, and less above."""
+    nearby = ((nearness(cover) - 0.03).clamp(min=1e-4) / 0.22).log()
+    return (8 * nearby).clamp(max=2) - 16 * keep[:, :, None, None]
+
+
+def sketch_of(image: Tensor, cover: Tensor, keep: Tensor, is_told_keep: bool) -> Tensor:
     """The subject's shading, the background and the coverage.
 
-    `keep` is [N, 1]: how much of the shading stays. At 0 only deep narrow marks do, such as an eye.
+    `keep` is [N, 1]: how much of the shading stays. At 0 only deep narrow marks do, such as an eye. A
+    generator that is told `keep` gets all of the shading from one half up.
     """
+    keep = (2 * keep).clamp(max=1) if is_told_keep else keep
     (fine, broad), keep = shading_of(image, cover), keep[:, :, None, None]
     fine = keep * fine + (1 - keep) * (fine + _DEEP_MARK).clamp(max=0)
     sketch = torch.cat([fine, keep * keep * broad, image * (1 - cover), cover * 2 - 1], dim=1)

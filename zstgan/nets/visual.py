@@ -109,6 +109,15 @@ class PartsEncoder(StatisticsEncoder):
         table = self.part_means(maps, subject, parts) @ self.part_axes
         return torch.cat([self.statistics(maps, subject), table.flatten(1)], dim=1)
 
+    def with_colours_of(self, statistics: Tensor, image: Tensor, subject: Tensor, parts: Tensor) -> Tensor:
+        """`statistics` with the mean colour and the parts' colours of another image. It needs no backbone."""
+        colours, size = self.standardise_maps[0](F.avg_pool2d(image, 4)), self.architecture.part_size
+        mean = (colours * subject).sum(dim=(2, 3)) / (subject.sum(dim=(2, 3)) + 1e-3)
+        own = self.part_means([colours, colours], subject, parts) @ self.part_axes[:3, :3]
+        _, middle, table = statistics.tensor_split([3, -self.architecture.part_values], dim=1)
+        table = torch.cat([own, table.unflatten(1, (-1, size))[:, :, 3:]], dim=2)
+        return torch.cat([mean, middle, table.flatten(1)], dim=1)
+
     def forward(self, picture: Tensor, mask: Tensor, parts: Tensor) -> Tensor:
         return self.style_of(self.statistics_with_parts(self.maps(picture), F.avg_pool2d(mask, 4), parts))
 

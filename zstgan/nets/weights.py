@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 import safetensors.torch
+import torch
 from torch import nn
 
 from zstgan.errors import ZstganError
@@ -23,8 +24,10 @@ from zstgan.nets.visual import VisualEncoder, build_visual_encoder
 Network = TypeVar("Network", bound=nn.Module)
 
 
-def serialise(networks: Mapping[str, nn.Module]) -> bytes:
+def serialise(networks: Mapping[str, nn.Module], *, in_half: bool = False) -> bytes:
+    """Only matrices and kernels go `in_half`. Vectors are small, and some hold statistics of a wide range."""
     state = nn.ModuleDict(networks).state_dict()
+    state = {key: x.half() if in_half and x.dim() > 1 else x for key, x in state.items()}
     return safetensors.torch.save({key: tensor.cpu().contiguous() for key, tensor in state.items()})
 
 
@@ -62,12 +65,16 @@ def _for_inference(network: Network, model: ModelFolder, name: str) -> Network:
     return network.eval().requires_grad_(False)
 
 
-def fill(network: nn.Module, model: ModelFolder, name: str) -> None:
+def fill(network: nn.Module, model: ModelFolder, name: str, *, may_grow: bool = False) -> None:
+    """With `may_grow`, layers that the model lacks stay as they are, and further outputs are zeroed."""
     stored = safetensors.torch.load_file(model.file("weights"))
     prefix = f"{name}."
+    state = {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}
+    for key, own in network.state_dict().items() if may_grow else ():
+        given = state.setdefault(key, own)
+        if given.shape[1:] == own.shape[1:] and len(given) < len(own):
+            state[key] = torch.cat([given, given.new_zeros(len(own) - len(given), *own.shape[1:])])
     try:
-        network.load_state_dict(
-            {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}
-        )
+        network.load_state_dict(state)
     except RuntimeError as error:
         raise ZstganError(f"The weights of {name} in {model.path} do not match its manifest.") from error

@@ -21,7 +21,7 @@ from zstgan.names import Names, some_of
 from zstgan.native import core, usable_cores
 from zstgan.runtime.backends.backend import Floats
 from zstgan.runtime.reading import Reader
-from zstgan.runtime.scene import find_crops, name_of, other_model_hint
+from zstgan.runtime.scene import name_of, other_model_hint
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.sources import find_photos
 
@@ -70,9 +70,12 @@ class StyleMaker:
 
     def own(self, photo: Pixels, *, whole: bool = False, name: str = "an image") -> Floats:
         """That of its largest subject, or with no segmenter of its centre square."""
-        threads = usable_cores()
-        if not (crops := find_crops(self.core, photo, name, Settings(whole=whole), threads)):
-            advice = other_model_hint(self._model, photo, threads) or "Choose another, or add `whole=True`."
+        with explained(f"Cannot use {name}: "):
+            crops = self.core.find_example(photo, whole)
+        if not crops:
+            advice = (
+                other_model_hint(self._model, photo, usable_cores()) or "Choose another, or add `whole=True`."
+            )
             raise NoSubject(f"The model {self._model.name} finds no subject in the example {name}. {advice}")
         with explained():
             return self.core.style_of(crops).vector

@@ -1,5 +1,6 @@
 """What a run was asked for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,13 @@ class Job:
     """The model whose weights the run starts from."""
     parent: ModelFolder | None
     """The same model, if the data is of its kind. The run then keeps its style space and its classes."""
+    others: Sequence[Path] = ()
+    """Photos of other things, for the segmenter to learn from."""
+
+    @property
+    def fine_tunes(self) -> bool:
+        """Whether the parent meets new data, and must not forget its own."""
+        return self.parent is not None and not self.recipe.continues
 
     def identity(self) -> dict[str, Any]:
         return {

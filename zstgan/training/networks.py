@@ -96,15 +96,17 @@ class Networks(nn.Module, Generic[Encoder, GeneratorT, Critic]):
         return ProjectedCritic(architecture, visual.backbone.channels + guide)
 
     def styles_of(self, images: Tensor) -> Tensor:
-        found = self.finder.find(images)[:2] if self.finder else ()
-        styles: Tensor = self.visual_encoder(images, *found)
+        subject = self.subject_of(images)
+        styles: Tensor = self.visual_encoder(images, *(subject[:2] if subject else ()))
         return styles
 
     def subject_of(self, source: Tensor) -> Subject | None:
         if self.finder is None:
             return None
-        mask, parts, _ = self.finder.find(source)
-        return Subject(mask, parts, source.new_full((len(source), 1), self.architecture.keep))
+        found = self.finder.segment(source)
+        return Subject(
+            found.main_mask(), found.parts, source.new_full((len(source), 1), self.architecture.keep)
+        )
 
     def ema_full_generator(self) -> FullGenerator:
         return FullGenerator(self.ema_content_encoder, self.ema_generator)

@@ -12,12 +12,15 @@ _FEWEST_CHANNELS = 16
 _ADAM_LIKE_SIZE = 0.2
 
 
-def muon_groups(network: nn.Module, rate: float, betas: tuple[float, float]) -> list[dict[str, Any]]:
-    """Muon for the hidden convolutions, and Adam for the rest."""
+def muon_groups(
+    network: nn.Module, rate: float, betas: tuple[float, float], output: nn.Module | None = None
+) -> list[dict[str, Any]]:
+    """Muon for the hidden convolutions, and Adam for the rest, among them the `output` layer."""
+    last = set(output.parameters()) if output else ()
     hidden: list[Tensor] = []
     rest: list[Tensor] = []
     for weight in network.parameters():
-        is_hidden = weight.dim() == 4 and min(weight.shape[:2]) >= _FEWEST_CHANNELS
+        is_hidden = weight.dim() == 4 and min(weight.shape[:2]) >= _FEWEST_CHANNELS and weight not in last
         (hidden if is_hidden else rest).append(weight)
     return [
         {"params": weights, "peak_lr": rate, "betas": betas, "muon": weights is hidden}

@@ -14,6 +14,7 @@ from zstgan.data.drawn import drawn_set
 from zstgan.data.layouts import read_catalogue
 from zstgan.data.selection import select
 from zstgan.errors import ZstganError
+from zstgan.io.images import find_images
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import RUNS_FOLDER, ModelName, open_model
 from zstgan.reporting import SILENT, Reporter
@@ -23,7 +24,7 @@ from zstgan.training.control.signals import stop_requests
 from zstgan.training.families import family_of
 from zstgan.training.job import Job
 from zstgan.training.kept_classes import what_is_kept
-from zstgan.training.outputs.checkpoint import Checkpoint, check_identity, read_checkpoint
+from zstgan.training.outputs.checkpoint import Checkpoint, check_identity, read_checkpoint, without_instances
 from zstgan.training.outputs.claim import claim
 from zstgan.training.pace import check_minutes, least_steps
 from zstgan.training.trainer import Trainer
@@ -44,6 +45,7 @@ def train(
     split: str | None = None,
     unseen: Sequence[str] | None = None,
     descriptions: str | None = None,
+    others: str | os.PathLike[str] | None = None,
     seed: int = 0,
     device: str = "auto",
     reporter: Reporter = SILENT,
@@ -57,6 +59,7 @@ def train(
     resume or the model to fine-tune takes whole frames.
     `init` is a model to fine-tune, whose architecture takes the place of the recipe's. With `steps=0`
     it only gains the data's classes.
+    `others` is a folder of photos of other things, which the segmenter learns to leave alone.
     Under `torchrun` every rank makes this call, and only rank 0 reports and writes.
     """
     started = time.monotonic() if started is None else started
@@ -74,6 +77,9 @@ def train(
         data, steps = drawn_set(), steps or DRAWN_STEPS
     start = None if init is None else open_model(init)
     catalogue = read_catalogue(Path(data), split)
+    other_photos = [] if others is None else find_images(Path(others))
+    if others is not None and not other_photos:
+        raise ZstganError(f"There are no images in {others}.")
     folder = RUNS_FOLDER / catalogue.name if out is None else Path(out)
     with ExitStack() as held:
         ranks.lead(lambda: held.enter_context(claim(folder, catalogue.name, start)))
@@ -107,7 +113,8 @@ def train(
         if recipe.architecture.domain_codes:
             recipe = amend(recipe, {"architecture": {"style_size": len(selection.partition.split.seen)}})
         family = family_of(recipe.architecture)
-        job = Job(folder, recipe, family, selection, seed, ranks, start, start if tunes else None)
+        parent = start if tunes or recipe.continues else None
+        job = Job(folder, recipe, family, selection, seed, ranks, start, parent, other_photos)
         try:
             _carry_out(job, budget, checkpoint, reporter)
         except torch.OutOfMemoryError as error:
@@ -126,7 +133,11 @@ def _settled(
             family = checkpoint["identity"]["settings"]["architecture"]["family"]
         family = start.manifest.architecture.family if start else family
         recipe = recipe("edge" if family == GeneratorFamily.PER_SUBJECT else "small")
-    if start is None:
+    if checkpoint is not None and not checkpoint["identity"]["settings"]["architecture"]["instances"]:
+        recipe = without_instances(recipe, checkpoint)
+    if start is None and recipe.continues:
+        raise ZstganError("The config continues a model. Name it with `init`.")
+    if start is None or recipe.continues:
         return recipe
     if recipe.architecture.domain_codes or start.manifest.architecture.domain_codes:
         raise ZstganError("Domain codes belong to one set of classes, so StarGAN cannot be fine-tuned.")
@@ -141,6 +152,8 @@ def _fine_tunes(
     reporter: Reporter,
 ) -> bool:
     """Whether the run stays in the style space of `start`, or only sets out from its weights."""
+    if recipe.continues:
+        return False
     if checkpoint is not None:
         return start is not None and "keeper" in checkpoint
     if start is None or recipe.kind_of_subject == "same":

@@ -53,7 +53,7 @@ class Trainer:
             torch.manual_seed(job.seed)
             classes = len(job.selection.partition.split.seen)
             description_size = self._descriptions.size if self._descriptions else None
-            plan = job.init.manifest.plan if job.init else None
+            plan = job.init.manifest.plan if job.init and not job.recipe.continues else None
             word_size = self._descriptions.word_size if self._descriptions else None
             self.nets: Networks[Any, Any, Any] = Networks(
                 job.recipe.architecture, classes, description_size, plan, word_size
@@ -87,9 +87,9 @@ class Trainer:
             if not self._run_stage(align, self.budget.align_fraction, should_stop):
                 return False
         bf16 = uses_bf16(recipe.precision, self.device)
-        schedule = gentler(recipe.translate) if job.parent else recipe.translate
+        schedule = gentler(recipe.translate) if job.fine_tunes else recipe.translate
         translate = job.family.stage_2(schedule, self.nets, self.examples, cache, job.seed, bf16=bf16)
-        if job.parent is not None:
+        if job.parent is not None and job.fine_tunes:
             translate = TuningStage(translate, cache, job, job.parent)
         return self._run_stage(translate, self.budget.translate_fraction, should_stop)
 
@@ -106,8 +106,8 @@ class Trainer:
         if job.init is not None:
             inherit_weights(nets, job.init)
         rng, inherits = seeded(job.seed, "subject"), job.init is not None
-        given = Preparation(examples, job.recipe, self.budget, rng, self.reporter, inherits)
-        if job.parent is None:
+        given = Preparation(examples, job.recipe, self.budget, rng, self.reporter, inherits, job.others)
+        if not job.fine_tunes:
             family.teach_foreground(nets, given)
         cache = family.cache_features(nets, examples, self.reporter)
         if job.parent is None and cache is not None:
@@ -118,7 +118,7 @@ class Trainer:
         return cache
 
     def _measure_parent(self) -> None:
-        if (parent := self.job.parent) is not None:
+        if (parent := self.job.parent) is not None and self.job.fine_tunes:
             described = self._inherits_descriptions and self.examples.descriptions is not None
             self.best_checkpoint = BestCheckpoint(
                 self.job, parent, self.nets, self.examples, self.checkpoint, described=described

@@ -80,7 +80,7 @@ def fit_part_axes(encoder: PartsEncoder, segmenter: Segmenter, examples: Example
     found = []
     for images in map(examples.images, chunks):
         raw = encoder.raw_maps(images)
-        mask, parts, _ = segmenter.find(images, raw[1:])
+        mask, parts, *_ = segmenter.segment(images, raw[1:])
         found.append(encoder.part_means(encoder.standardised(raw), F.avg_pool2d(mask, 4), parts))
     means = torch.cat(found)
     colours, features = (means - means.mean(dim=0)).flatten(0, 1).tensor_split([3], dim=1)

@@ -26,11 +26,11 @@ from zstgan.training.statistics import less_class_means, thinned
 def inherit_weights(nets: AnyNetworks, parent: ModelFolder) -> None:
     """All but E_a's, which suit only the parent's style space and kind of description."""
     for name in ("content_encoder", "generator"):
-        fill(nets.get_submodule(name), parent, name)
-        fill(nets.get_submodule(f"ema_{name}"), parent, name)
+        fill(nets.get_submodule(name), parent, name, may_grow=True)
+        fill(nets.get_submodule(f"ema_{name}"), parent, name, may_grow=True)
     fill(nets.visual_encoder, parent, "visual_encoder")
     if nets.finder is not None:
-        fill(nets.finder, parent, "finder")
+        fill(nets.finder, parent, "finder", may_grow=True)
 
 
 def fit_visual_encoder(

@@ -1,6 +1,8 @@
 """What is given to whatever learns before the first step."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 
@@ -8,6 +10,9 @@ from zstgan.config import Recipe
 from zstgan.reporting import Reporter
 from zstgan.training.control.budget import Budget
 from zstgan.training.inputs.examples import Examples
+
+Progress = Callable[[int], float]
+"""From the work done to the share of its budget that is spent."""
 
 
 @dataclass(frozen=True)
@@ -19,3 +24,5 @@ class Preparation:
     reporter: Reporter
     has_head_start: bool
     """Whether the networks begin with the weights of a model of another kind of subject."""
+    others: Sequence[Path] = ()
+    """Photos with no subject of the model's kind."""

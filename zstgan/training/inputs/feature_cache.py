@@ -53,7 +53,8 @@ def cache_with_parts(nets: SubjectNetworks, examples: Examples, reporter: Report
 
     def look(images: Tensor) -> Measures:
         raw = encoder.raw_maps(images)
-        mask, parts, _ = segmenter.find(images, raw[1:])
+        found = segmenter.segment(images, raw[1:])
+        mask, parts = found.main_mask(), found.parts
         statistics = encoder.statistics_with_parts(encoder.standardised(raw), F.avg_pool2d(mask, 4), parts)
         return statistics, mask, parts
 

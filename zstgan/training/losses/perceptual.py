@@ -7,7 +7,6 @@ network's blind spots, and E_v's style spends most of its length on what varies 
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from zstgan.config import Architecture, TranslateRecipe
@@ -27,9 +26,9 @@ _MEASURED_IMAGES = 128
 
 
 def aligned_perceptual_loss(maps: list[Tensor], real_maps: list[Tensor]) -> Tensor:
-    """L1 on E_v's finer maps, for images that should agree place by place."""
+    """Each image's L1 on E_v's finer maps, for images that should agree place by place."""
     pairs = zip(maps[_ALIGNED_MAPS], real_maps[_ALIGNED_MAPS], strict=True)
-    return torch.stack([F.l1_loss(*pair) for pair in pairs]).mean()
+    return torch.stack([(ours - real).abs().mean(dim=(1, 2, 3)) for ours, real in pairs]).mean(dim=0)
 
 
 class Features(NamedTuple):

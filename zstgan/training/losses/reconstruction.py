@@ -20,8 +20,10 @@ def foreground_reconstruction_terms(
     recipe: TranslateRecipe,
 ) -> Terms:
     """On pixels and on E_v's maps, each over the foreground's area. A pair is the rebuilt, then the real."""
-    area, perceptual = masks.mean() + 0.05, aligned_perceptual_loss(*maps)
+    # Each subject has its own area, so that a batch gives the same gradient however ranks share it out.
+    weights = 1 / (masks.mean(dim=(1, 2, 3)) + 0.05)
+    errors = (images[0] - images[1]).abs().mean(dim=(1, 2, 3))
     return {
-        "self_reconstruction": reconstruction_loss(*images, recipe) / area,
-        "perceptual": recipe.perceptual_weight * perceptual / area,
+        "self_reconstruction": recipe.reconstruction_weight * (weights * errors).mean(),
+        "perceptual": recipe.perceptual_weight * (weights * aligned_perceptual_loss(*maps)).mean(),
     }

@@ -27,6 +27,13 @@ def shading_loss(redrawn: Tensor, sources: Tensor, masks: Tensor, wanted: Tensor
     return F.relu(wanted - F.cosine_similarity(ours, theirs)).mean()
 
 
+def detail_loss(recoloured: Tensor, sources: Tensor, masks: Tensor) -> Tensor:
+    """A subject that is only recoloured should have its source's fine and broad shading, and nothing more."""
+    inside = -F.max_pool2d(-masks, 5, 1, 2)
+    bands = zip(shading_of(recoloured, inside), shading_of(sources, inside), strict=True)
+    return 1 - torch.stack([F.cosine_similarity(a.flatten(1), b.flatten(1)) for a, b in bands]).mean()
+
+
 def _edges(images: Tensor) -> Tensor:
     grey = F.avg_pool2d(images.mean(dim=1, keepdim=True), 4)
     corner = grey[..., :-1, :-1]

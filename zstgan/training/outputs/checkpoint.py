@@ -7,12 +7,17 @@ from typing import Any, NotRequired, TypedDict
 
 import torch
 
-from zstgan.config import Recipe
+from zstgan.config import Recipe, amend
 from zstgan.errors import ZstganError
 from zstgan.io.files import replacing
 from zstgan.training.outputs.claim import CHECKPOINT_FILE
 
-CHECKPOINT_VERSION = 3
+CHECKPOINT_VERSION = 4
+
+_CHANGED = {
+    "architecture": ("instances", "grows", "keep"),
+    "translate": ("layout_weight", "layout_kept", "colour_weight", "growth"),
+}
 
 
 class Checkpoint(TypedDict):
@@ -53,6 +58,14 @@ def read_checkpoint(folder: Path) -> Checkpoint | None:
         for key in [key for key in networks if key.startswith("average_")]:
             networks[key.replace("average_", "ema_", 1)] = networks.pop(key)
     return checkpoint
+
+
+def without_instances(recipe: Recipe, checkpoint: Checkpoint) -> Recipe:
+    """A run that began before instances goes on with the settings that its preset had then."""
+    settings = checkpoint["identity"]["settings"]
+    return amend(
+        recipe, {part: {name: settings[part][name] for name in names} for part, names in _CHANGED.items()}
+    )
 
 
 def check_identity(folder: Path, checkpoint: Checkpoint, identity: dict[str, Any]) -> None:

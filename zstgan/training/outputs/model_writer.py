@@ -46,7 +46,7 @@ class ModelWriter:
         job, nets, parent = self._job, self._nets, self._job.parent
         catalogue, partition = self._selection.catalogue, self._selection.partition
         encoders, split = _name_of(nets.style_encoders()), partition.split
-        if parent is not None:
+        if parent is not None and job.fine_tunes:
             split = joined(split, catalogue, parent.manifest, (item.name for item in partition.training))
         manifest = Manifest(
             architecture=nets.architecture,
@@ -70,7 +70,9 @@ class ModelWriter:
             table = np.stack([styles[name] for name in manifest.classes])
             self._styles_by_encoders = {encoders: safetensors.numpy.save({"styles": table})}
             self._vocabulary = self._learn_vocabulary(styles)
-        weights = serialise(dict(full_generator.named_children()) | nets.style_encoders())
+        weights = serialise(
+            dict(full_generator.named_children()) | nets.style_encoders(), in_half=job.recipe.stores_fp16
+        )
         files = {
             "weights": store_file(self._folder, "weights.safetensors", weights),
             "styles": store_file(self._folder, "styles.safetensors", self._styles_by_encoders[encoders]),
@@ -109,6 +111,8 @@ class ModelWriter:
         nets = self._nets
         device = nets.classifier.weight.device
         seen = self._selection.partition.split.seen
+        if (parent := self._job.parent) and not self._job.fine_tunes and name in parent.class_styles:
+            return torch.tensor(parent.class_styles[name], device=device)
         if nets.architecture.domain_codes:
             return torch.eye(len(seen), device=device)[seen.index(name)]
         styles: Tensor

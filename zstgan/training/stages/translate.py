@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from zstgan import ops
 from zstgan.config import TranslateRecipe
 from zstgan.nets.critics import PatchCritic, ProjectedCritic
 from zstgan.nets.devices import upload
 from zstgan.nets.generator import Generator
 from zstgan.nets.visual import BackboneEncoder
+from zstgan.training.augmentation import warped
 from zstgan.training.inputs.examples import Examples
 from zstgan.training.inputs.feature_cache import FeatureCache
 from zstgan.training.losses.adversarial import Pair, hinge_terms, random_views, wgan_gp_terms
@@ -95,7 +95,7 @@ class TranslateStage(GeneratingStage[TranslateBatch]):
         with torch.set_grad_enabled(batch.generator_learns), self._autocast():
             content = nets.content_encoder(pair.sources)
             # Translations and self-reconstructions share one pass.
-            painted, raw_colours, mask_logits = nets.generator.paint(
+            painted, raw_colours, mask_logits, _ = nets.generator.paint(
                 torch.cat([content, content[:own]]),
                 torch.cat([pair.target_styles, pair.source_styles[:own]]),
                 torch.cat([pair.sources, pair.sources[:own]]),
@@ -151,13 +151,13 @@ class ProjectedTranslateStage(TranslateStage):
 
     def _critic_terms(self, pair: Pair, translated: Tensor) -> Terms:
         critic, encoder, recipe = self.nets.picture_critic, self.nets.visual_encoder, self.recipe
-        targets, results = ops.warp(pair.targets, pair.views), ops.warp(translated, pair.views)
+        targets, results = warped(pair.targets, pair.views), warped(translated, pair.views)
         real_maps, fake_maps = encoder.maps(targets), encoder.maps(results)
         terms = hinge_terms(critic, real_maps, fake_maps, pair.target_styles, recipe, self._autocast)
         if translated.requires_grad:
             # All of the source's subject counts, or G would shrink it by painting leaves over a part.
             assert pair.subjects is not None
-            subject = torch.maximum(encoder.subject(fake_maps), ops.warp(pair.subjects, pair.views))
+            subject = torch.maximum(encoder.subject(fake_maps), warped(pair.subjects, pair.views))
             wanted, perceptual = encoder.subject(real_maps), self._perceptual
             ours = perceptual.features(results, fake_maps, subject, encoder.statistics(fake_maps, subject))
             theirs = perceptual.features(targets, real_maps, wanted, encoder.statistics(real_maps, wanted))

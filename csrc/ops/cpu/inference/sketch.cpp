@@ -168,7 +168,7 @@ Sketcher::Drawing Sketcher::draw(Rgb image, const float* mask, std::span<const f
       shares.at(0, cell)[part] = parts[part * cells + cell] * planes.sums[cell];
     }
   }
-  return {planes.cover, sketch, shares};
+  return {planes.cover, planes.nearby, sketch, shares};
 }
 
 }  // namespace zstgan::cpu

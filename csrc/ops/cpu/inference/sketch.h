@@ -22,6 +22,7 @@ class Sketcher {
   // These lie in the sketcher until it draws again.
   struct Drawing {
     const float* cover;
+    const float* nearness;  // of the coverage
     FeatureMap sketch;
     FeatureMap shares;  // [H / 8, W / 8, parts]: the parts, times the coverage
   };

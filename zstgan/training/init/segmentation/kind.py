@@ -18,7 +18,7 @@ def fit_kind(
     kind, found = segmenter.kind, []
     for images in map(examples.images, chosen.split(16)):
         maps = segmenter.backbone(images)
-        found.append(kind.embed(maps[-1], segmenter.find(images, maps).mask))
+        found.append(kind.embed(maps[-1], segmenter.segment(images, maps).mask))
     embeddings, folds = torch.cat(found), examples.labels[chosen] % _FOLDS
     nearness = []
     for fold in folds.unique():

@@ -1,0 +1,81 @@
+#include "composite/cells.h"
+
+#include "ops/cpu/inference/sketch.h"
+
+namespace zstgan::subjects {
+namespace {
+
+using cpu::Colour;
+
+// The means over the columns that each new one covers, transposed.
+Colours narrowed(const Colours& plane, int width) {
+  Colours result({plane.size.height, width});
+  const float step = 1.f * plane.size.width / width;
+  for (int x = 0; x < width; ++x) {
+    const float start = x * step, end = std::min<float>(start + step, plane.size.width);
+    for (int column = static_cast<int>(start); column < end; ++column) {
+      const float share = (std::min(column + 1.f, end) - std::max<float>(column, start)) / step;
+      for (int y = 0; y < plane.size.height; ++y) result.at(y, x) += share * plane.at(column, y);
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+Cells::Cells(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_t> result, int threads) {
+  const ImageSize crop = subject.mask.size;
+  Plane<float> cover(crop), scratch(crop);
+  cpu::coverage(subject.mask.values.data(), crop, cover.values.data(), scratch.values.data());
+  source = colours_of(subject.image.data(), crop);
+  masks = generate(crop, [&](std::size_t at) {
+    const float own = subject.mask.values[at];
+    return Colour{own, std::max(own, subject.foreground.values[at]), cover.values[at]};
+  });
+  const std::size_t channels = result.size() / crop.area();
+  drawn = generate(crop, [&](std::size_t at) {
+    const float alpha = channels == 4 ? result[4 * at + 3] / 255.f : cover.values[at];
+    Colour colour =
+        (channels ? cpu::load(&result[channels * at]) : source.values[at]) - (1 - alpha) * source.values[at];
+    colour[3] = alpha;
+    return colour;
+  });
+
+  if (const int side = subject.square.side; side < crop.width) {
+    std::vector<std::uint8_t> pixels(3 * side * side);
+    cpu::cut(photo, subject.square, {pixels.data(), {side, side}, 3 * side}, threads);
+    source = colours_of(pixels.data(), {side, side});
+    for (Colours* plane : {&drawn, &masks}) *plane = narrowed(narrowed(*plane, side), side);
+  }
+  grid = Grid::over(Box::of(subject.square), size());
+}
+
+Plane<float> part_map(const Subject& subject, std::span<const float> weights, ImageSize size) {
+  const int side = subject.size() / cpu::kPartStride;
+  Plane<float> coarse({side, side}), map(size);
+  for (std::size_t at = 0; at < subject.parts.size(); ++at)
+    coarse.values[at % coarse.values.size()] += weights[at / coarse.values.size()] * subject.parts[at];
+  const float step = 1.f * side / size.width;
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x)
+      map.at(x, y) = bilinear(coarse, (x + 0.5f) * step - 0.5f, (y + 0.5f) * step - 0.5f);
+  }
+  return map;
+}
+
+Colours eroded(const Colours& plane) {
+  const auto [width, height] = plane.size;
+  Colours result(plane.size);
+  std::vector<Colour> line(width);
+  for (int y = 0; y < height; ++y) {
+    const Colour *above = &plane.at(0, std::max(y - 1, 0)),
+                 *below = &plane.at(0, std::min(y + 1, height - 1));
+    for (int x = 0; x < width; ++x) line[x] = cpu::least(plane.at(x, y), cpu::least(above[x], below[x]));
+    for (int x = 0; x < width; ++x)
+      result.at(x, y) =
+          cpu::least(line[x], cpu::least(line[std::max(x - 1, 0)], line[std::min(x + 1, width - 1)]));
+  }
+  return result;
+}
+
+}  // namespace zstgan::subjects

@@ -1,0 +1,43 @@
+// A crop as the compositor takes it: in cells, which are the networks' pixels, or the photo's if those are
+// larger.
+#pragma once
+
+#include <span>
+
+#include "segment/colours.h"
+
+namespace zstgan::subjects {
+
+struct Cells {
+  // With no `result`, the new colours are the old ones.
+  Cells(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_t> result, int threads);
+
+  Colours source;
+  Colours drawn;  // the generator's colours times its alpha, and that alpha
+  Colours masks;  // the subject's, the foreground's, and the coverage
+  Grid grid;
+
+  ImageSize size() const { return source.size; }
+};
+
+// For each cell, its shares of the parts times their `weights`.
+Plane<float> part_map(const Subject& subject, std::span<const float> weights, ImageSize size);
+
+// A plane of function(index).
+template <class Function>
+auto generate(ImageSize size, Function function) {
+  Plane<decltype(function(0))> plane(size);
+  for (std::size_t at = 0; at < plane.values.size(); ++at) plane.values[at] = function(at);
+  return plane;
+}
+
+// Nearly a Gaussian of two cells.
+inline Colours smoothed(const Colours& plane) { return blurred(blurred(plane)); }
+
+// The least of each lane over 3 x 3 cells.
+Colours eroded(const Colours& plane);
+
+inline float brightness(cpu::Colour colour) { return (colour[0] + colour[1] + colour[2]) * (1.f / 3); }
+inline float peak(cpu::Colour colour) { return std::max({colour[0], colour[1], colour[2]}); }
+
+}  // namespace zstgan::subjects

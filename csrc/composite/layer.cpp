@@ -1,0 +1,217 @@
+// A guided filter (He et al., 2010): around each cell, the generator's colours are regressed on the photo's
+// brightness. Where the generator has drawn over an edge, the slope comes out flat, and where the photo has
+// only grain, it stays at that of a matte surface in changing light.
+#include "composite/layer.h"
+
+#include <numeric>
+
+#include "composite/light.h"
+#include "segment/regions.h"
+
+namespace zstgan::subjects {
+namespace {
+
+using cpu::Colour;
+using cpu::ramp;
+
+// A black subject that turns white would show its noise, so the gain of the photo's detail is limited.
+constexpr float kMostGain = 1.8f;
+// In levels: the local contrast below which the photo's detail counts as grain, where the generator draws,
+// and where it only recolours a marked or a plain subject.
+constexpr float kGrainDrawn = 5, kGrainMarked = 14, kGrainPlain = 60;
+// In log brightness: the depth at which broad shading is flattened, on those two.
+constexpr float kShadeMarked = 0.3f, kShadePlain = 2.5f;
+constexpr float kDepthDrawn = 16, kDepthKept = 250;
+constexpr float kDetailFrom = 0.55f;  // the `keep` from which the photo's detail replaces the generator's
+constexpr float kAccentsFrom = 0.85f;
+// Levels: what the brightest parts of a subject may reach, and the least share of its light that this leaves.
+constexpr float kHighlights = 242, kLeastHeadroom = 0.87f;
+// In sides of the crop: how far from its edge growth ends, and the radius below which a protrusion is thin.
+constexpr float kGrowthMargin = 0.015f, kThin = 0.03f;
+
+// 1 where the subject is thinner than a disc can be, as a bill or a leg is: outside its morphological
+// opening.
+Plane<float> thinness(const Cells& cells) {
+  const float radius = kThin * cells.size().width;
+  Plane<float> distances = generate(
+      cells.size(), [&](std::size_t at) { return cells.masks.values[at][0] > kInside ? INFINITY : 0.f; });
+  measure_distances(distances);
+  for (float& distance : distances.values) distance = distance > radius ? 0 : INFINITY;
+  measure_distances(distances);
+  for (float& distance : distances.values) distance = ramp(distance, 1.2f * radius, 1.8f * radius);
+  return distances;
+}
+
+Plane<float> kept_shares(const Subject& subject, const Cells& cells, std::span<const int> parts) {
+  if (parts.empty()) return Plane<float>(cells.size());
+  std::vector<float> weights(subject.part_count());
+  for (const int part : parts) weights.at(part) = 1;
+  Plane<float> shares = part_map(subject, weights, cells.size());
+  for (float& share : shares.values) share = ramp(share, 0.15f, 0.5f);
+  return shares;
+}
+
+// 1 for a colour that has another hue than `usual`, or is far darker. More of the same pigment is no
+// contrast.
+float contrast_with(Colour usual, Colour colour) {
+  const Colour hue = usual - brightness(usual), own = colour - brightness(colour);
+  const Colour apart = own - std::clamp(cpu::dot(own, hue) / (cpu::dot(hue, hue) + 1), 0.f, 4.f) * hue;
+  return std::max(ramp(std::sqrt(cpu::dot(apart, apart)), 25, 50),
+                  ramp(peak(colour) / (peak(usual) + 1), 0.5f, 0.35f));
+}
+
+// Where an accent part stands out in the photo, and the generator gives it no colour of its own, it stays.
+Plane<float> accents_of(const Subject& subject, const Cells& cells, std::span<const int> parts) {
+  Plane<float> accents = kept_shares(subject, cells, parts);
+  Colour old{}, drawn{};
+  for (std::size_t at = 0; at < accents.values.size(); ++at) {
+    const float weight = (cells.masks.values[at][0] > kInside) * (1.001f - accents.values[at]);
+    old += weight * cells.source.values[at];
+    drawn += weight * cells.drawn.values[at];
+  }
+  const Colours before = blurred(cells.source), after = blurred(cells.drawn);
+  for (std::size_t at = 0; at < accents.values.size(); ++at) {
+    if (accents.values[at] == 0) continue;
+    const Colour own = after.values[at] / (after.values[at][3] + 1e-4f);
+    accents.values[at] *=
+        contrast_with(old / (old[3] + 1e-4f), (before.values[at] + cells.source.values[at]) / 2) *
+        (1 - contrast_with(drawn / (drawn[3] + 1e-4f), own));
+  }
+  return accents;
+}
+
+// The generator's alpha outside the coverage, continued inwards across the coverage's rim.
+Plane<float> growth_of(const Subject& subject, const Cells& cells) {
+  const Colours outside = generate(cells.size(), [&](std::size_t at) {
+    const Colour masks = cells.masks.values[at];
+    return Colour{std::max(cells.drawn.values[at][3] - masks[2], 0.f), 1 - masks[2], masks[1] - masks[0]};
+  });
+  const Colours around = smoothed(outside);
+  const Box open = cells.grid.from_photo(subject.limit);
+  const int side = cells.size().width;
+  return generate(cells.size(), [&](std::size_t at) {
+    const Colour own = outside.values[at], near = around.values[at];
+    const float growth = std::min(1.f, own[0] + (1 - own[1]) * ramp(near[0] / (near[1] + 1e-3f), 0.3f, 0.7f));
+    const int x = static_cast<int>(at % side), y = static_cast<int>(at / side);
+    const auto room = [&](bool goes_on, int distance) {
+      return goes_on ? ramp(distance, 0, kGrowthMargin * side) : 1;
+    };
+    return growth * ramp(own[2], 0.6f, 0.3f) * room(open.left < 0, x) * room(open.top < 0, y) *
+           room(open.right > side, side - 1 - x) * room(open.bottom > side, side - 1 - y);
+  });
+}
+
+// The share of the photo's shading that the generator's colours already have.
+float shading_drawn(const Colours& means, const Shading& shading, const Plane<float>& weights) {
+  Colour sums{};
+  float total = 1e-6f;
+  for (std::size_t at = 0; at < means.values.size(); ++at) {
+    if (weights.values[at] < kInside) continue;
+    const float own = shading.levels.values[at],
+                drawn = std::log(std::max(brightness(means.values[at]), 0.f) + kNearBlack);
+    sums += Colour{own, drawn, own * own, own * drawn};
+    total += 1;
+  }
+  sums /= total;
+  return std::clamp((sums[3] - sums[0] * sums[1]) / (sums[2] - sums[0] * sums[0] + 1e-4f), 0.f, 1.f);
+}
+
+// A white or a yellow that is already at its brightest has no room for the photo's highlights.
+void make_headroom(Colours& colours, const Plane<float>& weights) {
+  std::vector<float> peaks{0};
+  for (std::size_t at = 0; at < colours.values.size(); ++at) {
+    if (weights.values[at] > kInside) peaks.push_back(peak(colours.values[at]));
+  }
+  const auto bright = peaks.begin() + peaks.size() * 9 / 10;
+  std::ranges::nth_element(peaks, bright);
+  const float gain = std::clamp(kHighlights / (*bright + 1), kLeastHeadroom, 1.f);
+  for (Colour& colour : colours.values) colour *= Colour{gain, gain, gain, 1};
+}
+
+}  // namespace
+
+Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings) {
+  const ImageSize size = cells.size();
+  const float defocus = defocus_of(cells), exposure = exposure_of(cells);
+  const Plane<float> kept = kept_shares(subject, cells, settings.kept_parts);
+  Layer layer{Colours(size), Colours(size), Colours(size, Colour{0, 1})};
+  if (settings.keep < 0.5f && subject.user_mask.box.empty()) {
+    const Plane<float> growth = growth_of(subject, cells);
+    for (std::size_t at = 0; at < growth.values.size(); ++at)
+      layer.shares.values[at][0] = growth.values[at] * (kept.values[at] < 0.5f && defocus < 0.5f);
+  }
+  if (!settings.kept_parts.empty()) {
+    const Plane<float> thin = thinness(cells);
+    for (std::size_t at = 0; at < thin.values.size(); ++at)
+      layer.shares.values[at][1] = 1 - thin.values[at] * kept.values[at];
+  }
+  if (const float share = ramp(settings.keep, kAccentsFrom, 1); share > 0 && !settings.accent_parts.empty()) {
+    const Plane<float> accents = accents_of(subject, cells, settings.accent_parts);
+    for (std::size_t at = 0; at < accents.values.size(); ++at)
+      layer.shares.values[at][1] *= 1 - share * accents.values[at];
+  }
+  if (!settings.parts.empty()) {
+    const Plane<float> chosen = part_map(subject, settings.parts, size);
+    for (std::size_t at = 0; at < chosen.values.size(); ++at)
+      layer.shares.values[at][1] *= ramp(chosen.values[at], 0.25f, 0.6f);
+  }
+
+  // On the rim, both the photo and the generator's colours are half background.
+  const Colours core = eroded(cells.masks);
+  const Plane<float> trust = generate(size, [&](std::size_t at) {
+    const float inside = std::max(ramp(core.values[at][0], 0.5f, 0.9f), layer.shares.values[at][0]);
+    return inside + 0.02f * cells.masks.values[at][0] * cells.masks.values[at][0];
+  });
+  const Colours values = generate(size, [&](std::size_t at) {
+    Colour value = exposure * cells.drawn.values[at] / (cells.drawn.values[at][3] + 1e-4f);
+    value[3] = brightness(cells.source.values[at]);
+    return value;
+  });
+  const Colours sums =
+      smoothed(generate(size, [&](std::size_t at) { return trust.values[at] * values.values[at]; }));
+  const Colours products = smoothed(generate(
+      size, [&](std::size_t at) { return trust.values[at] * values.values[at][3] * values.values[at]; }));
+  const Colours totals = smoothed(generate(size, [&](std::size_t at) { return Colour{trust.values[at]}; }));
+  const Colour usual = std::accumulate(sums.values.begin(), sums.values.end(), Colour{}) /
+                       (std::accumulate(totals.values.begin(), totals.values.end(), Colour{})[0] + 1e-6f);
+
+  constexpr float kLeastTotal = 1e-5f;
+  const auto local = [&](const Colours& weighted, Colour fallback, std::size_t at) {
+    return (weighted.values[at] + kLeastTotal * fallback) / (totals.values[at][0] + kLeastTotal);
+  };
+  const Colours means = generate(size, [&](std::size_t at) { return local(sums, usual, at); });
+  const Shading shading = shading_of(subject, means, trust);
+  const float drawn = shading_drawn(means, shading, trust);
+  const float shade = std::lerp(kShadeMarked, kShadePlain, shading.plainness * shading.plainness);
+  const float everywhere = std::max(ramp(settings.keep, kDetailFrom, 1), defocus);
+
+  for (std::size_t at = 0; at < values.values.size(); ++at) {
+    const Colour mean = means.values[at], covariance = local(products, usual[3] * usual, at) - mean[3] * mean;
+    const float detail = std::max(everywhere, kept.values[at]);
+    Colour colour = mean + std::min(trust.values[at], 1.f) * (1 - detail) * (values.values[at] - mean);
+    const float lightness = std::max(brightness(mean), 0.f) + kNearBlack, was = usual[3] + kNearBlack;
+    const Colour matte = (mean + kNearBlack) / lightness;
+    const float gain = std::min(std::sqrt(lightness / (mean[3] + kNearBlack)), kMostGain);
+
+    const float level = shading.levels.values[at] / (1 + std::abs(shading.levels.values[at]) / shade);
+    const float missing = everywhere * std::max(std::min(std::sqrt(was / lightness), 1.3f) - drawn, 0.f);
+    const float own = colour[3], change = std::exp(missing * level);
+    colour = lit(colour, matte, lightness * (change - 1));
+    colour[3] = own;
+    layer.colours.values[at] = colour;
+
+    // An eye must survive whatever the generator made of it.
+    const float grain =
+        std::lerp(kGrainDrawn,
+                  std::lerp(kGrainMarked, kGrainPlain, std::max(shading.plainness, kept.values[at])), detail);
+    Colour& slope = layer.slopes.values[at];
+    slope = (cpu::most(covariance, Colour{}) + grain * grain * gain * std::sqrt(change) * matte) /
+            (std::max(covariance[3], 0.f) + grain * grain);
+    slope[3] =
+        std::lerp(kDepthDrawn, kDepthKept, std::max(detail, settings.keep) * std::max(detail, settings.keep));
+  }
+  if (everywhere > 0) make_headroom(layer.colours, trust);
+  return layer;
+}
+
+}  // namespace zstgan::subjects

@@ -1,0 +1,18 @@
+// A subject's new look, in a form that takes the photo's detail at any scale.
+#pragma once
+
+#include "composite/cells.h"
+#include "composite/composite.h"
+
+namespace zstgan::subjects {
+
+// A pixel whose brightness in the photo is b becomes colour + slope * (b - brightness).
+struct Layer {
+  Colours colours;  // and the brightness
+  Colours slopes;   // and the depth, in levels, at which the photo's detail is flattened
+  Colours shares;   // how much the outline has grown over the cell, and how much the cell is redrawn at all
+};
+
+Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings);
+
+}  // namespace zstgan::subjects

@@ -1,0 +1,81 @@
+#include "composite/light.h"
+
+#include <array>
+#include <numeric>
+
+#include "ops/cpu/inference/sketch.h"
+
+namespace zstgan::subjects {
+namespace {
+
+using cpu::Colour;
+using cpu::ramp;
+
+// The share of local contrast that lies in the finest detail, out of focus and in focus.
+constexpr float kBlurred = 0.06f, kSharp = 0.16f;
+constexpr float kNoise = 100;  // of that detail, in squared levels
+// The deviation of the parts' log brightness, on a plain subject and on one with bold markings.
+constexpr float kPlain = 0.2f, kMarked = 0.42f;
+
+}  // namespace
+
+float defocus_of(const Cells& cells) {
+  const Colours soft = blurred(cells.source);
+  const int side = cells.size().width;
+  float fine = 1e-3f, broad = 1e-3f;
+  for (int y = 3; y + 3 < side; ++y) {
+    for (int x = 3; x + 3 < side; ++x) {
+      if (cells.masks.at(x, y)[2] < kInside) continue;
+      const auto contrast = [&](const Colours& image, int reach) {
+        const Colour curve = 4 * image.at(x, y) - image.at(x - reach, y) - image.at(x + reach, y) -
+                             image.at(x, y - reach) - image.at(x, y + reach);
+        return cpu::dot(curve, curve);
+      };
+      fine += std::max(contrast(cells.source, 1) - kNoise, 0.f);
+      broad += contrast(soft, 3);
+    }
+  }
+  return ramp(fine / broad, kSharp, kBlurred);
+}
+
+float exposure_of(const Cells& cells) {
+  std::array<float, 256> around{}, drawn{};
+  for (std::size_t at = 0; at < cells.source.values.size(); ++at) {
+    const auto level = [&](Colour colour) { return static_cast<int>(std::clamp(peak(colour), 0.f, 255.f)); };
+    around[level(cells.source.values[at])] += 1;
+    drawn[level(cells.drawn.values[at])] += cells.drawn.values[at][3] > 0.9f;
+  }
+  const auto quantile = [](std::array<float, 256> counts, float share) {
+    std::partial_sum(counts.begin(), counts.end(), counts.begin());
+    return static_cast<float>(std::ranges::lower_bound(counts, share * counts.back()) - counts.begin());
+  };
+  return std::min(1.f, (1.2f * quantile(around, 0.99f) + 30) / (quantile(drawn, 0.8f) + 1));
+}
+
+Shading shading_of(const Subject& subject, const Colours& means, const Plane<float>& weights) {
+  const ImageSize size = means.size;
+  const int side = subject.size() / cpu::kPartStride;
+  Plane<float> tones =
+      generate(size, [&](std::size_t at) { return std::log(means.values[at][3] + kNearBlack); });
+  Colours coarse({side, side});  // the weighted tone, and the weight
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x)
+      coarse.at(x * side / size.width, y * side / size.height) +=
+          weights.at(x, y) * Colour{tones.at(x, y), 1};
+  }
+  const Colour all = std::accumulate(coarse.values.begin(), coarse.values.end(), Colour{0, 1e-6f});
+  std::vector<float> usual;
+  float variance = 0;
+  for (auto share = subject.parts.begin(); share != subject.parts.end(); share += side * side) {
+    const Colour sum = std::inner_product(coarse.values.begin(), coarse.values.end(), share, 1e-4f * all);
+    usual.push_back(sum[0] / sum[1] - all[0] / all[1]);
+    variance += usual.back() * usual.back() * sum[1] / all[1];
+  }
+  const float plainness = ramp(std::sqrt(variance), kMarked, kPlain);
+  const Plane<float> markings = part_map(subject, usual, size);
+  for (std::size_t at = 0; at < tones.values.size(); ++at)
+    tones.values[at] -= all[0] / all[1] + (1 - plainness) * markings.values[at];
+  return {std::move(tones), plainness};
+}
+
+}  // namespace zstgan::subjects

@@ -1,0 +1,33 @@
+// What a subject's new look must keep of the photo's light and focus.
+#pragma once
+
+#include "composite/cells.h"
+
+namespace zstgan::subjects {
+
+// Shading is a ratio of brightnesses that start from here, as in the sketch.
+constexpr float kNearBlack = 30;
+
+// 1 for a subject that is out of focus, outline and all.
+float defocus_of(const Cells& cells);
+
+// A gain for the generator's colours: a subject in shade gets no brighter than the highlights around it
+// allow.
+float exposure_of(const Cells& cells);
+
+struct Shading {
+  Plane<float> levels;  // for each cell, the log of its brightness over what is usual for its part
+  float plainness;      // from 0 for a subject with bold markings, which are no shading, to 1
+};
+
+// `means` have the photo's smoothed brightness in their spare lane, and count by their `weights`.
+Shading shading_of(const Subject& subject, const Colours& means, const Plane<float>& weights);
+
+// A colour made brighter or darker by so many levels along `slope`. Light also pales it, as a sheen does.
+inline cpu::Colour lit(cpu::Colour colour, cpu::Colour slope, float levels) {
+  if (levels > 0)
+    slope += 0.6f * (brightness(slope) * (275 - colour) / std::max(275 - brightness(colour), 20.f) - slope);
+  return colour + levels * slope;
+}
+
+}  // namespace zstgan::subjects

@@ -1,0 +1,89 @@
+// Matting by sampling (Wang and Cohen, 2007). A pixel near the outline takes, from the sure colours around
+// it, the subject's and the background's that are most like its own. Its place on the line between the two is
+// its alpha, as far as they differ enough to tell.
+#include "composite/matte.h"
+
+namespace zstgan::subjects {
+namespace {
+
+using cpu::Colour;
+using cpu::ramp;
+
+// In levels: the difference of colour at which a sample counts half, and those between which two colours
+// become distinct.
+constexpr float kUnlike = 40, kAlike = 12, kDistinct = 45;
+constexpr float kShadeIgnored = 0.6f;  // Shade changes brightness on either side of an outline.
+constexpr int kMostSamplesAcross = 48;
+
+Colour without_shade(Colour difference) { return difference - kShadeIgnored * brightness(difference); }
+
+Colours samples_of(const Colours& source, const Plane<float>& weights, bool halves) {
+  Colours sums =
+      generate(source.size, [&](std::size_t at) { return weights.values[at] * source.values[at]; });
+  if (halves) sums = halved(sums);
+  for (Colour& sum : sums.values) sum /= Colour{sum[3] + 1e-9f, sum[3] + 1e-9f, sum[3] + 1e-9f, 1};
+  return sums;
+}
+
+Colour cubic_spline(float t) {
+  const float s = 1 - t;
+  return Colour{s * s * s, 4 - t * t * (6 - 3 * t), 4 - s * s * (6 - 3 * s), t * t * t} / 6;
+}
+
+}  // namespace
+
+Matte::Matte(const Cells& cells) {
+  const Colours around = smoothed(cells.masks);
+  const Colours sides = generate(cells.size(), [&](std::size_t at) {
+    return Colour{cells.masks.values[at][1], 1 - cells.masks.values[at][1]};
+  });
+  const Colours sure = eroded(sides);
+  const auto weights = [&](int lane) {  // A thin petal has no sure cell, and makes do with what it has.
+    return generate(cells.size(), [&](std::size_t at) {
+      const float share = sides.values[at][lane];
+      return ramp(sure.values[at][lane], 0.7f, 0.95f) + 0.01f * share * share * share * share;
+    });
+  };
+  const bool halves = cells.size().width > kMostSamplesAcross;
+  step_ = halves ? 2 : 1;
+  inside_ = samples_of(cells.source, weights(0), halves);
+  outside_ = samples_of(cells.source, weights(1), halves);
+  prior_ = generate(cells.size(), [&](std::size_t at) {
+    const Colour near = around.values[at], both = cells.masks.values[at] + 0.02f * near;
+    const float freedom = std::min(ramp(near[1], 0.02f, 0.12f), ramp(near[1], 0.97f, 0.7f));
+    return Colour{cells.masks.values[at][1], freedom, ramp(both[0] / (both[1] + 1e-5f), 0.1f, 0.45f)};
+  });
+}
+
+Matte::Sample Matte::at(Colour pixel, float x, float y, Colour prior) const {
+  const float expected = ramp(prior[0], 0.2f, 0.7f);
+  if (prior[1] <= 0) return {expected, pixel};
+  x = (x + 0.5f) / step_ + 0.5f;  // One more than the place, so that it is never negative.
+  y = (y + 0.5f) / step_ + 0.5f;
+  const int left = static_cast<int>(x), top = static_cast<int>(y);
+  const Colour across = cubic_spline(x - left), down = cubic_spline(y - top);
+  const auto likest = [&](const Colours& samples) {
+    Colour sum{};
+    for (int j = 0; j < 4; ++j) {
+      const Colour* row = &samples.at(0, std::clamp(top - 2 + j, 0, samples.size.height - 1));
+      for (int i = 0; i < 4; ++i) {
+        Colour sample = row[std::clamp(left - 2 + i, 0, samples.size.width - 1)];
+        const Colour apart = sample - pixel;
+        const float weight =
+            across[i] * down[j] * sample[3] / (1 + cpu::dot(apart, apart) * (1 / (kUnlike * kUnlike)));
+        sample[3] = 1;
+        sum += weight * sample;
+      }
+    }
+    return sum[3] > 1e-9f ? sum / sum[3] : pixel;
+  };
+  const Colour subject = likest(inside_), background = likest(outside_);
+  const Colour axis = without_shade(subject - background);
+  const float length = cpu::dot(axis, axis),
+              along = cpu::dot(without_shade(pixel - background), axis) / (length + 1e-3f);
+  const float trust = prior[1] * ramp(std::sqrt(length), kAlike, kDistinct);
+  const float alpha = std::lerp(expected, ramp(along, 0.06f, 0.85f), trust);
+  return {alpha, pixel + trust * (1 - alpha) * (subject - background)};
+}
+
+}  // namespace zstgan::subjects

@@ -1,0 +1,130 @@
+"""Instances and their compositing, on drawn discs. `look` tells them apart by their blue."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+
+from tests.runtime.test_subject_geometry import BLUE, GREEN, SIZE, cover_of, find, is_red, painted, redraw
+from tests.runtime.test_subject_geometry import look as look_without_boxes
+from zstgan import _core
+
+ROWS, COLUMNS = np.mgrid[:400, :600]
+TOUCHING = [(200, 200, 90), (340, 190, 70), (420, 260, 50)]
+
+
+def discs(*places):
+    photo = np.full((400, 600, 3), GREEN, np.uint8)
+    for index, (x, y, radius) in enumerate(places):
+        photo[np.hypot(COLUMNS - x, ROWS - y) < radius] = (200, 40, 10 + 30 * index)
+    return photo
+
+
+def look(images):
+    packed = look_without_boxes(images)
+    boxes = np.zeros((len(images), 5, *packed.shape[2:]), np.float32)
+    for image, planes in zip(images, boxes, strict=True):
+        y, x = np.mgrid[4 : len(image) : 8, 4 : image.shape[1] : 8]
+        for level in (10, 40, 70):
+            own = (np.abs(image.astype(int) - (200, 40, level)) < 3).all(axis=2)
+            if own.sum() > 100:
+                rows, columns = np.nonzero(own)
+                votes = [x - columns.min(), y - rows.min(), columns.max() - x, rows.max() - y, 1 + 0 * x]
+                planes[:, own[y, x]] = np.stack(votes)[:, own[y, x]]
+    return np.concatenate([packed, boxes], axis=1)
+
+
+def grown(subject, radius):
+    """A generator's result whose alpha is a disc of that share of the crop."""
+    alpha = np.maximum(
+        cover_of(subject), (np.hypot(*np.mgrid[:SIZE, :SIZE] - SIZE / 2) < radius * SIZE)[..., None]
+    )
+    colours = subject.image + alpha * (np.float32(BLUE) - subject.image)
+    return np.uint8(np.concatenate([colours, 255 * alpha], axis=2) + 0.5)
+
+
+def test_touching_instances_get_their_own_crops_and_masks_that_do_not_overlap():
+    photo = discs(*TOUCHING)
+    assert len(find(photo)) == 1
+    subjects = find(photo, look)
+    assert len(subjects) == 3
+    masks = [_core.subject_mask(photo, [subject], threads=1) > 127 for subject in subjects]
+    for mask, level in zip(masks, (10, 40, 70), strict=True):
+        own = is_red(photo) & (photo[..., 2] == level)
+        assert (mask & own).sum() / (mask | own).sum() > 0.9
+    assert (np.sum(masks, axis=0) > 1).sum() < 0.02 * is_red(photo).sum()
+    assert not is_red(redraw(photo, subjects)).any(), "there is a seam"
+
+
+def test_a_mask_keeps_the_instances_within_it():
+    photo = discs(*TOUCHING)
+    mask = np.uint8(255 * (is_red(photo) & (photo[..., 2] < 70)))
+    subjects = find(photo, look, mask=mask)
+    assert len(subjects) == 2
+    np.testing.assert_array_equal((redraw(photo, subjects) != photo).any(axis=2), mask > 0)
+
+
+def test_an_outline_grows_over_the_background_but_not_over_a_neighbour():
+    photo = discs(*TOUCHING[:2])
+    first, _ = find(photo, look)
+    result = _core.composite(photo, [first], grown(first, 0.47)[None], keep=0, threads=1)
+    assert np.abs(result[200, 104].astype(int) - BLUE).max() < 10
+    neighbour = np.hypot(COLUMNS - 340, ROWS - 190) < 64
+    np.testing.assert_allclose(result[neighbour], redraw(photo, [first], keep=0)[neighbour], atol=3)
+    assert (result == photo)[neighbour].mean() > 0.99
+
+
+def test_an_opacity_of_zero_gives_the_photo():
+    photo = discs(*TOUCHING)
+    subjects = find(photo, look)
+    results = np.stack([grown(subject, 0.47) for subject in subjects])
+    np.testing.assert_array_equal(
+        _core.composite(photo, subjects, results, keep=0, opacity=0, threads=1), photo
+    )
+
+
+def test_recolouring_keeps_the_photos_broad_shading():
+    photo = discs((300, 200, 150))
+    inside = is_red(photo)
+    photo[inside, 0] = (165 + 0.28 * (COLUMNS - 150))[inside]
+    result = redraw(photo, find(photo), keep=1).mean(axis=2)
+    assert result[200, 420] - result[200, 180] > 15
+    flat = redraw(photo, find(photo), keep=0).mean(axis=2)
+    assert abs(flat[200, 420] - flat[200, 180]) < 3
+
+
+def test_a_subject_in_shade_stays_there():
+    photo = np.full((200, 200, 3), 60, np.uint8)
+    assert redraw(photo, find(photo, whole=True), (240, 240, 240)).max() < 120
+
+
+@pytest.mark.parametrize(("blur", "is_drawn"), [(0, True), (12, False)])
+def test_a_subject_that_is_out_of_focus_gets_no_sharp_pattern(blur, is_drawn):
+    photo = np.asarray(Image.fromarray(discs((300, 200, 120))).filter(ImageFilter.GaussianBlur(blur)))
+    [subject] = find(photo)
+    result = painted(subject)
+    result[50:80:2, 50:80] //= 2
+    output = _core.composite(photo, [subject], result[None], keep=0, threads=1)
+    assert (output[185:215, 285:315, 2].std() > 15) == is_drawn
+
+
+def test_a_kept_part_keeps_its_detail_at_any_keep():
+    photo = discs((300, 200, 120))
+    photo[196:204, 296:304] = (165, 0, 0)  # An eye.
+    [subject] = find(photo)
+
+    def depth(**options):
+        output = _core.composite(photo, [subject], painted(subject)[None], keep=0, threads=1, **options)
+        return output[200, 270].mean() - output[200, 300].mean()
+
+    assert depth(kept_parts=[0, 1]) > 10 + depth()
+
+
+def test_an_accent_stays_unless_the_generator_gives_it_a_colour():
+    photo = discs((300, 200, 120))
+    photo[np.hypot(COLUMNS - 300, ROWS - 200) < 30] = heart = (230, 220, 30)
+    [subject] = find(photo)
+    result, options = painted(subject), {"keep": 1, "accent_parts": [0, 1], "threads": 1}
+    output = _core.composite(photo, [subject], result[None], **options)
+    assert tuple(output[200, 300]) == heart and not is_red(output[200, 220])
+    result[44:84, 44:84] = (30, 200, 30)
+    assert not is_red(_core.composite(photo, [subject], result[None], **options)[200, 300])

@@ -1,0 +1,97 @@
+"""What the segmenter learns from: training images with their teachers' labels, and photos of other things."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from zstgan.data.cache import scratch_array
+from zstgan.data.descriptions import spread
+from zstgan.errors import ZstganError
+from zstgan.io.images import centre_square, read_image
+from zstgan.nets.segmenter import Segmenter
+from zstgan.nets.transformer import Transformer
+from zstgan.training.hardware import uses_bf16
+from zstgan.training.init.preparation import Preparation, Progress
+from zstgan.training.init.segmentation.outlines import OutlineTeacher, main_instance
+from zstgan.training.init.segmentation.scenes import Labels
+from zstgan.training.init.segmentation.teacher import Teacher
+
+_TIME_SHARE = 0.08
+_READING_TIME_SHARE = 0.02
+_FITTED_IMAGES = 640
+_MOST_OTHERS = 5000
+_CHUNK = 16
+
+
+@torch.no_grad()
+def label_images(segmenter: Segmenter, order: Tensor, given: Preparation) -> Labels:
+    """As many of the images at `order` as the budget allows. A model that is continued labels them itself."""
+    recipe, examples, chunks = given.recipe, given.examples, order.split(_CHUNK)
+    progress = given.budget.preparation(recipe.teacher_pictures, _TIME_SHARE)
+    dtype = torch.bfloat16 if uses_bf16(recipe.precision, examples.device) else torch.float32
+    outliner = recipe.outline_teacher and OutlineTeacher(recipe.outline_teacher, examples.device, dtype)
+    taught: Iterator[tuple[Tensor, Tensor, bool]]
+    if recipe.continues:
+        taught = ((*segmenter.segment(examples.images(indices))[:2], False) for indices in chunks)
+    else:
+        taught = _from_tokens(chunks, dtype, progress, given)
+    layers, parts, singleness = [], [], []
+    for indices, (masks, shares, has_more_at_hand) in zip(chunks, taught, strict=True):
+        for image, mask in zip(examples.images(indices), masks.cpu(), strict=True):
+            instance = main_instance(mask[0])
+            instance = outliner.correct(image, instance) if outliner else instance
+            layers.append(_as_bytes(torch.stack([*(image.cpu() + 1) / 2, instance.mask, instance.main])))
+            singleness.append(instance.singleness)
+        parts.append(_as_bytes(shares))
+        spent = 0.0 if has_more_at_hand else progress(len(layers))
+        given.reporter.progress("Labelling subjects", max(spent, len(layers) / len(order)))
+        if spent >= 1:
+            break
+    return Labels(torch.stack(layers), torch.cat(parts), torch.tensor(singleness))
+
+
+def _from_tokens(
+    chunks: tuple[Tensor, ...], dtype: torch.dtype, progress: Progress, given: Preparation
+) -> Iterator[tuple[Tensor, Tensor, bool]]:
+    """Each chunk's masks and parts, and whether the next one's tokens are computed already."""
+    architecture, examples, fitted = given.recipe.architecture, given.examples, []
+    network = Transformer(architecture.guide, max(112, architecture.size * 35 // 32), depths=(1,))
+    network.to(examples.device, dtype)
+    for indices in chunks[: _FITTED_IMAGES // _CHUNK]:
+        fitted.append(network(examples.images(indices))[0])
+        if progress(_CHUNK * len(fitted)) >= 1:
+            break
+    reduction = max(1, architecture.size // 128)
+    reduced = [F.avg_pool2d(examples.images(indices), reduction) for indices in chunks[: len(fitted)]]
+    teacher = Teacher(torch.cat(reduced), torch.cat(fitted), architecture.parts, given.rng)
+    for index, images in enumerate(map(examples.images, chunks)):
+        tokens = fitted[index] if index < len(fitted) else network(images)[0]
+        mask = teacher.mask(images, tokens)
+        yield mask, teacher.parts(tokens, mask), index + 1 < len(fitted)
+
+
+def read_others(given: Preparation) -> Tensor:
+    """[N, side, side, 3] bytes, of as many as the budget allows."""
+    paths, side = spread(given.others, _MOST_OTHERS), given.recipe.architecture.size * 5 // 4
+    if not paths:
+        return torch.empty(0)
+    squares, count = scratch_array((len(paths), side, side, 3), np.uint8), 0
+    progress = given.budget.preparation(len(paths), _READING_TIME_SHARE)
+    for index in torch.randperm(len(paths), generator=given.rng).tolist():
+        try:
+            squares[count] = centre_square(read_image(paths[index], side), side)
+        except (ZstganError, OSError):
+            given.reporter.say(f"Skipped {paths[index]}: it cannot be read.")
+            continue
+        count += 1
+        given.reporter.progress("Reading other photos", spent := progress(count))
+        if spent >= 1:
+            break
+    return torch.from_numpy(squares[:count])
+
+
+def _as_bytes(shares: Tensor) -> Tensor:
+    return (shares * 255).round().byte().contiguous().cpu()
