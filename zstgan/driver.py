@@ -2,6 +2,11 @@
 
 import ctypes
 import os
+import threading
+
+CAPTURE_LOCK = threading.RLock()
+"""Held while a CUDA graph is captured. torch allows one capture in a process, and starts it with a device
+synchronisation, which would break any other."""
 
 
 def driver_version() -> tuple[int, int] | None:

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 import torch
 from torch import Tensor
 
-from zstgan.driver import graphs_are_on
+from zstgan.driver import CAPTURE_LOCK, graphs_are_on
 
 Inputs = TypeVar("Inputs")
 Outputs = TypeVar("Outputs")
@@ -41,7 +41,8 @@ class GraphCapture:
         gc.collect()  # An old graph that was collected in the middle of this capture would spoil it.
         graph = torch.cuda.CUDAGraph()
         capture = torch.cuda.graph(graph, self._pool, self._stream, capture_error_mode="thread_local")
-        with torch.cuda.device(self._stream.device), capture:
+        # A capture that fails does not give the caller's stream back.
+        with torch.cuda.device(self._stream.device), torch.cuda.stream(self._stream), capture:
             outputs = work()
 
         def replay() -> Outputs:
@@ -62,6 +63,7 @@ class GraphedFunction(Generic[Inputs, Outputs]):
 
     def __init__(self, function: Callable[[Inputs], Outputs], capture: GraphCapture) -> None:
         self._function, self._capture = function, capture
+        self._has_failed = False
         self._calls: Counter[Hashable] = Counter()
         self._graphs: dict[Hashable, tuple[Inputs, Callable[[], Outputs]]] = {}
 
@@ -70,10 +72,16 @@ class GraphedFunction(Generic[Inputs, Outputs]):
         kind = tuple((leaf.shape, leaf.dtype) if isinstance(leaf, Tensor) else leaf for leaf in given)
         if kind not in self._graphs:
             self._calls[kind] += 1
-            if self._calls[kind] <= WARM_UP_CALLS or len(self._graphs) == _MOST_GRAPHS:
+            if self._calls[kind] <= WARM_UP_CALLS or len(self._graphs) == _MOST_GRAPHS or self._has_failed:
                 return self._capture.run(lambda: self._function(inputs))
             fixed = _cloned(inputs)
-            self._graphs[kind] = fixed, self._capture.record(lambda: self._function(fixed))
+            try:
+                with CAPTURE_LOCK:
+                    self._graphs[kind] = fixed, self._capture.record(lambda: self._function(fixed))
+            except RuntimeError:  # As when another thread synchronises the device. No kernel has run.
+                self._has_failed = True
+            if self._has_failed:
+                return self(inputs)
         places, replay = self._graphs[kind]
         for place, leaf in zip(_leaves(places), given, strict=True):
             if isinstance(place, Tensor):

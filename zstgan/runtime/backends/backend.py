@@ -24,6 +24,10 @@ class Unavailable(ZstganError):
     """This folder or this machine lacks what a backend needs. `auto` goes on to the next."""
 
 
+class GpuUnusable(Unavailable):
+    """The backend is installed and fits the folder, but fails on this GPU. `auto` warns as it goes on."""
+
+
 class Backend:
     def __init__(self, name: str, device: str, precision: Precision, load: Callable[[str], Graph]) -> None:
         self.name, self.device, self.precision = name, device, precision

@@ -12,14 +12,14 @@ import numpy as np
 from cuda.bindings import runtime as cudart
 from numpy.typing import NDArray
 
-from zstgan.driver import outdated_driver
-from zstgan.errors import ZstganError
+from zstgan.driver import CAPTURE_LOCK
+from zstgan.runtime.backends.backend import GpuUnusable
 
 
 def _call(function: Any, *arguments: object) -> Any:
     status, *results = function(*arguments)
     if status != cudart.cudaError_t.cudaSuccess:
-        raise ZstganError(f"CUDA failed in {function.__name__}: {status.name}.")
+        raise GpuUnusable(f"CUDA failed in {function.__name__}: {status.name}.")
     return results[0] if results else None
 
 
@@ -44,10 +44,6 @@ class Gpu:
         _call(cudart.cudaSetDevice, self.index)
 
 
-def driver_advice() -> str | None:
-    return outdated_driver("cuda-bindings", str(cudart.CUDART_VERSION // 1000))
-
-
 class Stream:
     def __init__(self) -> None:
         # A blocking one would lose its capture to other threads' work on the default stream.
@@ -58,14 +54,19 @@ class Stream:
         _call(cudart.cudaStreamSynchronize, self.handle)
 
     def capture(self, work: Callable[[], None]) -> Callable[[], None]:
-        """Does not do the work. What it returns does, as one CUDA graph."""
+        """Does not do the work. What it returns does: as one CUDA graph, or eagerly if the capture failed."""
         mode = cudart.cudaStreamCaptureMode.cudaStreamCaptureModeThreadLocal
-        _call(cudart.cudaStreamBeginCapture, self.handle, mode)
         try:
-            work()
-        finally:
-            graph = _call(cudart.cudaStreamEndCapture, self.handle)
-        executable = _call(cudart.cudaGraphInstantiate, graph, 0)
+            with CAPTURE_LOCK:
+                _call(cudart.cudaStreamBeginCapture, self.handle, mode)
+                try:
+                    work()
+                finally:
+                    graph = _call(cudart.cudaStreamEndCapture, self.handle)
+            executable = _call(cudart.cudaGraphInstantiate, graph, 0)
+        except GpuUnusable:
+            cudart.cudaGetLastError()  # Or the next kernel launch would report it.
+            return work
         _call(cudart.cudaGraphDestroy, graph)
         weakref.finalize(self, cudart.cudaGraphExecDestroy, executable)
         return partial(_call, cudart.cudaGraphLaunch, executable, self.handle)

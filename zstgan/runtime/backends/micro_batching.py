@@ -13,7 +13,7 @@ from torch import Tensor
 from zstgan.errors import ZstganError
 from zstgan.nets.devices import choose_device, upload
 from zstgan.ops.cuda_graphs import GraphCapture, GraphedFunction, uses_graphs
-from zstgan.runtime.backends.backend import Graph, Inputs, Unavailable
+from zstgan.runtime.backends.backend import GpuUnusable, Graph, Inputs
 from zstgan.runtime.backends.steady import sides_of, steady_parts
 
 _PART_PIXELS = 20 * 256 * 256
@@ -26,7 +26,7 @@ def usable_device(name: str) -> torch.device:
     try:
         return choose_device(name)
     except ZstganError as error:
-        raise Unavailable(str(error)) from error
+        raise GpuUnusable(str(error)) from error
 
 
 def as_graph(network: Network, device: torch.device) -> Graph:
@@ -64,7 +64,7 @@ class MicroBatcher:
             except torch.OutOfMemoryError:
                 self._graphed = None  # Its graphs hold memory.
             if most_rows == 1:
-                raise ZstganError(
+                raise GpuUnusable(
                     f"{self._device} has too little free memory for one image of {width} x {height}. "
                     'Use a smaller `size`, or `device="cpu"`.'
                 )

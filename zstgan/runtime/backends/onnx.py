@@ -5,13 +5,11 @@ from functools import partial
 import onnxruntime
 
 from zstgan.driver import outdated_driver
-from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
-from zstgan.runtime.backends.backend import Backend, Graph, Unavailable
+from zstgan.runtime.backends.backend import Backend, GpuUnusable, Graph, Unavailable
 from zstgan.runtime.backends.exports import best_for, exports_in
 from zstgan.runtime.backends.native import open_export
 from zstgan.runtime.backends.onnx_session import CUDA, INSTALL_GPU_BUILD, OnnxGraph
-from zstgan.runtime.backends.sample import sample_inputs
 from zstgan.runtime.backends.steady import SteadyGraph
 from zstgan.runtime.settings import BATCH_SIZE
 
@@ -35,11 +33,6 @@ def open_onnx(model: ModelFolder, device: str) -> Backend:
             f"Run: {INSTALL_GPU_BUILD}"
         )
     if advice := outdated_driver("onnxruntime-gpu", onnxruntime.cuda_version):
-        raise Unavailable(advice)
+        raise GpuUnusable(advice)
     onnxruntime.preload_dlls()  # Or it misses the CUDA libraries that pip installed.
-    backend = open_export(model, name, device, partial(open_steady, device=device))
-    try:  # A missing cuDNN, or a GPU that it has no kernels for, shows only now.
-        backend.run("redraw", sample_inputs(model, 1))
-    except ZstganError as error:
-        raise Unavailable(str(error)) from error
-    return backend
+    return open_export(model, name, device, partial(open_steady, device=device))

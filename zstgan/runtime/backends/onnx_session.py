@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from zstgan.errors import ZstganError
 from zstgan.native import dismiss_threads, usable_cores
-from zstgan.runtime.backends.backend import Floats, Inputs, Unavailable
+from zstgan.runtime.backends.backend import Floats, GpuUnusable, Inputs, Unavailable
 from zstgan.runtime.backends.forking import never_freed_in_children
 
 _CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
@@ -47,10 +47,12 @@ class OnnxGraph:
                 enable_fallback=False,
             )
         except Exception as error:  # Its errors share no other base.
-            raise Unavailable(f"ONNX Runtime cannot load the graph: {error}") from error
+            raise (Unavailable if device == "cpu" else GpuUnusable)(
+                f"ONNX Runtime cannot load the graph: {error}"
+            ) from error
         never_freed_in_children(self._session)
         if device != "cpu" and CUDA not in self._session.get_providers():  # Its core still falls back.
-            raise Unavailable(f"ONNX Runtime cannot start on {device}. Run: {INSTALL_GPU_BUILD}")
+            raise GpuUnusable(f"ONNX Runtime cannot start on {device}. Run: {INSTALL_GPU_BUILD}")
         self._device, self._ports = device, [port.name for port in self._session.get_inputs()]
 
     def __call__(self, inputs: Inputs) -> NDArray[Any]:
@@ -59,5 +61,6 @@ class OnnxGraph:
         try:
             result: NDArray[Any] = self._session.run(None, used)[0]
         except Exception as error:
-            raise ZstganError(f"ONNX Runtime failed on {self._device}: {error}") from error
+            kind = ZstganError if self._device == "cpu" else GpuUnusable
+            raise kind(f"ONNX Runtime failed on {self._device}: {error}") from error
         return result

@@ -28,13 +28,8 @@ def open_tensorrt(model: ModelFolder, device: str) -> Backend:
             f"Build them here: {rebuild}"
         )
     if tensorrt.gpu is None or not tensorrt.can_run:
-        from zstgan.runtime.backends.gpu import driver_advice
-
         found = "no such GPU" if tensorrt.gpu is None else tensorrt.gpu.name
-        raise Unavailable(
-            driver_advice()
-            or f"The engines in {model.path} are for {tensorrt.machine}, but CUDA finds {found}."
-        )
+        raise Unavailable(f"The engines in {model.path} are for {tensorrt.machine}, but CUDA finds {found}.")
     name = best_for("cuda", fitting)
     load = partial(open_engine, tensorrt=tensorrt, limits=engines[name])
     return open_export(model, name, f"cuda:{tensorrt.gpu.index}", load)

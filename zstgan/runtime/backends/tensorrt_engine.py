@@ -17,7 +17,7 @@ from zstgan.driver import graphs_are_on
 from zstgan.errors import ZstganError
 from zstgan.io.files import cache_folder, replacing
 from zstgan.model.manifest import Engine
-from zstgan.runtime.backends.backend import Inputs, Unavailable
+from zstgan.runtime.backends.backend import GpuUnusable, Inputs
 from zstgan.runtime.backends.gpu import DeviceMemory, Port, Stream
 from zstgan.runtime.backends.steady import sides_of
 from zstgan.runtime.backends.tensorrt_install import TensorRT
@@ -67,7 +67,7 @@ class LoadedEngine:
 
     def _loaded(self, part: Any) -> Any:
         if part is None:
-            raise Unavailable(
+            raise GpuUnusable(
                 f"{self.tensorrt.machine} cannot load the engine. Export again with `tensorrt=True`."
             )
         return part
@@ -135,4 +135,4 @@ class Context:
 
     def _enqueue(self) -> None:
         if not self._context.execute_async_v3(self._engine.stream.handle):
-            raise ZstganError("TensorRT could not run the engine; its own message is above.")
+            raise GpuUnusable("TensorRT could not run the engine; its own message is above.")

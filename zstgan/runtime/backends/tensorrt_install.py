@@ -1,14 +1,17 @@
 """Finds the TensorRT that is installed, and tells which engines it builds and runs here."""
 
 import importlib
+import re
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import distributions
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Self
 
+from zstgan import driver
 from zstgan.extras import install_line
 from zstgan.model.manifest import Engine
-from zstgan.runtime.backends.backend import Unavailable
+from zstgan.runtime.backends.backend import GpuUnusable, Unavailable
 
 if TYPE_CHECKING:
     from zstgan.runtime.backends.gpu import Gpu
@@ -32,13 +35,13 @@ class TensorRT:
                 f"TensorRT is not installed. {install_line('tensorrt')}\n"
                 "To build for RTX GPUs on any machine, the extra is [tensorrt-rtx]."
             )
-        from zstgan.runtime.backends.gpu import Gpu, driver_advice
+        from zstgan.runtime.backends.gpu import Gpu
 
+        _check_driver()
         gpu = Gpu.find(device)
         if gpu is None and "tensorrt_rtx" not in installed:
             raise Unavailable(
-                driver_advice()
-                or "TensorRT needs an NVIDIA GPU with a driver, and none was found.\n"
+                "TensorRT needs an NVIDIA GPU with a driver, and none was found.\n"
                 f"TensorRT-RTX builds for RTX GPUs without one. {install_line('tensorrt-rtx')}"
             )
         try:
@@ -83,6 +86,27 @@ class TensorRT:
     def machine(self) -> str:
         """Equal to that of any engine which it can load."""
         return self.describe(1, 1).machine
+
+
+def _check_driver() -> None:
+    """The extras install builds for the newest CUDA, which fail in obscure ways on an older driver."""
+    if (runs := driver.driver_version()) is None:
+        return
+    too_new, fitting = [], []
+    for package in distributions():
+        name = re.sub(r"[_.]", "-", package.name.lower())
+        built = re.fullmatch(r"(tensorrt(?:-rtx)?)-cu(\d+)(?:-bindings|-libs)?", name)
+        if built and int(built[2]) > runs[0]:
+            too_new += [built[1], name]
+            fitting.append(f"{built[1]}-cu{runs[0]}")
+        elif name == "cuda-bindings" and int(package.version.partition(".")[0]) > runs[0]:
+            too_new.append(name)
+    if too_new:
+        raise GpuUnusable(
+            f"The NVIDIA driver runs CUDA {runs[0]}.{runs[1]}, and TensorRT's packages are for a newer one. "
+            f"Update the driver, or run:\npip uninstall --yes {' '.join(sorted({*too_new}))} && "
+            f'pip install {" ".join([*sorted({*fitting}), ""])}"cuda-bindings=={runs[0]}.*"'
+        )
 
 
 @cache

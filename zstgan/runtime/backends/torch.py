@@ -1,10 +1,13 @@
 """The networks as they were trained, on the fused ops."""
 
 import copy
+import warnings
 
 import torch
 from torch import Tensor, nn
 
+from zstgan.errors import ZstganError, ZstganWarning
+from zstgan.extras import require_extra
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Precision
 from zstgan.nets.examples import redraw_example, segmenter_example
@@ -28,12 +31,18 @@ def open_torch(model: ModelFolder, device: str) -> Backend:
 
 
 def open_segmenter(model: ModelFolder, device: torch.device) -> Graph:
-    # An export must work offline.
     if model.manifest.exports and not backbone_is_cached(model, "model.safetensors", "config.json"):
-        return load_on_cpu(model, "finder")
+        return load_on_cpu(model, "finder")  # An export must work offline.
+    try:
+        require_extra("train", "timm", only="timm")
+        network = load_pixel_segmenter(model)
+    except ZstganError as error:  # ONNX Runtime needs neither timm nor the backbone's config.json.
+        graph = load_on_cpu(model, "finder")
+        warnings.warn(f"The segmenter runs on the CPU. {error}", ZstganWarning, stacklevel=2)
+        return graph
     size = model.manifest.architecture.size
     example = segmenter_example(1, size, size, torch.Generator().manual_seed(0))
-    return _fastest(load_pixel_segmenter(model), example, device)[0]
+    return _fastest(network, example, device)[0]
 
 
 def _fastest(network: nn.Module, example: dict[str, Tensor], device: torch.device) -> tuple[Graph, Precision]:

@@ -20,6 +20,8 @@ def open_script(content: bytes, device: str = "cpu") -> Graph:
         with warnings.catch_warnings(action="ignore"):  # torch says that the format is deprecated.
             module = torch.jit.load(io.BytesIO(content), map_location=device)
     except RuntimeError as error:
+        if device != "cpu":  # The file's checksum was right, so the fault is the GPU's.
+            raise
         cause = str(error).strip().partition("\n")[0]
         raise ZstganError(f"torch {torch.__version__} cannot load the graph: {cause}") from error
 
