@@ -51,8 +51,9 @@ class _Repeater(logging.Handler):
 class Terminal(Reporter):
     """Draws a bar on a terminal, and prints a line now and then into a log."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, quiet: bool = False) -> None:
         self._console = _console(stderr=False)
+        self._console.quiet = quiet
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(bar_width=20),

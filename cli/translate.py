@@ -9,6 +9,7 @@ from zstgan.cli import options, photos
 from zstgan.cli.terminal import Terminal
 from zstgan.names import some_of
 from zstgan.runtime import pipeline
+from zstgan.runtime.pipeline.ranks import joined_ranks
 from zstgan.runtime.settings import BATCH_SIZE, Settings
 from zstgan.runtime.targets import Target, read_targets, target_files
 
@@ -61,10 +62,15 @@ def translate(
         size=size, strength=strength, batch_size=batch_size, boxes=boxes, mask=mask, whole=whole, keep=keep
     )
 
-    with Terminal() as terminal:
+    with joined_ranks() as ranks, Terminal(quiet=ranks.rank > 0) as terminal:
         saved = [Target(file=path) for path in sorted(targets.glob("[!.]*.json"))] if targets else []
         translator = photos.load_translator(
-            model, backend, device, terminal, [target] if target else saved, [batch] if batch else images
+            model,
+            backend,
+            ranks.device(device),
+            terminal,
+            [target] if target else saved,
+            [batch] if batch else images,
         )
         translator.check(settings, saves_masks=save_masks)
         sources = place.sources(images, batch, mask, terminal, clips=bool(target or targets))
@@ -95,5 +101,7 @@ def translate(
             save_masks=save_masks,
             overwrite=overwrite,
             reporter=terminal,
+            ranks=ranks,
         )
-        photos.conclude(outcome, out, terminal)
+        if ranks.rank == 0:
+            photos.conclude(outcome, out, terminal)

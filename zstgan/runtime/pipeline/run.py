@@ -1,8 +1,8 @@
 """One run over files."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from pathlib import Path
@@ -18,6 +18,7 @@ from zstgan.runtime.pipeline.folder import check_writable, claim
 from zstgan.runtime.pipeline.measures import Measures, measure_file
 from zstgan.runtime.pipeline.naming import output_names
 from zstgan.runtime.pipeline.plan import Output, Stamper, make_plan
+from zstgan.runtime.pipeline.ranks import Ranks
 from zstgan.runtime.pipeline.record import Record
 from zstgan.runtime.pipeline.specs import OutputSpec
 from zstgan.runtime.settings import Settings
@@ -53,11 +54,12 @@ def translate_files(
     save_masks: bool = False,
     overwrite: bool = False,
     reporter: Reporter = SILENT,
+    ranks: Ranks = Ranks(),  # noqa: B008 (It is frozen.)
 ) -> Outcome:
     """Makes each spec's file of each source in `out`, unless it is there. A bad photo stops no other.
 
     `suffix` chooses the format, which by default is the source's. `examples` are further inputs to keep safe.
-    The mask of `settings` may be a folder that mirrors the sources.
+    The mask of `settings` may be a folder that mirrors the sources. Several `ranks` share the sources.
     """
     translator.check(settings, saves_masks=save_masks)
     own_settings, failed = _settings_by_source(sources, settings)
@@ -74,48 +76,71 @@ def translate_files(
     stamper = Stamper(translator, {output.spec for output in outputs}, settings)
     masks = [Path(each.mask) for each in own_settings.values() if isinstance(each.mask, str | os.PathLike)]
 
-    with claim(out, reporter):
-        plan = make_plan(
-            outputs, own_settings, stamper, inputs=[*sources, *examples, *masks], overwrite=overwrite
-        )
-        check_writable(output.path.parent for output in plan.pending)
+    with ExitStack() as cleanup:
         record = None
-        if any(spec.is_recorded for spec in specs):
-            check_writable([out])
-            record = Record(out, translator.model.path, overwrite=overwrite)
-            for output in filterfalse(record.has, plan.finished):  # A killed run loses rows.
-                own = own_settings[output.source]
-                record.add({output: Measures() if moves(output) else measure_file(translator, output, own)})
-            record.remove(plan.pending)
-            record.save()  # Now, so that a killed run leaves no row that its new results contradict.
 
-        outcome = Outcome([], record.path if record else None, failed=failed)
-        outcome.note(plan.finished, outcome.kept)
+        def prepare() -> set[Path]:
+            """Returns the files that are still to be written."""
+            nonlocal record
+            cleanup.enter_context(claim(out, reporter))
+            inputs = [*sources, *examples, *masks]
+            plan = make_plan(outputs, own_settings, stamper, inputs=inputs, overwrite=overwrite)
+            check_writable(output.path.parent for output in plan.pending)
+            if any(spec.is_recorded for spec in specs):
+                check_writable([out])
+                record = Record(out, translator.model.path, overwrite=overwrite)
+                for output in filterfalse(record.has, plan.finished):  # A killed run loses rows.
+                    own = own_settings[output.source]
+                    record.add(
+                        {output: Measures() if moves(output) else measure_file(translator, output, own)}
+                    )
+                record.remove(plan.pending)
+                record.save()  # Now, so that a killed run leaves no row that its new results contradict.
+                cleanup.callback(record.save)
+                cleanup.callback(
+                    lambda: record.add({x: written[x.path] for x in outputs if x.path in written})
+                )
+            return {output.path for output in plan.pending}
 
-        def note(task: Task, ending: Ending) -> None:
-            if ending.cause:
-                outcome.failed[task[0].source] = ending.cause
-            outcome.note(ending.written, outcome.written)
-            if record:
-                record.add(ending.written)
+        written: dict[Path, Measures] = {}
+        pending = ranks.lead(prepare)
+        to_do = [output for output in outputs if output.path in pending]
+        own = set(list(dict.fromkeys(output.source for output in to_do))[ranks.rank :: ranks.count])
+        share, causes = [output for output in to_do if output.source in own], dict[Path, str]()
+        with closing(_run(translator, share, own_settings, stamper, reporter)) as tasks:
+            for task, ending in tasks:
+                written |= {output.path: measures for output, measures in ending.written.items()}
+                if ending.cause:
+                    causes[task[0].source] = ending.cause
+        for their_files, their_causes in ranks.gather((written, causes)):
+            written |= their_files
+            causes |= their_causes
 
-        photos, clips = list[Output](), list[Output]()
-        for output in plan.pending:
-            (clips if moves(output) else photos).append(output)
-        done, total = 0, len(photos)
-        try:
-            with closing(run_photos(translator, photos, own_settings, stamper)) as tasks:
-                for task, ending in tasks:
-                    note(task, ending)
-                    done += len(task)
-                    reporter.progress("Translating", done / total, detail=f"{done:,} of {total:,}")
-            for task, error in run_clips(translator, clips, own_settings, stamper, reporter):
-                note(task, Ending({}, str(error)) if error else Ending(dict.fromkeys(task, Measures()), None))
-        finally:
-            if record:
-                record.save()
+        outcome = Outcome([], record.path if record else None, failed=failed | causes)
+        outcome.note((output for output in outputs if output.path not in pending), outcome.kept)
+        outcome.note((output for output in outputs if output.path in written), outcome.written)
         outcome.failed.update(incomplete_clips([each for each in outputs if each.source not in failed]))
     return outcome
+
+
+def _run(
+    translator: Translator,
+    outputs: list[Output],
+    settings: Mapping[Path, Settings],
+    stamper: Stamper,
+    reporter: Reporter,
+) -> Generator[tuple[Task, Ending]]:
+    """Photos first, and then clips. Yields each task as it ends."""
+    photos, clips, done = list[Output](), list[Output](), 0
+    for output in outputs:
+        (clips if moves(output) else photos).append(output)
+    with closing(run_photos(translator, photos, settings, stamper)) as tasks:
+        for task, ending in tasks:
+            yield task, ending
+            done += len(task)
+            reporter.progress("Translating", done / len(photos), detail=f"{done:,} of {len(photos):,}")
+    for task, error in run_clips(translator, clips, settings, stamper, reporter):
+        yield task, Ending({}, str(error)) if error else Ending(dict.fromkeys(task, Measures()), None)
 
 
 def _settings_by_source(sources: Sources, settings: Settings) -> tuple[dict[Path, Settings], dict[Path, str]]:
