@@ -128,6 +128,7 @@ class Names:
     def __init__(self, names: Sequence[str]) -> None: ...
     def find(self, typed: str) -> str | None: ...
 
+COLOUR_NAMES_JSON: str
 PAUSE: str
 BASIC_COLOURS: list[str]
 

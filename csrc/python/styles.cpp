@@ -1,5 +1,6 @@
 #include <pybind11/stl.h>
 
+#include "colour_names.h"
 #include "python/arrays.h"
 #include "python/bindings.h"
 #include "python/strings.h"
@@ -53,6 +54,7 @@ void bind_names(py::module_& module) {
 
 void bind_words(py::module_& module) {
   using namespace py::literals;
+  module.attr("COLOUR_NAMES_JSON") = kColourNames;
   module.attr("PAUSE") = styles::kPause;
   module.attr("BASIC_COLOURS") = styles::basic_colours();
   module.def(

@@ -1,5 +1,6 @@
 """What a model's training captions taught it of words. csrc/style/reader.h reads sentences by it."""
 
+import json
 from functools import cache
 from typing import Self
 
@@ -50,10 +51,8 @@ def native_vocabulary(model: ModelFolder) -> "core.Vocabulary":
 
 @cache
 def colour_names() -> dict[str, str]:
-    """The hex codes of the 949 names in the xkcd colour survey (Munroe, 2010), as matplotlib keeps them."""
-    from matplotlib.colors import XKCD_COLORS  # Only a sentence waits for it.
-
-    return {name.removeprefix("xkcd:"): str(code) for name, code in XKCD_COLORS.items()}
+    """The hex codes of the 949 names in the xkcd colour survey, which the build takes from matplotlib."""
+    return dict(json.loads(core.COLOUR_NAMES_JSON))
 
 
 @cache
