@@ -163,7 +163,7 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
     return inside + 0.02f * cells.masks.values[at][0] * cells.masks.values[at][0];
   });
   const Colours values = generate(size, [&](std::size_t at) {
-    Colour value = exposure * cells.drawn.values[at] / (cells.drawn.values[at][3] + 1e-4f);
+    Colour value = exposure * cells.drawn.values[at] / std::max(cells.drawn.values[at][3], 0.05f);
     value[3] = brightness(cells.source.values[at]);
     return value;
   });

@@ -50,13 +50,13 @@ Matte::Matte(const Cells& cells) {
   outside_ = samples_of(cells.source, weights(1), halves);
   prior_ = generate(cells.size(), [&](std::size_t at) {
     const Colour near = around.values[at], both = cells.masks.values[at] + 0.02f * near;
-    const float freedom = std::min(ramp(near[1], 0.02f, 0.12f), ramp(near[1], 0.97f, 0.7f));
+    const float freedom = std::min(ramp(near[1], 0.04f, 0.16f), ramp(near[1], 0.97f, 0.7f));
     return Colour{cells.masks.values[at][1], freedom, ramp(both[0] / (both[1] + 1e-5f), 0.1f, 0.45f)};
   });
 }
 
 Matte::Sample Matte::at(Colour pixel, float x, float y, Colour prior) const {
-  const float expected = ramp(prior[0], 0.2f, 0.7f);
+  const float expected = ramp(prior[0], 0.3f, 0.7f);
   if (prior[1] <= 0) return {expected, pixel};
   x = (x + 0.5f) / step_ + 0.5f;  // One more than the place, so that it is never negative.
   y = (y + 0.5f) / step_ + 0.5f;
@@ -83,7 +83,9 @@ Matte::Sample Matte::at(Colour pixel, float x, float y, Colour prior) const {
               along = cpu::dot(without_shade(pixel - background), axis) / (length + 1e-3f);
   const float trust = prior[1] * ramp(std::sqrt(length), kAlike, kDistinct);
   const float alpha = std::lerp(expected, ramp(along, 0.06f, 0.85f), trust);
-  return {alpha, pixel + trust * (1 - alpha) * (subject - background)};
+  // No more of the background comes out than the pixel holds, or a third colour beside it would get a fringe.
+  const Colour lowest = cpu::least(pixel, subject) - kAlike, highest = cpu::most(pixel, subject) + kAlike;
+  return {alpha, cpu::least(cpu::most(pixel + trust * (1 - alpha) * (subject - background), lowest), highest)};
 }
 
 }  // namespace zstgan::subjects

@@ -45,7 +45,7 @@ template <class... Parts>
   throw std::invalid_argument(text.str());
 }
 
-Proposal proposal_in(Box box, Square square) { return {{Region::filling(box), {}, false}, square, box}; }
+Proposal proposal_in(Box box, Square square) { return {{Region::filling(box), {}}, square, box}; }
 
 Square whole_frame(ImageSize photo) { return square_around(Box::of(photo), photo, 1); }
 
@@ -79,7 +79,7 @@ std::vector<Proposal> proposals_of(const Instances& instances, Box limit, ImageS
         has_box ? std::vector{square_around(box, photo, segmenter.margin)}
                 : squares_over(region, grid, photo, segmenter.margin, segmenter.size);
     for (const Square square : squares)
-      proposals.push_back({{region, grid}, square, limit, number, squares.size() > 1});
+      proposals.push_back({{region, grid, true}, square, limit, number, squares.size() > 1});
   }
   check_count(proposals.size());
   return proposals;
@@ -133,6 +133,7 @@ std::vector<Subject> refine(const std::vector<Proposal>& proposals, const Territ
     Isolated seen = isolate(subjects[n], proposals[n].outline, territories, proposals[n].instance);
     const std::optional<Square> square = better_square(subjects[n], seen, segmenter.margin);
     if (!square || !may_cut_again || proposals[n].is_tile) continue;
+    seen.outline.is_sure = proposals[n].outline.is_sure;
     again.push_back({std::move(seen.outline), *square, proposals[n].limit, proposals[n].instance});
     replaced.push_back(&subjects[n]);
   }

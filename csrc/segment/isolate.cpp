@@ -13,7 +13,7 @@ constexpr double kLeastInOutline = 0.2;
 // Distances from the subject, in sides of the square, over which its mask's soft edge is faded out.
 constexpr float kSoftEdge = 0.012f, kSoftEdgeEnd = 0.03f;
 constexpr float kCutFade = 0.1f;
-constexpr float kSeenOdds = 10, kSeenDepth = 0.05f;
+constexpr float kSeenOdds = 10, kDisputedOdds = 200, kSeenDepth = 0.05f;
 constexpr float kTrace = 0.01f;
 
 // Which sides of the square a box touches, of those that `open` goes on past.
@@ -30,17 +30,26 @@ Plane<std::uint8_t> footprint_of(const Outline& expected, const Subject& subject
   return footprint;
 }
 
-// What a wider view or the frame before took for the subject is likelier to be, except near its coarse
-// outline.
+// What the scan took for the subject is likelier to be, except near its coarse outline.
+// Where the crop disagrees, the scan mostly wins: up close, a smooth petal can look like paper. But the
+// confidence falls.
 void lean_towards(const Plane<std::uint8_t>& footprint, Subject& subject) {
   Plane<float> depths(footprint.size);
-  std::ranges::transform(footprint.values, depths.values.begin(),
-                         [](int inside) { return inside ? INFINITY : 0; });
+  std::ranges::transform(footprint.values, depths.values.begin(), [](int inside) { return inside ? INFINITY : 0; });
   measure_distances(depths);
+  float agreed = 1e-3f, total = 1e-3f;
   for (std::size_t at = 0; at < depths.values.size(); ++at) {
-    const float factor = 1 + kSeenOdds * cpu::ramp(depths.values[at], 2, kSeenDepth * subject.size());
-    for (Plane<float>* plane : {&subject.mask, &subject.foreground})
-      plane->values[at] = with_odds(plane->values[at], factor);
+    float& depth = depths.values[at];
+    depth = cpu::ramp(depth, 2, kSeenDepth * subject.size());
+    agreed += depth * subject.foreground.values[at];
+    total += depth;
+  }
+  const float odds = std::lerp(kSeenOdds, kDisputedOdds, cpu::ramp(agreed / total, 0.9f, 0.6f));
+  subject.confidence *= cpu::ramp(agreed / total, 0.1f, 0.9f);
+  for (std::size_t at = 0; at < depths.values.size(); ++at) {
+    if (depths.values[at] == 0) continue;
+    const float factor = 1 + odds * depths.values[at] * depths.values[at];
+    for (Plane<float>* plane : {&subject.mask, &subject.foreground}) plane->values[at] = with_odds(plane->values[at], factor);
   }
 }
 
@@ -108,7 +117,7 @@ Isolated isolate(Subject& subject, const Outline& expected, const Territories& t
   const Box open = grid.from_photo(subject.limit);
   subject.mask.clear_outside(open);
   const Plane<std::uint8_t> footprint = footprint_of(expected, subject);
-  if (expected.was_seen) lean_towards(footprint, subject);
+  if (expected.is_sure) lean_towards(footprint, subject);
   for (int y = 0; y < subject.size(); ++y) {
     for (int x = 0; x < subject.size(); ++x) {
       float& mask = subject.mask.at(x, y);

@@ -11,7 +11,7 @@ namespace zstgan::subjects {
 struct Outline {
   Region region;
   Grid grid;
-  bool was_seen = true;  // If not, it only says where to look.
+  bool is_sure = false;  // If not, it only says where to look.
 };
 
 struct Isolated {

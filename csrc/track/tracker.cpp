@@ -120,7 +120,7 @@ Territories territories_of(const std::vector<Sighting>& seen, cpu::Rgb frame, co
   Scan scan = resized(frame, all, scan_size(all, segmenter), threads);
   Plane<std::uint16_t> seeds(scan.mask.size);
   for (std::size_t n = 0; n < seen.size(); ++n) {
-    const auto [region, grid, was_seen] = expected_outline(seen[n]);
+    const auto [region, grid, is_sure] = expected_outline(seen[n]);
     for (const Run& run : region.runs) {
       const Box box = scan.grid.from_photo(grid.to_photo(run.box()));
       scan.mask.fill(box, 1);
