@@ -3,8 +3,8 @@
 import re
 
 _SAME_NAME = (
-    "against attributes box data descriptions device held_out init keep like mask max_size minutes model "
-    "others out overwrite save_masks size steps text torchscript unseen whole"
+    "against at attributes box data descriptions device held_out init keep like mask max_size minutes model "
+    "others out overwrite part save_masks size steps text torchscript unseen whole"
 )
 FLAGS = {name: "--" + name.replace("_", "-") for name in _SAME_NAME.split()} | {
     "folder_sources": "--batch",

@@ -45,6 +45,8 @@ def interpolate(
     box: options.Box = None,
     mask: options.Mask = None,
     whole: options.Whole = False,
+    at: options.At = None,
+    part: options.Part = None,
     keep: options.Keep = None,
     save_masks: options.SaveMasks = False,
     strength: options.Strength = 1.0,
@@ -78,7 +80,15 @@ def interpolate(
     suffix = place.suffix or ".png"
     boxes = photos.typed_boxes(box, mask, whole)
     settings = Settings(
-        size=size, strength=strength, batch_size=batch_size, boxes=boxes, mask=mask, whole=whole, keep=keep
+        size=size,
+        strength=strength,
+        batch_size=batch_size,
+        boxes=boxes,
+        mask=mask,
+        whole=whole,
+        keep=keep,
+        points=photos.typed_points(at),
+        parts=tuple(part or ()),
     )
 
     with Terminal() as terminal:

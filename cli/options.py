@@ -52,6 +52,13 @@ Mask = Annotated[
 Whole = Annotated[
     bool, Option("--whole", help="Run on the whole frame of each image and example, of any kind.")
 ]
+At = Annotated[
+    list[str] | None, Option(metavar="X,Y", help="Redraw only the subject under this point. Repeatable.")
+]
+Part = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Redraw only this part, which `info` lists. Repeatable.", callback=_as_typed),
+]
 Keep = Annotated[
     float | None,
     Option(min=0, max=1, help="How much of a subject's own markings stays. By default, the target's choice."),

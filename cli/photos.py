@@ -16,7 +16,7 @@ from zstgan.model.locate import open_model
 from zstgan.runtime.backends.choice import open_backend
 from zstgan.runtime.model_choice import choose_translator, files_in, some_images
 from zstgan.runtime.pipeline import Outcome
-from zstgan.runtime.settings import Box, as_boxes
+from zstgan.runtime.settings import Box, Point, as_boxes, as_points
 from zstgan.runtime.sources import Sources, folder_sources, listed_sources
 from zstgan.runtime.targets import Target
 from zstgan.runtime.translator import Translator
@@ -65,6 +65,15 @@ def typed_boxes(boxes: list[str] | None, mask: Path | None, whole: bool) -> tupl
     if bool(boxes) + (mask is not None) + whole > 1:
         raise BadParameter("give only one of --box, --mask and --whole.")
     return tuple(map(_typed_box, boxes or []))
+
+
+def typed_points(points: list[str] | None) -> tuple[Point, ...]:
+    try:
+        return as_points(
+            [[float(number) for number in typed.split(",")] for typed in points] if points else None
+        )
+    except (ValueError, ZstganError) as error:
+        raise BadParameter("--at is X,Y: a point, in pixels from the top left corner.") from error
 
 
 def _typed_box(typed: str) -> Box:

@@ -31,6 +31,8 @@ def translate(
     box: options.Box = None,
     mask: options.Mask = None,
     whole: options.Whole = False,
+    at: options.At = None,
+    part: options.Part = None,
     keep: options.Keep = None,
     save_masks: options.SaveMasks = False,
     strength: options.Strength = 1.0,
@@ -59,7 +61,15 @@ def translate(
     place = photos.destination(out, file_format, get_args(Format), images, single=single)
     boxes = photos.typed_boxes(box, mask, whole)
     settings = Settings(
-        size=size, strength=strength, batch_size=batch_size, boxes=boxes, mask=mask, whole=whole, keep=keep
+        size=size,
+        strength=strength,
+        batch_size=batch_size,
+        boxes=boxes,
+        mask=mask,
+        whole=whole,
+        keep=keep,
+        points=photos.typed_points(at),
+        parts=tuple(part or ()),
     )
 
     with joined_ranks() as ranks, Terminal(quiet=ranks.rank > 0) as terminal:

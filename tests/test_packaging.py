@@ -46,7 +46,7 @@ def test_every_imported_package_is_a_declared_dependency():
 def test_every_dependency_has_a_lower_bound():
     groups = [PROJECT["dependencies"], *PROJECT["optional-dependencies"].values()]
     unbounded = {name for names in groups for name in names if not re.match(r"[\w.-]+[>~=]=", name)}
-    assert unbounded == {"zstgan[heic,train,ui,video]"}
+    assert unbounded == {"zstgan[heic,sam,train,ui,video]"}
 
 
 def test_a_plain_install_has_no_gpl_codecs_and_no_fonts():

@@ -100,6 +100,7 @@ def find_subjects(
     boxes: Sequence[Sequence[float]] = (),
     mask: _Pixels | None = None,
     whole: bool = False,
+    points: Sequence[Sequence[float]] = (),
     threads: int,
 ) -> list[Subject]: ...
 def composite(
@@ -206,6 +207,7 @@ class Tracker:
         boxes: Sequence[Sequence[float]] = (),
         mask: _Pixels | None = None,
         whole: bool = False,
+        points: Sequence[Sequence[float]] = (),
     ) -> None: ...
     def track(self, frame: _Pixels, look: Callable[[_Pixels], _Floats], *, threads: int) -> list[Subject]: ...
     def steady(self, results: _Pixels, style: _Floats, *, threads: int) -> _Pixels: ...
@@ -241,7 +243,7 @@ class Scene:
     def mask(self, threads: int) -> _Pixels: ...
 
 class Stream:
-    def __init__(self, boxes: _Boxes, mask: _Pixels | None, whole: bool) -> None: ...
+    def __init__(self, boxes: _Boxes, masks: Sequence[_Pixels], whole: bool, points: _Boxes) -> None: ...
 
 class Translator:
     def __init__(
@@ -260,8 +262,9 @@ class Translator:
         self,
         photo: _Pixels,
         boxes: _Boxes,
-        mask: _Pixels | None,
+        masks: Sequence[_Pixels],
         whole: bool,
+        points: _Boxes,
         size: int,
         resources: Resources,
     ) -> Scene: ...
@@ -278,6 +281,7 @@ class Translator:
     def part_colours(self) -> PartColours: ...
     def from_description(self, description: _Floats, seed: int | None) -> Style: ...
     def describe(self, sentence: str) -> _Floats: ...
+    def with_parts(self, style: Style, names: Sequence[str]) -> Style: ...
     def varied(self, style: Style, seed: int) -> Style: ...
 
 class Bottleneck:

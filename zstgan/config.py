@@ -249,7 +249,7 @@ class Recipe(Record):
     teacher_pictures: PositiveInt = 2400
     """How many images the teacher labels for the subject family's segmenter."""
     outline_teacher: Pretrained | None = None
-    """A SAM 2 model that corrects those images' outlines. It needs the `transformers` package."""
+    """A SAM 2 model that corrects those images' outlines. It needs the extra [sam]."""
     missed_share: float = Field(0.015, ge=0, lt=1)
     """The share of a new class's subjects that the segmenter may refuse. Less lets in more other things."""
     kind_of_subject: Literal["auto", "same", "other"] = "auto"

@@ -5,12 +5,13 @@ from typing import Literal
 
 from zstgan.errors import ZstganError
 
-Extra = Literal["train", "video", "ui", "heic"]
+Extra = Literal["train", "video", "ui", "heic", "sam"]
 
 _MODULES: dict[Extra, tuple[str, ...]] = {
     "train": ("torch", "timm", "onnx", "scipy", "sklearn", "tensorboard", "jinja2"),
     "video": ("av",),
     "heic": ("pillow_heif",),
+    "sam": ("transformers",),
     "ui": ("starlette", "uvicorn", "cachetools", "sklearn"),
 }
 

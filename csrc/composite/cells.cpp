@@ -27,7 +27,9 @@ Colours softened(const Colours& plane, float share) {
   Colours result({height, width});
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
-      const auto pair = [&](int reach) { return plane.at(std::max(x - reach, 0), y) + plane.at(std::min(x + reach, width - 1), y); };
+      const auto pair = [&](int reach) {
+        return plane.at(std::max(x - reach, 0), y) + plane.at(std::min(x + reach, width - 1), y);
+      };
       result.at(y, x) = plane.at(x, y) + share / 16 * (4 * pair(1) - pair(2) - 6 * plane.at(x, y));
     }
   }
@@ -55,7 +57,8 @@ Cells::Cells(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_
   });
 
   // Enlarged, the grid of the generator's pixel shuffle would show.
-  if (const float share = cpu::ramp(1.f * subject.square.side / crop.width, 1.3f, 3); share > 0) drawn = softened(softened(drawn, share), share);
+  if (const float share = cpu::ramp(1.f * subject.square.side / crop.width, 1.3f, 3); share > 0)
+    drawn = softened(softened(drawn, share), share);
   if (const int side = subject.square.side; side < crop.width) {
     std::vector<std::uint8_t> pixels(3 * side * side);
     cpu::cut(photo, subject.square, {pixels.data(), {side, side}, 3 * side}, threads);

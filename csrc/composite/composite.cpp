@@ -68,12 +68,12 @@ Colour shaded(Colour colour, Colour slope, float detail) {
 // Calls apply(x, y, pixel, stroke) for each pixel that the subject touches.
 template <class Apply>
 void for_each_stroke(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_t> result,
-                     const Compositing& settings, int threads, Apply apply) {
+                     const Compositing& settings, float dimming, int threads, Apply apply) {
   const Box box = Box::of(subject.square) & subject.limit;
   if (box.empty()) return;
   const Cells cells(photo, subject, result, threads);
   const Matte matte(cells);
-  const Layer layer = make_layer(subject, cells, settings);
+  const Layer layer = make_layer(subject, cells, settings, dimming);
   const auto& [marked, levels] = subject.user_mask;
   const int side = cells.size().width;
   // A grown outline has no edge in the photo, so it is made as sharp as one.
@@ -129,12 +129,13 @@ void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<cons
       result_channels(subjects.empty() ? 0 : subjects.size() * subjects.front().mask.values.size(), results);
   for (int y = 0; y < photo.size.height; ++y)
     std::memcpy(output.row(y), photo.row(y), 3 * std::size_t(photo.size.width));
+  const std::vector<float> dimming = dimming_of(subjects);
   for (std::size_t n = subjects.size(); n-- > 0;) {
     const Subject& subject = subjects[n];
     if (!settings.parts.empty() && settings.parts.size() != subject.part_count())
       throw std::invalid_argument("Each of the model's parts needs one weight.");
     const std::size_t bytes = channels * subject.mask.values.size();
-    for_each_stroke(photo, subject, results.subspan(n * bytes, bytes), settings, threads,
+    for_each_stroke(photo, subject, results.subspan(n * bytes, bytes), settings, dimming[n], threads,
                     [&](int x, int y, Colour pixel, const Stroke& stroke) {
                       Colour below = cpu::load(output.row(y) + 3 * x);
                       below += stroke.presence * (pixel + stroke.opacity * (stroke.mixed - pixel) - below);
@@ -149,7 +150,7 @@ void draw_mask(cpu::Rgb photo, std::span<const Subject> subjects, cpu::WritableG
   check_photo(photo.size, subjects, mask.size);
   for (int y = 0; y < mask.size.height; ++y) std::memset(mask.row(y), 0, mask.size.width);
   for (const Subject& subject : subjects) {
-    for_each_stroke(photo, subject, {}, {}, threads, [&](int x, int y, Colour, const Stroke& stroke) {
+    for_each_stroke(photo, subject, {}, {}, 1, threads, [&](int x, int y, Colour, const Stroke& stroke) {
       cpu::store(mask.row(y) + x,
                  std::max({255 * stroke.alpha * stroke.presence, 1.f * mask.row(y)[x], 1.f}));
     });

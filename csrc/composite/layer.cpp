@@ -56,8 +56,8 @@ Plane<float> kept_shares(const Subject& subject, const Cells& cells, std::span<c
 float contrast_with(Colour usual, Colour colour) {
   const Colour hue = usual - brightness(usual), own = colour - brightness(colour);
   const Colour apart = own - std::clamp(cpu::dot(own, hue) / (cpu::dot(hue, hue) + 1), 0.f, 4.f) * hue;
-  return std::max(ramp(std::sqrt(cpu::dot(apart, apart)), 25, 50),
-                  ramp(peak(colour) / (peak(usual) + 1), 0.5f, 0.35f));
+  return std::max(ramp(std::sqrt(cpu::dot(apart, apart)), 50, 80),
+                  ramp(peak(colour) / (peak(usual) + 1), 0.45f, 0.3f));
 }
 
 // Where an accent part stands out in the photo, and the generator gives it no colour of its own, it stays.
@@ -130,9 +130,9 @@ void make_headroom(Colours& colours, const Plane<float>& weights) {
 
 }  // namespace
 
-Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings) {
+Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings, float dimming) {
   const ImageSize size = cells.size();
-  const float defocus = defocus_of(cells), exposure = exposure_of(cells);
+  const float defocus = defocus_of(cells), exposure = std::min(exposure_of(cells), dimming);
   const Plane<float> kept = kept_shares(subject, cells, settings.kept_parts);
   Layer layer{Colours(size), Colours(size), Colours(size, Colour{0, 1})};
   if (settings.keep < 0.5f && subject.user_mask.box.empty()) {

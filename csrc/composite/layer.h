@@ -13,6 +13,7 @@ struct Layer {
   Colours shares;   // how much the outline has grown over the cell, and how much the cell is redrawn at all
 };
 
-Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings);
+// The colours are at most `dimming` times the generator's.
+Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings, float dimming);
 
 }  // namespace zstgan::subjects

@@ -16,6 +16,7 @@ constexpr float kBlurred = 0.06f, kSharp = 0.16f;
 constexpr float kNoise = 100;  // of that detail, in squared levels
 // The deviation of the parts' log brightness, on a plain subject and on one with bold markings.
 constexpr float kPlain = 0.2f, kMarked = 0.42f;
+constexpr float kMostDimming = 0.62f;
 
 }  // namespace
 
@@ -50,6 +51,22 @@ float exposure_of(const Cells& cells) {
     return static_cast<float>(std::ranges::lower_bound(counts, share * counts.back()) - counts.begin());
   };
   return std::min(1.f, (1.2f * quantile(around, 0.99f) + 30) / (quantile(drawn, 0.8f) + 1));
+}
+
+std::vector<float> dimming_of(std::span<const Subject> subjects) {
+  if (!subjects.empty() && !subjects.front().user_mask.box.empty()) return std::vector(subjects.size(), 1.f);
+  std::vector<float> levels;
+  for (const Subject& subject : subjects) {
+    float sum = 1, area = 1;
+    for (std::size_t at = 0; at < subject.mask.values.size(); at += 7) {
+      sum += subject.mask.values[at] * peak(cpu::load(&subject.image[3 * at]));
+      area += subject.mask.values[at];
+    }
+    levels.push_back(sum / area);
+  }
+  const float brightest = levels.empty() ? 1 : std::ranges::max(levels);
+  for (float& level : levels) level = std::clamp(std::sqrt(1.15f * level / brightest), kMostDimming, 1.f);
+  return levels;
 }
 
 Shading shading_of(const Subject& subject, const Colours& means, const Plane<float>& weights) {

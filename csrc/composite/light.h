@@ -15,6 +15,10 @@ float defocus_of(const Cells& cells);
 // allow.
 float exposure_of(const Cells& cells);
 
+// A gain for each: in a group, those that were darker than the rest stay so, and the group keeps its depth.
+// What a user's masks mark is taken one subject at a time.
+std::vector<float> dimming_of(std::span<const Subject> subjects);
+
 struct Shading {
   Plane<float> levels;  // for each cell, the log of its brightness over what is usual for its part
   float plainness;      // from 0 for a subject with bold markings, which are no shading, to 1

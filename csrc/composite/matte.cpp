@@ -85,7 +85,8 @@ Matte::Sample Matte::at(Colour pixel, float x, float y, Colour prior) const {
   const float alpha = std::lerp(expected, ramp(along, 0.06f, 0.85f), trust);
   // No more of the background comes out than the pixel holds, or a third colour beside it would get a fringe.
   const Colour lowest = cpu::least(pixel, subject) - kAlike, highest = cpu::most(pixel, subject) + kAlike;
-  return {alpha, cpu::least(cpu::most(pixel + trust * (1 - alpha) * (subject - background), lowest), highest)};
+  return {alpha,
+          cpu::least(cpu::most(pixel + trust * (1 - alpha) * (subject - background), lowest), highest)};
 }
 
 }  // namespace zstgan::subjects

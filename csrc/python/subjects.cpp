@@ -24,6 +24,10 @@ cpu::Grey grey_view(const Pixels& mask) {
   return {mask.data(), {static_cast<int>(mask.shape(1)), static_cast<int>(mask.shape(0))}, mask.shape(1)};
 }
 
+std::span<const Pixels> listed(const std::optional<Pixels>& mask) {
+  return mask ? std::span(&*mask, 1) : std::span<const Pixels>();
+}
+
 // It borrows `look`, and is called without the GIL.
 auto network_of(const py::function& look) {
   return [&look](std::span<const std::uint8_t> pixels, int count, cpu::ImageSize shape) {
@@ -37,10 +41,10 @@ auto network_of(const py::function& look) {
 
 std::vector<Subject> find_subjects(const Pixels& photo, const py::function& look, int size, int parts,
                                    double margin, const Boxes& boxes, const std::optional<Pixels>& mask,
-                                   bool whole, int threads) {
+                                   bool whole, const Points& points, int threads) {
   check_threads(threads);
   const cpu::Rgb source = view(photo);
-  const subjects::Where where = where_of(boxes, mask, whole);
+  const subjects::Where where = where_of(boxes, listed(mask), whole, points);
   const py::gil_scoped_release unlocked;
   return subjects::find_subjects(source, {network_of(look), size, parts, margin}, where, threads);
 }
@@ -49,8 +53,8 @@ std::vector<Subject> find_subjects(const Pixels& photo, const py::function& look
 class Tracker {
  public:
   Tracker(int size, int parts, double margin, const Boxes& boxes, const std::optional<Pixels>& mask,
-          bool whole)
-      : size_(size), parts_(parts), margin_(margin), tracker_(where_of(boxes, mask, whole)) {}
+          bool whole, const Points& points)
+      : size_(size), parts_(parts), margin_(margin), tracker_(where_of(boxes, listed(mask), whole, points)) {}
 
   std::vector<Subject> track(const Pixels& frame, const py::function& look, int threads) {
     check_threads(threads);
@@ -120,8 +124,10 @@ Floats parts_of(const Subject& subject) {
 
 }  // namespace
 
-subjects::Where where_of(const Boxes& boxes, const std::optional<Pixels>& mask, bool whole) {
-  subjects::Where where{{}, mask ? std::optional(grey_view(*mask)) : std::nullopt, whole};
+subjects::Where where_of(const Boxes& boxes, std::span<const Pixels> masks, bool whole,
+                         const Points& points) {
+  subjects::Where where{{}, {}, whole, subjects::kLeastConfidence, points};
+  std::ranges::transform(masks, std::back_inserter(where.masks), grey_view);
   for (const std::vector<double>& box : boxes) {
     if (box.size() != 4) throw py::value_error("A box is four numbers: x, y, width and height.");
     where.boxes.push_back({box[0], box[1], box[2], box[3]});
@@ -143,10 +149,12 @@ void bind_subjects(py::module_& module) {
       .def_property_readonly("parts", &parts_of)
       .def_readonly("confidence", &Subject::confidence);
   module.def("find_subjects", &find_subjects, "photo"_a, "look"_a, py::kw_only(), "size"_a, "parts"_a,
-             "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(), "whole"_a = false, "threads"_a);
+             "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(), "whole"_a = false,
+             "points"_a = py::tuple(), "threads"_a);
   py::class_<Tracker>(module, "Tracker")
-      .def(py::init<int, int, double, const Boxes&, const std::optional<Pixels>&, bool>(), py::kw_only(),
-           "size"_a, "parts"_a, "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(), "whole"_a = false)
+      .def(py::init<int, int, double, const Boxes&, const std::optional<Pixels>&, bool, const Points&>(),
+           py::kw_only(), "size"_a, "parts"_a, "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(),
+           "whole"_a = false, "points"_a = py::tuple())
       .def("track", &Tracker::track, "frame"_a, "look"_a, py::kw_only(), "threads"_a)
       .def("steady", &Tracker::steady, "results"_a, "style"_a, py::kw_only(), "threads"_a);
   module.def("composite", &composite, "photo"_a, "subjects"_a, "results"_a, py::kw_only(), "keep"_a,

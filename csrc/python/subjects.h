@@ -8,8 +8,10 @@ namespace zstgan::python {
 
 using Boxes = std::vector<std::vector<double>>;
 
-// It borrows `mask`.
-subjects::Where where_of(const Boxes& boxes, const std::optional<Pixels>& mask, bool whole);
+using Points = std::vector<std::array<double, 2>>;
+
+// It borrows `masks`.
+subjects::Where where_of(const Boxes& boxes, std::span<const Pixels> masks, bool whole, const Points& points);
 
 // x, y, width and height.
 std::tuple<int, int, int, int> box_of(const subjects::Subject& subject);

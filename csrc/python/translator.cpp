@@ -106,10 +106,10 @@ class Translator {
                }},
               backend_, cores) {}
 
-  HeldScene find(const Pixels& photo, const Boxes& boxes, const std::optional<Pixels>& mask, bool whole,
-                 int size, Resources resources) {
+  HeldScene find(const Pixels& photo, const Boxes& boxes, const std::vector<Pixels>& masks, bool whole,
+                 const Points& points, int size, Resources resources) {
     const cpu::Rgb source = view(photo);
-    const runtime::Where where = where_of(boxes, mask, whole);
+    const runtime::Where where = where_of(boxes, masks, whole, points);
     return {photo, without_gil([&] { return core_.cropper(resources).find(source, where, size); })};
   }
 
@@ -174,6 +174,10 @@ class Translator {
     return Floats(std::ssize(values), values.data());
   }
 
+  Style with_parts(const Style& style, const std::vector<py::str>& names) {
+    return without_gil([&, typed = utf8_of(names)] { return core_.styles().with_parts(style, typed); });
+  }
+
   Style varied(const Style& style, std::uint64_t seed) { return core_.styles().varied(style, seed); }
 
  private:
@@ -221,16 +225,18 @@ void bind_translator(py::module_& module) {
       .def("composite", &HeldScene::composite, "redrawn"_a, "size"_a, "threads"_a)
       .def("mask", &HeldScene::mask, "threads"_a);
   py::class_<Stream>(module, "Stream")
-      .def(py::init([](const Boxes& boxes, const std::optional<Pixels>& mask, bool whole) {
-             return std::make_unique<Stream>(runtime::Tracker(where_of(boxes, mask, whole)));
-           }),
-           "boxes"_a, "mask"_a, "whole"_a);
+      .def(py::init(
+               [](const Boxes& boxes, const std::vector<Pixels>& masks, bool whole, const Points& points) {
+                 return std::make_unique<Stream>(runtime::Tracker(where_of(boxes, masks, whole, points)));
+               }),
+           "boxes"_a, "masks"_a, "whole"_a, "points"_a);
   py::class_<Translator>(module, "Translator")
       .def(py::init<py::dict, Floats, py::function, py::function, py::function, py::function, py::object,
                     int>(),
            py::kw_only(), "manifest"_a, "class_styles"_a, "read_vocabulary"_a, "read_colours"_a,
            "read_weights"_a, "open_text_encoder"_a, "backend"_a, "cores"_a)
-      .def("find", &Translator::find, "photo"_a, "boxes"_a, "mask"_a, "whole"_a, "size"_a, "resources"_a)
+      .def("find", &Translator::find, "photo"_a, "boxes"_a, "masks"_a, "whole"_a, "points"_a, "size"_a,
+           "resources"_a)
       .def("find_example", &Translator::find_example, "image"_a, "whole"_a)
       .def("of_crop", &Translator::of_crop, "image"_a)
       .def("redraw", &Translator::redraw, "jobs"_a, "resources"_a)
@@ -243,6 +249,7 @@ void bind_translator(py::module_& module) {
       .def("part_colours", &Translator::part_colours)
       .def("from_description", &Translator::from_description, "description"_a, "seed"_a)
       .def("describe", &Translator::describe, "sentence"_a)
+      .def("with_parts", &Translator::with_parts, "style"_a, "names"_a)
       .def("varied", &Translator::varied, "style"_a, "seed"_a);
 }
 

@@ -99,7 +99,10 @@ Where places_of(const zstgan_where* where) {
   Where places;
   if (!where) return places;
   places.whole = where->whole != 0;
-  if (where->mask) places.mask = view<1>(*where->mask);
+  if (where->mask) places.masks = {view<1>(*where->mask)};
+  for (const zstgan_point& point : given(where->points, where->point_count, "where->points")) {
+    places.points.push_back({1.0 * point.x, 1.0 * point.y});
+  }
   for (const zstgan_box& box : given(where->boxes, where->box_count, "where->boxes")) {
     places.boxes.push_back({1.0 * box.x, 1.0 * box.y, 1.0 * box.width, 1.0 * box.height});
   }
@@ -233,6 +236,16 @@ zstgan_status zstgan_style_with_strength(const zstgan_style* original, float str
 
 const char* zstgan_style_summary(const zstgan_style* style) { return style ? style->summary.c_str() : ""; }
 
+zstgan_status zstgan_style_with_parts(zstgan_model* model, const zstgan_style* original,
+                                      const char* const* names, size_t count, zstgan_style** style) {
+  return new_style(style, [&] {
+    require_segmenter(model);
+    std::vector<std::string> parts;
+    for (const char* name : given(names, count, "names")) parts.emplace_back(given(name, "names[i]"));
+    return styles_of(model).with_parts(*given(original, "original"), parts);
+  });
+}
+
 float zstgan_style_keep(const zstgan_style* style) {
   return style ? static_cast<float>(style->effective_keep()) : 0;
 }
@@ -344,7 +357,7 @@ zstgan_status zstgan_stream_open(zstgan_model* model, const zstgan_where* where,
   return guarded([&] {
     *given(stream, "stream") = nullptr;
     const Where places = places_of(where);
-    if (places.mask || !places.boxes.empty()) require_segmenter(model);
+    if (!places.masks.empty() || !places.boxes.empty() || !places.points.empty()) require_segmenter(model);
     *stream = new zstgan_stream{given(model, "model"), Tracker(places), {}};
   });
 }

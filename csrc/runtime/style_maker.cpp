@@ -74,6 +74,7 @@ Style blend(std::span<const Style* const> parts, std::span<const double> weights
   }
   Style mean{styles::blend(ingredients, !parts.empty() && parts.front()->space.unit_styles), {}};
   mean.space = parts.front()->space;
+  mean.parts = parts.front()->parts;
   // A weight may be negative, to go past one of the styles.
   if (has_keep) mean.keep = std::clamp(keep / total, 0.0, 1.0);
   mean.strength = std::clamp(strength / total, 0.0, 1.0);
@@ -138,6 +139,13 @@ Style StyleMaker::from_reading(const styles::Reading& reading, Seed seed) {
   for (std::size_t at = 0; at < start.size(); ++at) {
     style.values[at] = sample.values[at] + (style.values[at] - start[at]);
   }
+  return style;
+}
+
+Style StyleMaker::with_parts(Style style, std::span<const std::string> names) {
+  style.parts.clear();
+  if (!names.empty())
+    style.parts = styles::part_weights(reader().vocabulary(), model_.spec.parts, names, model_.fold);
   return style;
 }
 

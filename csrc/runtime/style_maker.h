@@ -22,7 +22,8 @@ struct Style {
   StyleSpace space;
   std::optional<double> keep = {};
   double strength = 1;
-  std::string summary = "";  // of how its sentence was read
+  std::string summary = "";       // of how its sentence was read
+  std::vector<float> parts = {};  // how much each is redrawn; with none, all are
 };
 
 // Throws unless `value` is from 0 to 1.
@@ -66,6 +67,8 @@ class StyleMaker {
   // If `typed_class` or the sentence names a class, the sentence says how that class is to change.
   styles::Reading read(const std::string& sentence, const std::optional<std::string>& typed_class);
   Style from_reading(const styles::Reading& reading, Seed seed);
+  // With no `names`, all parts are redrawn.
+  Style with_parts(Style style, std::span<const std::string> names);
   // A look near `style`, in a random one of the directions in which the model's classes differ.
   Style varied(Style style, std::uint64_t seed) const;
 

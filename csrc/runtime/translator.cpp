@@ -27,6 +27,7 @@ std::vector<Redrawn> Translator::redraw(std::span<const Job> jobs, Resources res
     results[index].compositing = {
         .keep = static_cast<float>(std::lerp(1.0, style.effective_keep(), style.strength)),
         .opacity = static_cast<float>(std::min(1.0, style.strength / kOpaqueFromStrength)),
+        .parts = style.parts,
         .kept_parts = spec().kept_parts,
         .accent_parts = spec().accent_parts};
     most_crops = std::max(most_crops, jobs[index].scene->crop_count());

@@ -3,6 +3,7 @@
 #include "segment/find.h"
 
 #include <functional>
+#include <optional>
 #include <sstream>
 #include <stdexcept>
 
@@ -279,18 +280,19 @@ std::vector<Subject> find_subjects(cpu::Rgb photo, const Segmenter& segmenter, c
     refuse("A segmenter needs a size that is a multiple of ", kSegmenterStride,
            ", parts, and a margin from 1 to 2.");
   }
-  if (!where.boxes.empty() + where.mask.has_value() + where.whole > 1) {
+  if (!where.boxes.empty() + !where.masks.empty() + where.whole > 1) {
     refuse("Say where to redraw in one way: with boxes, with a mask, or the whole frame.");
   }
-  if (where.mask && where.mask->size != photo.size) {
-    refuse("The mask has ", where.mask->size.width, " x ", where.mask->size.height,
+  for (const cpu::Grey& mask : where.masks) {
+    if (mask.size == photo.size) continue;
+    refuse("The mask has ", mask.size.width, " x ", mask.size.height,
            " pixels. It must have the image's size, ", photo.size.width, " x ", photo.size.height, ".");
   }
   std::vector<Subject> subjects =
-      where.whole           ? whole_subject(photo, segmenter, threads)
-      : where.mask          ? largest_first(subjects_under(*where.mask, photo, segmenter, threads))
-      : where.boxes.empty() ? subjects_of_the_kind(photo, segmenter, where.least_confidence, threads)
-                            : subjects_in_boxes(photo, segmenter, where, threads);
+      where.whole            ? whole_subject(photo, segmenter, threads)
+      : !where.masks.empty() ? largest_first(subjects_under(where.masks, photo, segmenter, threads))
+      : where.boxes.empty()  ? subjects_of_the_kind(photo, segmenter, where.least_confidence, threads)
+                             : subjects_in_boxes(photo, segmenter, where, threads);
   const std::vector<bool> is_chosen = lie_under(subjects, where.points);
   std::erase_if(subjects, [&](const Subject& one) { return !is_chosen[&one - subjects.data()]; });
   return subjects;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 
 #include "segment/segmenter.h"
 
@@ -13,7 +12,7 @@ constexpr float kLeastConfidence = 0.5f;
 // At most one of the first three. With none, the photo is searched for subjects of the model's kind.
 struct Where {
   std::vector<std::array<double, 4>> boxes;  // x, y, width and height: where to look
-  std::optional<cpu::Grey> mask;             // white where to redraw
+  std::vector<cpu::Grey> masks;              // white where to redraw; no subject spans two
   bool whole = false;                        // the frame is one square
   float least_confidence = kLeastConfidence;
   std::vector<std::array<double, 2>> points{};  // If any, only the instances under them are kept.

@@ -35,7 +35,8 @@ Plane<std::uint8_t> footprint_of(const Outline& expected, const Subject& subject
 // confidence falls.
 void lean_towards(const Plane<std::uint8_t>& footprint, Subject& subject) {
   Plane<float> depths(footprint.size);
-  std::ranges::transform(footprint.values, depths.values.begin(), [](int inside) { return inside ? INFINITY : 0; });
+  std::ranges::transform(footprint.values, depths.values.begin(),
+                         [](int inside) { return inside ? INFINITY : 0; });
   measure_distances(depths);
   float agreed = 1e-3f, total = 1e-3f;
   for (std::size_t at = 0; at < depths.values.size(); ++at) {
@@ -49,7 +50,8 @@ void lean_towards(const Plane<std::uint8_t>& footprint, Subject& subject) {
   for (std::size_t at = 0; at < depths.values.size(); ++at) {
     if (depths.values[at] == 0) continue;
     const float factor = 1 + odds * depths.values[at] * depths.values[at];
-    for (Plane<float>* plane : {&subject.mask, &subject.foreground}) plane->values[at] = with_odds(plane->values[at], factor);
+    for (Plane<float>* plane : {&subject.mask, &subject.foreground})
+      plane->values[at] = with_odds(plane->values[at], factor);
   }
 }
 

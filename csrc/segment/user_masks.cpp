@@ -76,27 +76,28 @@ void apply_user_mask(Subject& subject, const Region& region, cpu::Grey mask, int
 
 }  // namespace
 
-std::vector<Subject> subjects_under(cpu::Grey mask, cpu::Rgb photo, const Segmenter& segmenter, int threads) {
-  const std::vector<Region> marked = join_pieces(marked_regions(mask));
-  if (marked.empty()) return {};
+std::vector<Subject> subjects_under(std::span<const cpu::Grey> masks, cpu::Rgb photo,
+                                    const Segmenter& segmenter, int threads) {
   const Box frame = Box::of(photo.size);
   const Instances instances =
       find_instances(scan(photo, frame, scan_size(frame, segmenter), segmenter, threads));
-  std::vector<Region> pieces;
-  for (const Region& region : marked)
-    std::ranges::move(divided(region, instances), std::back_inserter(pieces));
-
+  std::vector<std::pair<Region, cpu::Grey>> pieces;
   std::vector<Square> squares;
-  std::vector<const Region*> owners;
-  for (const Region& piece : pieces) {
-    for (const Square square : squares_over(piece, {}, photo.size, segmenter.margin, segmenter.size)) {
-      squares.push_back(square);
-      owners.push_back(&piece);
+  for (const cpu::Grey& mask : masks) {
+    for (const Region& region : join_pieces(marked_regions(mask))) {
+      // Several masks are already one for each instance.
+      for (const Region& piece : masks.size() == 1 ? divided(region, instances) : std::vector{region}) {
+        for (const Square square : squares_over(piece, {}, photo.size, segmenter.margin, segmenter.size)) {
+          squares.push_back(square);
+          pieces.emplace_back(piece, mask);
+        }
+      }
     }
   }
   check_count(squares.size());
   std::vector<Subject> subjects = segment_crops(photo, squares, segmenter, threads);
-  for (std::size_t n = 0; n < subjects.size(); ++n) apply_user_mask(subjects[n], *owners[n], mask, threads);
+  for (std::size_t n = 0; n < subjects.size(); ++n)
+    apply_user_mask(subjects[n], pieces[n].first, pieces[n].second, threads);
   return subjects;
 }
 

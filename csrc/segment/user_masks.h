@@ -7,6 +7,7 @@ namespace zstgan::subjects {
 
 // All that is white is in some subject, however small. A region that holds several instances is divided
 // between them.
-std::vector<Subject> subjects_under(cpu::Grey mask, cpu::Rgb photo, const Segmenter& segmenter, int threads);
+std::vector<Subject> subjects_under(std::span<const cpu::Grey> masks, cpu::Rgb photo,
+                                    const Segmenter& segmenter, int threads);
 
 }  // namespace zstgan::subjects

@@ -291,18 +291,15 @@ float sameness(std::span<const float> before, std::span<const float> now) {
 
 }  // namespace
 
-Tracker::Tracker(const Where& where) : boxes_(where.boxes), whole_(where.whole), points_(where.points) {
-  if (!where.mask) return;
-  cpu::check_image_size(where.mask->size);
-  mask_ = Plane<std::uint8_t>(where.mask->size);
-  for (int y = 0; y < mask_.size.height; ++y)
-    std::copy_n(where.mask->row(y), mask_.size.width, &mask_.at(0, y));
-}
-
-Where Tracker::where() const {
-  Where places{boxes_, {}, whole_, kStayingConfidence};
-  if (!mask_.values.empty()) places.mask = cpu::Grey{mask_.values.data(), mask_.size, mask_.size.width};
-  return places;
+Tracker::Tracker(const Where& where) : where_(where) {
+  where_.points.swap(points_);
+  where_.least_confidence = kStayingConfidence;
+  for (cpu::Grey& mask : where_.masks) {
+    cpu::check_image_size(mask.size);
+    const auto copy = std::make_shared<Plane<std::uint8_t>>(mask.size);
+    for (int y = 0; y < mask.size.height; ++y) std::copy_n(mask.row(y), mask.size.width, &copy->at(0, y));
+    mask = {masks_.emplace_back(copy)->values.data(), mask.size, mask.size.width};
+  }
 }
 
 bool Tracker::starts_afresh(cpu::Rgb frame, int threads) {
@@ -322,11 +319,10 @@ std::vector<Subject> Tracker::track(cpu::Rgb frame, const Segmenter& segmenter, 
   bool afresh = starts_afresh(frame, threads);
   if (afresh) before.clear();
 
-  const Where places = where();
   std::vector<Sighting> seen;
   bool scans = true;
-  if (places.mask || places.whole) {
-    seen = in_fixed_squares(before, find_subjects(frame, segmenter, places, threads), frame, threads);
+  if (!where_.masks.empty() || where_.whole) {
+    seen = in_fixed_squares(before, find_subjects(frame, segmenter, where_, threads), frame, threads);
     afresh = true;
   } else {
     Sightings tracked = segment_tracks(before, frame, segmenter, threads);
@@ -337,8 +333,8 @@ std::vector<Subject> Tracker::track(cpu::Rgb frame, const Segmenter& segmenter, 
     afresh |= !tracked.all.empty() && std::ranges::all_of(tracked.all, &Sighting::is_unlike);
     if (scans) {
       frames_since_scan_ = 0;
-      seen = reconcile(std::move(tracked), find_subjects(frame, segmenter, places, threads), boxes_.empty(),
-                       frame, segmenter, threads);
+      seen = reconcile(std::move(tracked), find_subjects(frame, segmenter, where_, threads),
+                       where_.boxes.empty(), frame, segmenter, threads);
     } else {
       seen = std::move(tracked.all);
     }

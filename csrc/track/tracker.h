@@ -8,6 +8,9 @@
 // It holds one frame's squares, however many have passed. One thread uses it at a time.
 #pragma once
 
+#include <memory>
+#include <optional>
+
 #include "segment/find.h"
 #include "track/flow_warp.h"
 
@@ -40,12 +43,10 @@ class Tracker {
 
  private:
   bool starts_afresh(cpu::Rgb frame, int threads);
-  Where where() const;
 
-  std::vector<std::array<double, 4>> boxes_;
-  Plane<std::uint8_t> mask_;
-  bool whole_;
+  Where where_;
   std::vector<std::array<double, 2>> points_;
+  std::vector<std::shared_ptr<const Plane<std::uint8_t>>> masks_;  // which `where_` borrows
 
   ImageSize size_{};
   Colours thumbnail_;

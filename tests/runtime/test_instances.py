@@ -55,6 +55,23 @@ def test_touching_instances_get_their_own_crops_and_masks_that_do_not_overlap():
     assert not is_red(redraw(photo, subjects)).any(), "there is a seam"
 
 
+def test_points_keep_only_the_instances_under_them():
+    photo = discs(*TOUCHING)
+    [subject] = find(photo, look, points=[(340, 160)])
+    np.testing.assert_allclose(subject.box, (270, 120, 140, 140), atol=12)
+    assert len(find(photo, look, points=[(340, 160), (200, 200), (210, 200)])) == 2
+    with pytest.raises(ValueError, match="no subject at 20,30"):
+        find(photo, look, points=[(20, 30)])
+
+
+def test_a_darker_member_of_a_group_stays_darker():
+    photo = discs((150, 200, 90), (420, 200, 90))
+    photo[:, :300][is_red(photo[:, :300])] = (250, 40, 10)
+    photo[:, 300:][is_red(photo[:, 300:])] = (162, 40, 10)
+    result = redraw(photo, find(photo))
+    assert tuple(result[200, 150]) == BLUE and result[200, 420, 2] < 0.9 * BLUE[2]
+
+
 def test_a_mask_keeps_the_instances_within_it():
     photo = discs(*TOUCHING)
     mask = np.uint8(255 * (is_red(photo) & (photo[..., 2] < 70)))
@@ -102,7 +119,7 @@ def test_a_subject_that_is_out_of_focus_gets_no_sharp_pattern(blur, is_drawn):
     photo = np.asarray(Image.fromarray(discs((300, 200, 120))).filter(ImageFilter.GaussianBlur(blur)))
     [subject] = find(photo)
     result = painted(subject)
-    result[50:80:2, 50:80] //= 2
+    result[np.arange(SIZE) % 4 < 2, 50:80] //= 2
     output = _core.composite(photo, [subject], result[None], keep=0, threads=1)
     assert (output[185:215, 285:315, 2].std() > 15) == is_drawn
 

@@ -97,6 +97,14 @@ def test_a_subject_that_comes_in_over_the_edge_is_painted_up_to_it():
         assert camera.show(scene((120, y, 40)))[-1, 120, 1] > 180
 
 
+def test_a_point_of_the_first_frame_chooses_the_subject_that_is_tracked():
+    camera = Camera(points=[(50, 80)])
+    for step in range(14):
+        frame = scene((50 + 4 * step, 80, 25), (190, 80, 30))
+        changed = (camera.show(frame) != frame).any(axis=2)
+        assert changed[80, 50 + 4 * step] and not changed[:, 150:].any()
+
+
 def test_a_cut_and_a_new_size_start_afresh():
     camera, after = Camera(), scene((120, 80, 30), background=(60, 190, 220))
     camera.show(scene((120, 80, 30)), grey=50)

@@ -15,7 +15,6 @@ from zstgan.model.locate import builtin_models
 from zstgan.native import core
 from zstgan.runtime.backends.native import backbone_is_cached, open_native
 from zstgan.runtime.binding import bind
-from zstgan.runtime.masks import read_mask
 from zstgan.runtime.settings import Settings
 
 
@@ -67,10 +66,12 @@ class Scene(NamedTuple):
 def find_crops(
     translator: "core.Translator", pixels: Pixels, name: str, settings: Settings, threads: int
 ) -> "core.Scene":
-    mask = None if settings.mask is None else read_mask(settings.mask)
+    masks = settings.masks()
     with explained(f"Cannot use {name}: "):
         resources = core.Resources(threads, settings.batch_size)
-        return translator.find(pixels, settings.boxes, mask, settings.whole, settings.size or 0, resources)
+        return translator.find(
+            pixels, settings.boxes, masks, settings.whole, settings.points, settings.size or 0, resources
+        )
 
 
 def no_subject(model: ModelFolder, name: str, settings: Settings, hint: str | None = None) -> NoSubject:

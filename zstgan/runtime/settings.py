@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from zstgan.errors import ZstganError
-from zstgan.runtime.masks import MaskSource
+from zstgan.runtime.masks import MaskSource, read_masks
 
 BATCH_SIZE = 32
 
 Box = tuple[int, int, int, int]
 """x, y, width and height, in the upright photo's pixels."""
 Boxes = Sequence[float] | Sequence[Sequence[float]]
-"""One box, or several."""
+"""One box, or several. Points are given likewise."""
+Point = tuple[float, float]
+"""x and y, in the same pixels."""
 
 _FURTHEST = 10**9
 
@@ -34,6 +38,14 @@ class Settings:
     """Run the networks on the whole frame, whatever it shows, as a model with no segmenter always does."""
     keep: float | None = None
     """From 0 to 1: how much of a subject's own markings and shading stays. By default, the style's."""
+    points: tuple[Point, ...] = ()
+    """If any, only the subjects under them are redrawn."""
+    parts: tuple[str, ...] = ()
+    """If any, only these parts of each subject are."""
+
+    def masks(self) -> list[NDArray[np.uint8]]:
+        """One for each instance of a label map, and else the one mask, if there is one."""
+        return [] if self.mask is None else list(read_masks(self.mask))
 
     def __post_init__(self) -> None:
         for name, share in {"The strength": self.strength, "Keep": self.keep}.items():
@@ -55,3 +67,19 @@ def as_boxes(boxes: Boxes | None) -> tuple[Box, ...]:
     if any(min(box[2:]) < 1 or max(map(abs, box)) > _FURTHEST for box in whole):
         raise ZstganError(refusal)
     return whole
+
+
+def as_points(points: Boxes | None) -> tuple[Point, ...]:
+    try:
+        rows = np.atleast_2d(np.asarray_chkfinite(points, float)).tolist() if points is not None else []
+        return tuple((x, y) for x, y in rows)
+    except (TypeError, ValueError) as error:
+        raise ZstganError(f"A point is two numbers: x and y. Not {points}.") from error
+
+
+def settings_of(
+    *, box: Boxes | None = None, at: Boxes | None = None, part: str | Sequence[str] = (), **options: Any
+) -> Settings:
+    """From the arguments of `Translator.translate`."""
+    parts = (part,) if isinstance(part, str) else tuple(part)
+    return Settings(boxes=as_boxes(box), points=as_points(at), parts=parts, **options)

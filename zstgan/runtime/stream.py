@@ -8,7 +8,6 @@ from zstgan.errors import ZstganError, explained
 from zstgan.io.images import Pixels
 from zstgan.model.style import Style
 from zstgan.native import core, usable_cores
-from zstgan.runtime.masks import read_mask
 from zstgan.runtime.settings import Box, Settings
 from zstgan.runtime.styles import StyleMaker
 
@@ -23,9 +22,9 @@ class Stream:
 
     def __init__(self, styles: StyleMaker, style: Style, settings: Settings, name: str = "a frame") -> None:
         self._styles, self._settings, self._name = styles, settings, name
-        mask = None if settings.mask is None else read_mask(settings.mask)
+        masks = settings.masks()
         with explained("Cannot use the mask: "):
-            self._tracker = core.Stream(settings.boxes, mask, settings.whole)
+            self._tracker = core.Stream(settings.boxes, masks, settings.whole, settings.points)
         self.style = styles.checked(style)
         """It may be changed between any two frames."""
         self.subjects: list[Tracked] = []

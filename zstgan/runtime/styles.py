@@ -140,9 +140,10 @@ class StyleMaker:
         """As the C++ Translator takes it. An explicit `keep` wins over the style's own."""
         vector = np.asarray(self.checked(style).vector, np.float32)
         with explained():
-            return self.core.style(
+            bound = self.core.style(
                 vector, style.keep if settings.keep is None else settings.keep, settings.strength
             )
+            return self.core.with_parts(bound, settings.parts)
 
     def blend(self, start: Style, end: Style, share: float) -> Style:
         with explained():

@@ -18,7 +18,7 @@ from zstgan.runtime.backends.choice import open_backend
 from zstgan.runtime.binding import bind
 from zstgan.runtime.masks import MaskSource
 from zstgan.runtime.scene import Photo, Scene, find_crops, no_subject, other_model_hint
-from zstgan.runtime.settings import BATCH_SIZE, Box, Boxes, Settings, as_boxes
+from zstgan.runtime.settings import BATCH_SIZE, Box, Boxes, Settings, settings_of
 from zstgan.runtime.stream import Stream
 from zstgan.runtime.styles import Attributes, StyleMaker
 
@@ -115,6 +115,8 @@ class Translator:
         box: Boxes | None = None,
         mask: MaskSource | None = None,
         whole: bool = False,
+        at: Boxes | None = None,
+        part: str | Sequence[str] = (),
         keep: float | None = None,
         size: int | None = None,
         strength: float = 1.0,
@@ -124,11 +126,13 @@ class Translator:
 
         One with no subject comes back unchanged, with a `NoSubjectWarning`.
         """
-        settings = Settings(
+        settings = settings_of(
             size=size,
             strength=strength,
             batch_size=batch_size,
-            boxes=as_boxes(box),
+            box=box,
+            at=at,
+            part=part,
             mask=mask,
             whole=whole,
             keep=keep,
@@ -139,16 +143,14 @@ class Translator:
         self,
         images: ImageSource | Iterable[ImageSource],
         styles: Sequence[Style],
-        *,
-        box: Boxes | None = None,
         **options: Any,
     ) -> list[list[Image.Image]]:
         """For each image, its translation in every style. The options are those of `translate`."""
-        return self._translate(images, styles, Settings(boxes=as_boxes(box), **options))
+        return self._translate(images, styles, settings_of(**options))
 
-    def stream(self, style: Style, *, box: Boxes | None = None, **options: Any) -> Stream:
+    def stream(self, style: Style, **options: Any) -> Stream:
         """For the frames of a clip or a camera, in order. The options are those of `translate`."""
-        settings = Settings(boxes=as_boxes(box), **options)
+        settings = settings_of(**options)
         self.check(settings)
         return Stream(self.styles, style, settings)
 
@@ -163,10 +165,13 @@ class Translator:
                     f'Leave out `size`, or use `model="{other}"`.'
                 )
             self.backend.graph("finder")
+            self.styles.bound(self.styles.stored(self.classes[0]), settings)  # A mistyped part.
             return
         asked = {
             "`box`": bool(settings.boxes),
             "`mask`": settings.mask is not None,
+            "`at`": bool(settings.points),
+            "`part`": bool(settings.parts),
             "`keep`": settings.keep is not None,
             "`save_masks`": saves_masks,
         }

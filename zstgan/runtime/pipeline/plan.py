@@ -61,7 +61,7 @@ def _settings_of(spec: OutputSpec, translator: Translator, settings: Settings) -
     if not translator.finds_subjects:
         return settings.size or architecture.size, float(settings.strength)
     if spec.layout == "mask":
-        return 1.0, float(architecture.keep), settings.boxes, settings.whole
+        return 1.0, float(architecture.keep), settings.boxes, settings.whole, *settings.points
     given = (style.keep if settings.keep is None else settings.keep for style in spec.styles)
     keeps = [float(architecture.keep if keep is None else keep) for keep in given]
     return (
@@ -69,6 +69,8 @@ def _settings_of(spec: OutputSpec, translator: Translator, settings: Settings) -
         *(keeps if len(set(keeps)) > 1 else keeps[:1]),
         settings.boxes,
         settings.whole,
+        *settings.points,
+        *settings.parts,
     )
 
 

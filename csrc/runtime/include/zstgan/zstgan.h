@@ -138,6 +138,11 @@ ZSTGAN_API zstgan_status zstgan_style_with_strength(const zstgan_style* original
 // For a style from a sentence, one line that says what is drawn and what is not followed. Else empty. It
 // lasts as long as the style.
 ZSTGAN_API const char* zstgan_style_summary(const zstgan_style* style);
+// A copy that redraws only these parts, such as "head", which `zstgan-cli info` lists. Files do not store
+// them.
+ZSTGAN_API zstgan_status zstgan_style_with_parts(zstgan_model* model, const zstgan_style* original,
+                                                 const char* const* names, size_t count,
+                                                 zstgan_style** style);
 // The style's default for keep, or else its model's. zstgan_translate uses it.
 ZSTGAN_API float zstgan_style_keep(const zstgan_style* style);
 // The weighted mean, in which a style counts by its weight alone: for a model that ignores a style's length,
@@ -194,12 +199,19 @@ typedef struct zstgan_mask_canvas {
   size_t row_bytes;
 } zstgan_mask_canvas;
 
-// Give at most one of the three, and the kind of subject is not questioned.
+typedef struct zstgan_point {
+  int x;
+  int y;
+} zstgan_point;
+
+// Give at most one of boxes, mask and whole. With one, the kind of subject is not questioned.
 typedef struct zstgan_where {
   const zstgan_box* boxes;  // where to look; the mask inside each is still found
   size_t box_count;
-  const zstgan_mask* mask;  // nothing outside it changes
-  int whole;                // the whole frame is one crop
+  const zstgan_mask* mask;     // nothing outside it changes
+  int whole;                   // the whole frame is one crop
+  const zstgan_point* points;  // If any, only the subjects under them count. In a stream, in the first frame
+  size_t point_count;
 } zstgan_where;
 
 typedef struct zstgan_subject {

@@ -97,9 +97,12 @@ struct Where {
   std::vector<Box> boxes;
   std::optional<Mask> mask;
   bool whole = false;
+  std::vector<zstgan_point> points{};
 
   // It points into this.
-  zstgan_where get() const { return {boxes.data(), boxes.size(), mask ? &*mask : nullptr, whole}; }
+  zstgan_where get() const {
+    return {boxes.data(), boxes.size(), mask ? &*mask : nullptr, whole, points.data(), points.size()};
+  }
 };
 
 // What was found in one image.
@@ -171,6 +174,12 @@ class Model {
                            int width, void* stream) {
     detail::check(
         zstgan_translate_on_device(get(), style.get(), images, results, count, height, width, stream));
+  }
+
+  // A copy of the style that redraws only these parts.
+  Style with_parts(const Style& style, const std::vector<const char*>& names) {
+    return Style(
+        detail::make<zstgan_style>(zstgan_style_with_parts, get(), style.get(), names.data(), names.size()));
   }
 
   Subjects find(const Picture& image, const Where& where = {}) {

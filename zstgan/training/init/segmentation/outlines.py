@@ -9,7 +9,7 @@ from scipy import ndimage
 from torch import Tensor
 
 from zstgan.config import Pretrained
-from zstgan.errors import ZstganError
+from zstgan.extras import require_extra
 
 _SIDE = 448  # Whole attention windows, at a fifth of the cost of SAM's own 1024.
 _LEAST_OVERLAP = 0.75
@@ -40,10 +40,8 @@ def main_instance(mask: Tensor) -> Instance:
 
 class OutlineTeacher:
     def __init__(self, model: Pretrained, device: torch.device, dtype: torch.dtype) -> None:
-        try:
-            from transformers import Sam2Config, Sam2Model
-        except ImportError as error:
-            raise ZstganError("outline_teacher needs a further package: pip install transformers") from error
+        require_extra("sam", "The outline teacher")
+        from transformers import Sam2Config, Sam2Model
 
         config: Any = Sam2Config.from_pretrained(model.source, revision=model.revision or "main")
         config.prompt_encoder_config.image_size = _SIDE

@@ -1,0 +1,48 @@
+"""`--at` and `--part`, with a built-in model."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.datasets import load_sample_image
+
+from zstgan import Translator
+
+
+@pytest.fixture
+def pair(tmp_path):
+    flower = load_sample_image("flower.jpg")[40:400, 130:490]
+    Image.fromarray(np.hstack([flower, flower[:, ::-1]])).save(tmp_path / "pair.png")
+    return np.asarray(Image.open(tmp_path / "pair.png"))
+
+
+def test_at_redraws_one_subject_and_is_part_of_the_stamp(cli, pair):
+    assert cli("translate", "pair.png", "--text", "blue", "--at", "540,180").returncode == 0
+    changed = (np.asarray(Image.open("translated/pair.png")) != pair).any(axis=2)
+    assert changed[:, 360:].mean() > 0.3 and not changed[:, :330].any()
+    assert "--overwrite" in cli("translate", "pair.png", "--text", "blue", "--at", "180,180").stderr
+
+
+def test_part_changes_no_other_pixel(pair):
+    translator, photo = Translator.load("flowers"), Image.fromarray(pair[:, :360])
+    style = translator.style(text="blue")
+    whole, centre = (
+        (np.asarray(translator.translate(photo, style, keep=0.8, part=part)[0]) != pair[:, :360]).any(axis=2)
+        for part in ((), "center")
+    )
+    assert 0 < centre.sum() < 0.3 * whole.sum()
+    assert np.hypot(*(np.argwhere(centre).mean(axis=0) - np.argwhere(whole).mean(axis=0))) < 30
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "cause"),
+    [
+        (["--at", "3"], 2, "X,Y"),
+        (["--at", "nan,3"], 2, "X,Y"),
+        (["--at", "9000,3"], 1, "no subject at 9000,3"),
+        (["--part", "wheel"], 1, "no part 'wheel'"),
+        (["--part", "center", "--model", "flowers-small"], 1, "Leave out --part"),
+    ],
+)
+def test_mistakes_are_named(cli, pair, options, status, cause):
+    done = cli("translate", "pair.png", "--class", "sunflower", *options)
+    assert done.returncode == status and cause in done.stderr
