@@ -85,8 +85,7 @@ std::vector<Subject> subjects_under(std::span<const cpu::Grey> masks, cpu::Rgb p
   std::vector<Square> squares;
   for (const cpu::Grey& mask : masks) {
     for (const Region& region : join_pieces(marked_regions(mask))) {
-      // Several masks are already one for each instance.
-      for (const Region& piece : masks.size() == 1 ? divided(region, instances) : std::vector{region}) {
+      for (const Region& piece : divided(region, instances)) {
         for (const Square square : squares_over(piece, {}, photo.size, segmenter.margin, segmenter.size)) {
           squares.push_back(square);
           pieces.emplace_back(piece, mask);
