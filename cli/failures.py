@@ -1,11 +1,11 @@
-"""Failures in a user's words, for the terminal and the page."""
+"""Turns exceptions into short messages for the terminal and the page."""
 
 import re
 
 from zstgan.cli.flags import with_flags
 from zstgan.errors import ZstganError
 
-# torch, ONNX Runtime, safetensors, the loader and threading each say it in their own way.
+# torch, ONNX Runtime, safetensors, the loader and threading each word a lack of memory differently.
 _OUT_OF_MEMORY = re.compile(
     "bad_alloc|allocate memory|out of memory|failed to map segment"
     "|can't start new thread|pthread_create failed|PyObject pointer is null",
@@ -14,7 +14,7 @@ _OUT_OF_MEMORY = re.compile(
 
 
 def explain(error: BaseException) -> str | None:
-    """None for an exit, and for a fault of our own, which deserves its traceback."""
+    """Returns None for an exit or a bug in zstgan, which should keep its traceback."""
     if isinstance(error, ZstganError):
         return with_flags(str(error))
     if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error)):

@@ -31,7 +31,7 @@ for command in (train, translate, interpolate, style, serve, export, evaluate, b
 
 
 def main() -> None:
-    # An image is read, or else refused in words of our own.
+    # Pillow's warnings add nothing: an unreadable image gets zstgan's own message.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a name's letters.

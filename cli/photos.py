@@ -31,7 +31,7 @@ def typed_targets(
     class_name: list[str] | None,
     style: list[Path] | None,
 ) -> dict[str, list[Target]]:
-    """By the name of their parameter."""
+    """The targets on the command line, keyed by their option's parameter name."""
     return {
         "like": [Target(like=[path]) for path in like or []],
         "text": [Target(text=sentence) for sentence in text or []],
@@ -89,7 +89,7 @@ class Destination(NamedTuple):
     folder: Path
     suffix: str | None
     name: Path | None = None
-    """Of the one result, if --out names a file."""
+    """The file name of the single result, if --out names a file."""
 
     def sources(
         self,
@@ -100,7 +100,7 @@ class Destination(NamedTuple):
         *,
         clips: bool = True,
     ) -> Sources:
-        """`clips` says whether those in `batch` count."""
+        """With `clips`, the clips in `batch` are sources too."""
         if batch is not None:
             return folder_sources(batch, self.folder, terminal, masks=mask, clips=clips)
         sources = listed_sources(images)

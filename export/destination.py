@@ -57,7 +57,7 @@ class Destination:
 
     @property
     def precisions(self) -> set[Precision]:
-        """Of its ONNX graphs."""
+        """The precisions of the ONNX graphs that it holds."""
         return {export.precision for export in self._exports.values() if export.format == "onnx"}
 
     def has(self, role: str) -> bool:

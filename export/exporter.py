@@ -68,7 +68,7 @@ class Exporter:
         self._add(Export(format="tensorrt", precision=precision, engine=engine), build, load)
 
     def _adds_fp16(self) -> bool:
-        """The other graphs run once for a target, or not at all, and would gain nothing."""
+        """Adds fp16 for the `GPU_GRAPHS` that are accurate enough in it. Returns whether it added any."""
         halved = set()
         for name in filter(self._cases.__contains__, GPU_GRAPHS):
             deviation = Deviation.measure(OnnxGraph(self._onnx(name, "fp16")), self._cases[name])

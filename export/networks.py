@@ -113,5 +113,5 @@ def _for_subjects(model: ModelFolder, rng: torch.Generator) -> dict[str, Network
 
 
 def _as_signal(example: Inputs, *kept: str) -> Inputs:
-    """For the graphs that take an image in floats."""
+    """The example with its pixels as floats from -1 to 1, and only the `kept` other inputs."""
     return {"picture": signal_of(example["pixels"]).contiguous(), **{name: example[name] for name in kept}}

@@ -1,4 +1,4 @@
-"""Writes a model folder that is complete in itself."""
+"""Writes a self-contained model folder."""
 
 import json
 import os

@@ -14,7 +14,7 @@ LEAST_MAX_SIZE = 128
 MOST_MAX_SIZE = 4096
 
 _LONGEST_SCAN = 4
-"""The longest side that a segmenter is shown, in sides of a square, as in csrc/segment/look.h."""
+"""The segmenter's longest input side, in multiples of the crop size, as in csrc/segment/segmenter.h."""
 
 
 def plan_engines(tensorrt: TensorRT, manifest: Manifest, max_size: int | None) -> Engine:
@@ -31,7 +31,7 @@ def plan_engines(tensorrt: TensorRT, manifest: Manifest, max_size: int | None) -
 
 
 def to_tensorrt(name: str, graph: bytes, tensorrt: TensorRT, engine: Engine, manifest: Manifest) -> bytes:
-    """A plain plan, as TensorRT's own tools take it, for the GPU that is selected."""
+    """Builds a serialised engine for the selected GPU. TensorRT's own tools can load it."""
     api, for_turing = tensorrt.api, tensorrt.is_rtx and not tensorrt.is_portable
     builder = api.Builder(tensorrt.logger)
     network = builder.create_network(1 << int(api.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
@@ -40,7 +40,7 @@ def to_tensorrt(name: str, graph: bytes, tensorrt: TensorRT, engine: Engine, man
         raise ZstganError(f"{engine.runtime} cannot read the graph: {parser.get_error(0).desc()}")
 
     config = builder.create_builder_config()
-    config.clear_flag(api.BuilderFlag.TF32)  # It has only fp16's digits.
+    config.clear_flag(api.BuilderFlag.TF32)  # TF32 is no more precise than fp16.
     if for_turing:
         config.num_compute_capabilities = 1
         config.set_compute_capability(api.ComputeCapability.SM75, 0)
@@ -57,7 +57,7 @@ def to_tensorrt(name: str, graph: bytes, tensorrt: TensorRT, engine: Engine, man
 
 
 def _shape_range(graph: str, tensor: Any, engine: Engine, manifest: Manifest) -> list[list[int]]:
-    """The least, the usual and the largest shape. What every photo runs is tuned for full batches."""
+    """The minimum, optimal and maximum shapes. The `GPU_GRAPHS` are tuned for full batches."""
     stride = manifest.plan.stride
     scale = stride if tensor.name == "content" else 1
     least = stride if manifest.architecture.finds_subjects else 2 * stride

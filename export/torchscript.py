@@ -28,7 +28,7 @@ def to_torchscript(network: Network) -> bytes:
 
 
 def _without_source(archive: io.BytesIO) -> bytes:
-    """The debug records hold the source code, with its paths on the machine that exported."""
+    """Removes the debug records, which hold source code and the exporting machine's paths."""
     stripped = io.BytesIO()
     with ZipFile(archive) as whole, ZipFile(stripped, "w") as kept:
         for name in whole.namelist():

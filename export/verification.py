@@ -18,7 +18,7 @@ HEADINGS = _ROW.format("format", "graph", "MB", "error", "ms")
 def verify(
     export: Export, graphs: Mapping[str, bytes], load: Loader | None, cases: Cases, reporter: Reporter
 ) -> Export:
-    """Says a row for each graph, and returns `export` with its status. With no `load`, nothing can run."""
+    """Reports each graph's error, and returns `export` with its status. With no `load`, none is run."""
     for name, content in graphs.items():
         start = (f"{export.format} {export.precision}", name, f"{len(content) / 1e6:.1f}")
         if load is None:

@@ -1,1 +1,1 @@
-"""What runs the networks, one file each. `choice` imports a backend only when it is wanted."""
+"""The backends that run the networks. `choice` imports each only when it is tried."""

@@ -12,12 +12,12 @@ from zstgan.model.manifest import Precision
 
 Floats = NDArray[np.float32]
 Inputs = Mapping[str, NDArray[Any]]
-"""A graph's, by name. Each has a row for every image."""
+"""A graph's inputs by name. Each has one row for each image."""
 Graph = Callable[[Inputs], NDArray[Any]]
 """A loaded network: its inputs by name to its one output. It ignores any that the network does not use."""
 
 GPU_GRAPHS = ("redraw", "finder")
-"""Those that run for every photo. The style encoders run once for each target, and stay on the CPU."""
+"""The graphs that run for every photo. The style encoders run once for each target, and stay on the CPU."""
 
 
 class Unavailable(ZstganError):

@@ -1,4 +1,4 @@
-"""PyTorch's outputs for a few inputs, which an export stores, and how near to them a graph must come."""
+"""The reference inputs and PyTorch outputs that an export stores, and the tolerances for its graphs."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,7 +13,7 @@ from zstgan.runtime.backends.backend import Graph, Inputs
 MOST_LEVELS = 1.0
 LEAST_DECIBELS = 40.0
 FP16_DECIBELS = 50.0
-"""From here up, fp16 is a GPU's default."""
+"""A GPU uses fp16 if its PSNR against fp32 is at least this."""
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,14 @@ def read_cases(content: bytes) -> Cases:
 
 @dataclass(frozen=True)
 class Deviation:
-    """From PyTorch, in grey levels, or for an output in floats in 255ths of its range."""
+    """A graph's error against PyTorch, in grey levels. For floats, a level is 1/255 of the output's range."""
 
     largest: float
     root_mean_square: float
 
     @classmethod
     def measure(cls, graph: Graph, cases: list[Case]) -> Self:
-        """The worst of the cases. A NaN or a wrong shape is infinitely far."""
+        """The worst error over `cases`. A NaN or a wrong shape counts as infinite."""
         largest = root_mean_square = 0.0
         for case in cases:
             actual = graph(case.inputs)

@@ -17,7 +17,7 @@ _FLAGS: dict[Format, str] = {"onnx": "--onnx", "torchscript": "--torchscript", "
 
 
 def export_command(model: ModelFolder, format: Format, *flags: str) -> str:
-    """The command that adds `format` to an export, or exports a model that is none."""
+    """The command that adds `format` to an export, or exports a plain model."""
     out = ["--out", str(model.path)] if model.manifest.exports else []
     return shlex.join(["zstgan-cli", "export", "--model", str(model.path), *out, _FLAGS[format], *flags])
 
@@ -56,7 +56,7 @@ def load_graph(model: ModelFolder, export_name: str, graph_name: str, load: Load
 
 
 def _redraw_in_two_steps(content_encoder: Graph, generator: Graph, inputs: Inputs) -> Pixels:
-    """For an export by zstgan 0.1.0."""
+    """Stands in for the `redraw` graph, which exports of format 1 lack."""
     source = to_signal(inputs["pixels"])
     content = content_encoder({"picture": source})
     return to_pixels(generator({"content": content, "style": inputs["style"], "source": source}))

@@ -1,4 +1,4 @@
-"""ONNX Runtime in a forked child. A session runs there, but freeing it waits for threads that are gone."""
+"""Keeps ONNX Runtime sessions alive in a forked child: freeing one would hang on its lost threads."""
 
 import ctypes
 import os

@@ -1,4 +1,4 @@
-"""The little of the CUDA runtime that TensorRT needs around it, with no torch."""
+"""The CUDA runtime calls that the TensorRT backend needs: devices, streams, graphs and memory."""
 
 import ctypes
 import math
@@ -40,7 +40,7 @@ class Gpu:
         return cls(index, properties.name.decode(), (properties.major, properties.minor))
 
     def select(self) -> None:
-        """For the calling thread. Streams and memory belong to the GPU that was selected for them."""
+        """Makes it the calling thread's current device, on which new streams and memory are created."""
         _call(cudart.cudaSetDevice, self.index)
 
 
@@ -54,7 +54,7 @@ class Stream:
         _call(cudart.cudaStreamSynchronize, self.handle)
 
     def capture(self, work: Callable[[], None]) -> Callable[[], None]:
-        """Does not do the work. What it returns does: as one CUDA graph, or eagerly if the capture failed."""
+        """Captures `work` without running it. Returns a function that replays it, or `work` on failure."""
         mode = cudart.cudaStreamCaptureMode.cudaStreamCaptureModeThreadLocal
         try:
             with CAPTURE_LOCK:
@@ -79,7 +79,7 @@ class DeviceMemory:
 
 
 class Port(DeviceMemory):
-    """Room for an input or an output of up to so many values, with a pinned twin on the host."""
+    """A device buffer for up to `count` values of an input or output, with a pinned host buffer."""
 
     def __init__(self, count: int, dtype: type) -> None:
         super().__init__(count * np.dtype(dtype).itemsize)

@@ -1,4 +1,4 @@
-"""Runs a torch network as a graph. On a GPU, one part's copies overlap another's computation."""
+"""Runs a torch network as a graph. A GPU gets micro-batches, so that copies overlap computation."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -39,7 +39,7 @@ def _run_on_cpu(network: Network, inputs: Inputs) -> NDArray[Any]:
 
 
 class MicroBatcher:
-    """Pinned buffers come from torch's cache, and go back to it after each call."""
+    """Splits a batch into micro-batches, and copies them in and out on streams of their own."""
 
     def __init__(self, network: Network, device: torch.device) -> None:
         self._network: Network = lambda inputs: network(inputs).contiguous()
@@ -55,7 +55,7 @@ class MicroBatcher:
         return self._thread.submit(self._run_within_memory, inputs).result()
 
     def _run_within_memory(self, inputs: Inputs) -> NDArray[Any]:
-        """Parts shrink, and stay smaller, whenever the GPU's memory runs out."""
+        """Halves the micro-batch size, for good, whenever the GPU runs out of memory."""
         height, width = sides_of(inputs)
         while True:
             most_rows = 1 << (max(1, self._part_pixels // (height * width)).bit_length() - 1)
@@ -90,7 +90,7 @@ class MicroBatcher:
         return np.concatenate([result.numpy() for result in results])
 
     def _network_for(self, image_pixels: int) -> Network:
-        """A large image keeps the GPU busy without a graph, which would hold on to its memory."""
+        """Large images skip CUDA graphs: they keep the GPU busy anyway, and a graph holds its memory."""
         if image_pixels > self._part_pixels or not uses_graphs(self._device):
             return self._network
         self._graphed = self._graphed or GraphedFunction(self._network, GraphCapture(self._device))

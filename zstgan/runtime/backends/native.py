@@ -24,7 +24,7 @@ def open_native(model: ModelFolder, device: str = "cpu") -> Backend:
 def with_cpu_encoders(
     model: ModelFolder, name: str, device: str, precision: Precision, load: Callable[[str], Graph]
 ) -> Backend:
-    """A backend of which `load` gives only the `GPU_GRAPHS`."""
+    """A backend that loads the `GPU_GRAPHS` with `load`, and runs the style encoders on the CPU."""
     on_cpu = partial(load_on_cpu, model)
     return Backend(name, device, precision, lambda graph: (load if graph in GPU_GRAPHS else on_cpu)(graph))
 
@@ -35,7 +35,7 @@ def open_export(model: ModelFolder, export_name: str, device: str, load: Loader)
 
 
 def load_on_cpu(model: ModelFolder, name: str) -> Graph:
-    """An export works offline. Any other folder may download its backbone."""
+    """Loads a graph for the CPU. Only a folder that is not an export may download its backbone."""
     with explained():
         if graph := core.load_native(
             name, model.manifest.model_dump(), model.weights, threads=usable_cores()

@@ -14,11 +14,11 @@ from zstgan.runtime.backends.steady import SteadyGraph
 from zstgan.runtime.settings import BATCH_SIZE
 
 _MOST_SESSIONS = 8
-"""For one graph on a GPU. Each keeps the memory of its activations."""
+"""The limit for one graph on a GPU, since each session keeps the memory of its activations."""
 
 
 def open_steady(content: bytes, device: str) -> Graph:
-    """A session plans its convolutions again whenever the shape changes, so usual shapes get their own."""
+    """Gives each frequent shape its own session, since a session plans again when the shape changes."""
     session = partial(OnnxGraph, content, device)
     return SteadyGraph(session(), session, BATCH_SIZE, _MOST_SESSIONS)
 

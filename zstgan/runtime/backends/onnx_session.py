@@ -22,7 +22,7 @@ class OnnxGraph:
     def __init__(
         self, content: bytes, device: str = "cpu", weights: Mapping[str, Floats] | None = None
     ) -> None:
-        """`weights` are those that the graph keeps outside itself, by their locations."""
+        """`weights` are the graph's external initializers, keyed by location."""
         options = onnxruntime.SessionOptions()
         if weights:
             sizes = [values.nbytes for values in weights.values()]
@@ -51,7 +51,7 @@ class OnnxGraph:
                 f"ONNX Runtime cannot load the graph: {error}"
             ) from error
         never_freed_in_children(self._session)
-        if device != "cpu" and CUDA not in self._session.get_providers():  # Its core still falls back.
+        if device != "cpu" and CUDA not in self._session.get_providers():  # It can fall back silently.
             raise GpuUnusable(f"ONNX Runtime cannot start on {device}. Run: {INSTALL_GPU_BUILD}")
         self._device, self._ports = device, [port.name for port in self._session.get_inputs()]
 

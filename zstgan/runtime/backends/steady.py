@@ -1,4 +1,4 @@
-"""Gives a GPU few shapes, since each new one costs a search for algorithms and a CUDA graph."""
+"""Pads batches to a few fixed sizes, since each new shape costs an algorithm search and a CUDA graph."""
 
 import threading
 from collections import Counter
@@ -23,7 +23,7 @@ def sides_of(inputs: Inputs) -> tuple[int, int]:
 
 
 def steady_parts(inputs: Inputs, most_rows: int, least_rows: int = 1) -> Iterator[tuple[int, Inputs]]:
-    """Dense parts of 1, 4, 8, 16... or `most_rows` rows, each after its count without the padding."""
+    """Splits a batch into parts padded to 1, 4, 8, 16... or `most_rows`. Yields (real rows, part)."""
     count = len(next(iter(inputs.values())))
     for start in range(0, count, most_rows):
         rows = min(most_rows, count - start)
@@ -34,7 +34,7 @@ def steady_parts(inputs: Inputs, most_rows: int, least_rows: int = 1) -> Iterato
 
 
 class SteadyGraph:
-    """Runs a batch in steady parts. Up to `most_shapes` that recur each get a graph that runs no other."""
+    """Runs a batch in padded parts. Up to `most_shapes` recurring shapes each get a dedicated graph."""
 
     def __init__(
         self, general: Graph, dedicate: Callable[[], Graph], most_rows: int, most_shapes: int

@@ -24,7 +24,7 @@ from zstgan.runtime.backends.tensorrt_install import TensorRT
 
 
 class LoadedEngine:
-    """With buffers for the largest inputs that it takes."""
+    """A deserialised engine, with buffers for the largest inputs that it takes."""
 
     def __init__(self, content: bytes, tensorrt: TensorRT, limits: Engine) -> None:
         assert tensorrt.gpu is not None  # Without a driver, TensorRT crashes instead of failing.
@@ -51,7 +51,7 @@ class LoadedEngine:
         }
 
     def new_context(self, *, captures_itself: bool) -> Any:
-        """Only TensorRT-RTX can capture itself."""
+        """`captures_itself` turns on TensorRT-RTX's own CUDA graphs. TensorRT ignores it."""
         api = self.tensorrt.api
         settings = shared_memory = api.ExecutionContextAllocationStrategy.USER_MANAGED
         if self._kernels is not None:

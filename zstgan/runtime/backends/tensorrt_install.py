@@ -73,7 +73,7 @@ class TensorRT:
         return _logger(self.api)
 
     def describe(self, max_batch: int, max_size: int) -> Engine:
-        """An engine that is built here."""
+        """The manifest's record for an engine that is built on this machine."""
         return Engine(
             runtime=_RUNTIMES[self.api.__name__],
             version=".".join(self.api.__version__.split(".")[:3]),
@@ -84,7 +84,7 @@ class TensorRT:
 
     @property
     def machine(self) -> str:
-        """Equal to that of any engine which it can load."""
+        """The runtime, version and GPU. It can load an engine whose `machine` is the same."""
         return self.describe(1, 1).machine
 
 

@@ -1,4 +1,4 @@
-"""The networks as they were trained, on the fused ops."""
+"""The torch backend: the training networks themselves, with the fused ops."""
 
 import copy
 import warnings

@@ -49,9 +49,9 @@ class Measurement(Record):
     """The largest difference from PyTorch on the CPU."""
     correct: bool
     timings: tuple[Timing, ...]
-    """Of whole calls, from pixels to pixels. A backend that is not correct has none."""
+    """Times of `redraw`, from host memory to host memory. Empty if the backend is not correct."""
     files_per_second: float | None = None
-    """Of JPEGs that are read, searched, redrawn and written, after a quarter of them have warmed it up."""
+    """JPEGs read, segmented, redrawn and written each second, after a warm-up on a quarter of them."""
     finder_ms: float | None = None
     """The median for one crop, if the model has a segmenter and the backend is correct."""
     peak_megabytes: float
@@ -68,7 +68,7 @@ class Benchmark(Record):
     """Whether the photos were redrawn with no search, since the model finds nothing in them."""
     measurements: tuple[Measurement, ...]
     unavailable: dict[str, str]
-    """Why, by the backend's name."""
+    """Why each other backend could not run, by name."""
 
 
 class _Job(Record):
@@ -194,7 +194,7 @@ def _time_files(translator: Translator, job: _Job) -> float:
                 sources = {photo: Path(photo.name) for photo in photos}
                 translate_files(translator, sources, [OutputSpec(styles=(style,))], out, settings=settings)
             seconds = time.perf_counter() - began
-            return len(list(out.glob("*.jpg"))) / seconds  # One that failed earns nothing.
+            return len(list(out.glob("*.jpg"))) / seconds  # Failures do not count.
 
     rate(job.photos[: len(job.photos) // 4 + 1])
     return rate(job.photos)
@@ -214,6 +214,6 @@ def _time(call: Callable[[], object], count: int, seconds: float) -> Timing:
 
 
 def _peak_megabytes() -> float:
-    """getrusage would give the parent's peak, which a process inherits."""
+    """This process's peak resident memory. getrusage would include the parent's."""
     [kibibytes] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return int(kibibytes) * 1024 / 1e6

@@ -11,7 +11,7 @@ from zstgan.reporting import Reporter
 
 
 def claim(out: Path, reporter: Reporter) -> AbstractContextManager[None]:
-    """Waits for its turn."""
+    """Locks the folder, and waits if another command holds the lock."""
     if not out.exists():
         check_writable([out])
     elif not out.is_dir():
@@ -20,7 +20,7 @@ def claim(out: Path, reporter: Reporter) -> AbstractContextManager[None]:
 
 
 def check_writable(folders: Iterable[Path]) -> None:
-    """So that the cause is told once, and before any work."""
+    """Refuses a read-only folder once, before any work starts."""
     for folder in dict.fromkeys(folders):
         nearest = next(path for path in (folder, *folder.parents) if path.exists())
         if nearest.is_dir() and not os.access(nearest, os.W_OK | os.X_OK, effective_ids=True):

@@ -34,7 +34,7 @@ class Output(NamedTuple):
 class Plan:
     finished: list[Output]
     pending: list[Output]
-    """Those of one source follow one another."""
+    """The outputs of one source are adjacent."""
 
 
 class Stamper:
@@ -56,7 +56,7 @@ class Stamper:
 
 
 def _settings_of(spec: OutputSpec, translator: Translator, settings: Settings) -> tuple[object, ...]:
-    """Those that shape its file, beside the mask, with their defaults filled in."""
+    """The settings that affect the spec's file, apart from the mask, with defaults filled in."""
     architecture = translator.model.manifest.architecture
     if not translator.finds_subjects:
         return settings.size or architecture.size, float(settings.strength)
@@ -75,7 +75,7 @@ def _settings_of(spec: OutputSpec, translator: Translator, settings: Settings) -
 
 
 def source_checksum_of(source: Path, settings: Settings) -> str:
-    """Of the photo, and of the mask that it was given."""
+    """A checksum of the photo and of its user mask."""
     if settings.mask is None:
         return checksum(source)
     if isinstance(settings.mask, str | os.PathLike):

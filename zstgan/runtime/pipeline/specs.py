@@ -1,4 +1,4 @@
-"""What is made of each photo."""
+"""Describes the files to make from each photo: results, sheets, strips, animations and masks."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -38,13 +38,13 @@ class OutputSpec:
 
     styles: tuple[Style, ...]
     stops: tuple[Style, ...] = ()
-    """What a clip moves through, in place of the `styles` between them."""
+    """The targets of an interpolation. A clip blends these for each frame, and ignores `styles`."""
     layout: Literal["picture", "sheet", "strip", "animation", "mask"] = "picture"
     longest_side: int | None = None
-    """Of each result in the file. By default, the photo's own."""
+    """Each result in the file is shrunk to this. By default it has the photo's size."""
     folder: str = ""
     ending: str = ""
-    """Follows the photo's name."""
+    """Appended to the photo's name."""
     target: str = ""
     seed: int | None = None
     typical: Style | None = None
@@ -187,7 +187,7 @@ def interpolation(
 
 
 def along(translator: Translator, stops: Sequence[Style], position: float) -> Style:
-    """At 0 the first of `stops`, at 1 the second, and blends between them."""
+    """Interpolates: position 0 is the first of `stops`, 1 the second, and so on."""
     if len(stops) == 1:
         return stops[0]
     leg = min(int(position), len(stops) - 2)
