@@ -21,7 +21,7 @@ def score_others(
     for done, path in enumerate(paths, 1):
         try:
             photo = read_image(path)
-            redrawn[path] = not translator.finds_subjects or bool(translator.find(photo))
+            redrawn[path] = translator.would_redraw(photo)
         except ZstganError as error:
             reporter.say(f"Skipped {path.name}. {error}")
         reporter.progress("Looking at other photos", done / len(paths))

@@ -43,7 +43,7 @@ def choose_translator(
     tried, counts = list(images) if len(models) > 1 else [], dict[Translator, int]()
     for model in models:
         translator = load(open_model(model.path))
-        counts[translator] = sum(bool(translator.find(image)) for image in tried)
+        counts[translator] = sum(map(translator.would_redraw, tried))
         if not tried or 2 * counts[translator] > len(tried):
             break
     return max(counts, key=counts.__getitem__)

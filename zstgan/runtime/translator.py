@@ -107,6 +107,11 @@ class Translator:
             for index, (box, confidence) in enumerate(crops.subjects)
         ]
 
+    def would_redraw(self, image: ImageSource) -> bool:
+        """Whether it has a subject, or the model takes whole frames. Unlike `find`, it draws no masks."""
+        photo = Photo.read(image)
+        return bool(find_crops(self.core, photo.pixels, photo.name, Settings(), usable_cores()))
+
     def translate(
         self,
         images: ImageSource | Iterable[ImageSource],

@@ -142,7 +142,7 @@ class Studio:
 
     @cached_property
     def _suits_sample(self) -> bool:
-        return not self._translator.finds_subjects or bool(self._translator.find(sample_photo()))
+        return self._translator.would_redraw(sample_photo())
 
     def _opened(self, path: Path) -> _OpenPhoto:
         if path not in self._open:

@@ -119,7 +119,7 @@ def bench(
             batch_sizes=tuple(sorted({1, batch_size})),
             seconds=seconds,
             photos=tuple(files),
-            whole=bool(files and reference.finds_subjects and not reference.find(files[0])),
+            whole=bool(files and not reference.would_redraw(files[0])),
         )
         for index, name in enumerate(names):
             reporter.progress("Timing", index / len(names), detail=name)

@@ -38,7 +38,7 @@ def _image_of(item: Item) -> Image.Image:
 
 
 def _report(catalogue: Catalogue, translator: Translator, reporter: Reporter) -> None:
-    shows_subject = cache(lambda item: bool(translator.find(_image_of(item))))
+    shows_subject = cache(lambda item: translator.would_redraw(_image_of(item)))
     finds, items = f"The model {translator.model.name} finds a subject in", catalogue.items
     sample = spread(items, _SAMPLE)
     if 2 * (found := sum(map(shows_subject, sample))) < len(sample):
