@@ -68,7 +68,7 @@ class PlainSubjectGenerator(nn.ModuleList):
         x = sketch
         for step in self:
             x = x + step(sketch) if isinstance(step, SketchBranch) else step(x)
-        return source + cover * (torch.tanh(x) - source)
+        return source + cover * (torch.tanh(x[:, :3]) - source)
 
 
 def folded(conv, modulation, code, *, normalised=True, slope=1.0):
@@ -127,8 +127,10 @@ def load(name, threads):
 
 
 def subject_model(batch, threads):
-    model, native, encoder, generator, style, code = load("flowers", threads)
-    translator, keep = Translator.load("flowers", device="cpu"), model.manifest.architecture.keep
+    _, native, encoder, generator, style, code = load("flowers", threads)
+    translator, keep = Translator.load("flowers", device="cpu"), 0.5  # From here up, no outline grows.
+    if generator.keep_projection is not None:
+        code = code + generator.keep_projection(4 * torch.tensor([[keep, 0]]))
     scene = translator.scene(
         Photo.read(Image.fromarray(load_sample_image("flower.jpg"))), Settings(), threads
     )
@@ -148,11 +150,13 @@ def subject_model(batch, threads):
         PlainSubjectGenerator(
             [*map(plain, (*encoder.layers, *generator.layers)), nn.PixelShuffle(generator.shuffle)]
         ),
-        torch.cat([sketch_of(source, cover, torch.full((batch, 1), keep)), source, cover], dim=1)
+        torch.cat(
+            [sketch_of(source, cover, torch.full((batch, 1), keep), generator.masked), source, cover], dim=1
+        )
         .numpy()
         .copy(),
         lambda: native.redraw_subjects(crops["pixels"], crops["mask"], crops["parts"], keep, style),
-        lambda results: to_signal(results[0]),
+        lambda results: to_signal(results[0, ..., :3]),
     )
 
 
