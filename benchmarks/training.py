@@ -13,7 +13,6 @@ from PIL import Image
 from zstgan import ops
 from zstgan.config import PRESETS
 from zstgan.nets.critics import PatchCritic, StyleCritic
-from zstgan.ops.warping import warp_reference
 from zstgan.reporting import SILENT
 from zstgan.training.families import family_of
 from zstgan.training.hardware import keep_freed_memory, tune, uses_bf16
@@ -21,13 +20,6 @@ from zstgan.training.inputs.examples import Examples
 from zstgan.training.networks import Networks
 
 Work = Callable[[], object]
-
-# Kernels that only speed up frozen work: where each is found, and what takes its place when it is off.
-FROZEN_KERNELS = {
-    "Backbone's blocks": (ops.FrozenBottleneck, "forward", ops.FrozenBottleneck.reference),
-    "Guide's blocks": (ops.FrozenTransformerBlock, "forward", ops.FrozenTransformerBlock.reference),
-    "Warp": (ops, "warp", warp_reference),
-}
 
 
 def norm() -> Work:
@@ -80,26 +72,23 @@ def stage_2_cycle(preset: str, *, bf16: bool = False) -> list[Work]:
     return [partial(stage.step, step, 0.3) for step in range(steps)]
 
 
-def calls_within(step: Work, owner: object, name: str, reference: Callable[..., object]) -> Work:
-    """The calls that `step` makes to one op, by themselves, and backwards where the step goes back."""
+def transformer_calls(step: Work) -> Work:
+    """Only the transformer blocks of `step`, with their backward passes where the step has them."""
     calls = []
 
-    def record(*given: object) -> object:
-        inputs = [x.detach().requires_grad_(x.requires_grad) if torch.is_tensor(x) else x for x in given]
-        calls.append((inputs, torch.is_autocast_enabled("cpu")))
-        return reference(*given)  # Its results have the types that torch's layers need.
+    def record(block: ops.FrozenTransformerBlock, x: torch.Tensor) -> torch.Tensor:
+        calls.append((block, x.detach().requires_grad_(x.requires_grad), torch.is_autocast_enabled("cpu")))
+        return block.reference(x)  # Its results have the types that torch's layers need.
 
-    with patch.object(owner, name, record):
+    with patch.object(ops.FrozenTransformerBlock, "forward", record):
         step()
 
     def repeat() -> None:
-        for inputs, rounds in calls:
+        for block, x, rounds in calls:
             with torch.autocast("cpu", torch.bfloat16, rounds):
-                y = getattr(owner, name)(*inputs)
+                y = block(x)
             if y.requires_grad:
-                torch.autograd.grad(
-                    y, [x for x in inputs if torch.is_tensor(x) and x.requires_grad], y.detach()
-                )
+                torch.autograd.grad(y, x, y.detach())
 
     return repeat
 
@@ -127,20 +116,18 @@ def compare(
     print(f"| {name} | {ours:.1f} | {theirs:.1f} | {theirs / ours:.2f} |", flush=True)
 
 
-def frozen_kernels(row: Callable[..., None], *, bf16: bool) -> None:
+def transformer_kernel(row: Callable[..., None], *, bf16: bool) -> None:
     step, precision = stage_2_cycle("edge", bf16=bf16)[0], ", bf16" if bf16 else ""
-    for title, (owner, name, reference) in FROZEN_KERNELS.items():
-        switched_off = patch.object(owner, name, reference)
-        part = calls_within(step, owner, name, reference)
-        row(f"{title} in an `edge` step{precision}", [part], 5, switched_off)
-        row("The whole step, with only that switched off", [step], 5, switched_off)
+    switched_off = patch.object(ops.FrozenTransformerBlock, "forward", ops.FrozenTransformerBlock.reference)
+    row(f"Transformer blocks in an `edge` step{precision}", [transformer_calls(step)], 5, switched_off)
+    row("The whole step, with only that kernel switched off", [step], 5, switched_off)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
-    parser.add_argument("--frozen-only", action="store_true", help="only the frozen networks' kernels")
+    parser.add_argument("--frozen-only", action="store_true", help="only the frozen transformer's kernel")
     options = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(options.threads)
@@ -149,9 +136,9 @@ def main() -> None:
 
     print(f"Median ms, fp32 unless marked. Threads {options.threads}, {ops.native_instruction_set()}.")
     print("\n| Work | Fused | Plain torch | Ratio |\n|---|---|---|---|")
-    frozen_kernels(row, bf16=False)
+    transformer_kernel(row, bf16=False)
     if uses_bf16("auto", torch.device("cpu")):
-        frozen_kernels(row, bf16=True)
+        transformer_kernel(row, bf16=True)
     if options.frozen_only:
         return
     row("Norm and its backward, 8 x 256 x 32 x 32", [norm()], 20)

@@ -65,19 +65,12 @@ def winograd_backward(
     grad_weight: _Capsule | None,
     threads: int,
 ) -> None: ...
-def bottleneck_forward(
-    *, block: Bottleneck, x: _Capsule, y: _Capsule, tape: _Capsule | None, threads: int
-) -> None: ...
-def bottleneck_backward(
-    *, block: Bottleneck, grad_y: _Capsule, tape: _Capsule, grad_x: _Capsule, threads: int
-) -> None: ...
 def transformer_forward(
     *, block: TransformerBlock, x: _Capsule, y: _Capsule, tape: _Capsule | None, threads: int
 ) -> None: ...
 def transformer_backward(
     *, block: TransformerBlock, grad_y: _Capsule, tape: _Capsule, grad_x: _Capsule, threads: int
 ) -> None: ...
-def warp(*, x: _Capsule, maps: _Capsule, transposed: bool, y: _Capsule, threads: int) -> None: ...
 def mix_samples(*, real: _Capsule, fake: _Capsule, mix: _Capsule, mixed: _Capsule, threads: int) -> None: ...
 def norm_penalty_forward(
     *, x: _Capsule, epsilon: float, penalty: _Capsule, norms: _Capsule, threads: int
@@ -283,20 +276,6 @@ class Translator:
     def describe(self, sentence: str) -> _Floats: ...
     def with_parts(self, style: Style, names: Sequence[str]) -> Style: ...
     def varied(self, style: Style, seed: int) -> Style: ...
-
-class Bottleneck:
-    def __init__(
-        self,
-        *,
-        expand: _Layer | None,
-        depthwise: _Layer,
-        gate: tuple[_Layer, _Layer] | None,
-        project: _Layer,
-        stride: int,
-        hard_swish: bool,
-        has_skip: bool,
-    ) -> None: ...
-    def tape_floats(self, samples: int, height: int, width: int, /) -> int: ...
 
 class TransformerBlock:
     def __init__(

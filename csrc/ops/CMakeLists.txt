@@ -5,8 +5,8 @@ add_library(zstgan_ops STATIC
   cpu/image/framing.cpp cpu/image/restore.cpp
   cpu/inference/convolution.cpp cpu/inference/dense.cpp cpu/inference/feature_map.cpp
   cpu/inference/filters.cpp cpu/inference/sketch.cpp
-  cpu/training/bottleneck.cpp cpu/training/instance_norm.cpp cpu/training/penalty.cpp
-  cpu/training/transformer.cpp cpu/training/warp.cpp cpu/training/winograd.cpp)
+  cpu/training/instance_norm.cpp cpu/training/penalty.cpp
+  cpu/training/transformer.cpp cpu/training/winograd.cpp)
 # Square roots vectorise only if they need not set errno, and clamps only if comparing cannot trap.
 set_source_files_properties(cpu/inference/sketch.cpp
   PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
@@ -14,7 +14,7 @@ add_library(zstgan::ops ALIAS zstgan_ops)
 target_include_directories(zstgan_ops PUBLIC "${PROJECT_SOURCE_DIR}/csrc")
 target_link_libraries(zstgan_ops PRIVATE OpenMP::OpenMP_CXX)
 
-set(every_kernel attention frozen instance_norm multiply penalty pointwise table tiles winograd)
+set(every_kernel attention instance_norm multiply penalty pointwise table tiles winograd)
 
 # Builds `kernels` once more, in the namespace `name`, with vectors of `lanes` floats and any further flags.
 function(zstgan_add_instruction_set name lanes kernels)

@@ -15,7 +15,7 @@ file(CONFIGURE OUTPUT colour_names.h CONTENT [[constexpr char kColourNames[] = R
 set(runtime_bindings backends.cpp engine.cpp framing.cpp module.cpp styles.cpp subjects.cpp translator.cpp)
 # NO_EXTRAS: link-time optimisation would slow the build, and the bindings gain nothing from it.
 pybind11_add_module(_core NO_EXTRAS ${runtime_bindings}
-  bottleneck.cpp instance_norm.cpp penalty.cpp tensor.cpp transformer.cpp warp.cpp winograd.cpp)
+  instance_norm.cpp penalty.cpp tensor.cpp transformer.cpp winograd.cpp)
 # As one file, which reads pybind11's headers once.
 set_source_files_properties(${runtime_bindings} PROPERTIES UNITY_GROUP runtime)
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

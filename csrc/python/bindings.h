@@ -6,7 +6,6 @@
 namespace zstgan::python {
 
 void bind_backends(pybind11::module_& module);
-void bind_bottleneck(pybind11::module_& module);
 void bind_engine(pybind11::module_& module);
 void bind_framing(pybind11::module_& module);
 void bind_instance_norm(pybind11::module_& module);
@@ -15,7 +14,6 @@ void bind_styles(pybind11::module_& module);
 void bind_subjects(pybind11::module_& module);
 void bind_transformer(pybind11::module_& module);
 void bind_translator(pybind11::module_& module);
-void bind_warp(pybind11::module_& module);
 void bind_winograd(pybind11::module_& module);
 
 }  // namespace zstgan::python

@@ -11,7 +11,6 @@ PYBIND11_MODULE(_core, module) {
   module.def("instruction_set", &zstgan::cpu::instruction_set);
   module.def("select_instruction_set", &zstgan::cpu::select_instruction_set, pybind11::arg("name"));
   zstgan::python::bind_backends(module);
-  zstgan::python::bind_bottleneck(module);
   zstgan::python::bind_engine(module);
   zstgan::python::bind_framing(module);
   zstgan::python::bind_instance_norm(module);
@@ -20,6 +19,5 @@ PYBIND11_MODULE(_core, module) {
   zstgan::python::bind_subjects(module);
   zstgan::python::bind_transformer(module);
   zstgan::python::bind_translator(module);
-  zstgan::python::bind_warp(module);
   zstgan::python::bind_winograd(module);
 }

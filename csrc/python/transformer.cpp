@@ -1,12 +1,20 @@
 #include "ops/cpu/training/transformer.h"
 
+#include <pybind11/stl.h>
+
+#include <optional>
+
 #include "python/bindings.h"
-#include "python/frozen.h"
+#include "python/tensor.h"
 
 namespace py = pybind11;
 
 namespace zstgan::python {
 namespace {
+
+using Capsule = const py::capsule&;
+// A layer's weight, in torch's order, and its bias.
+using Layer = std::pair<py::capsule, py::capsule>;
 
 cpu::TransformerBlock create(const Layer& qkv, const Layer& project, const Layer& expand,
                              const Layer& contract, int heads, float epsilon, bool may_round) {
@@ -15,10 +23,10 @@ cpu::TransformerBlock create(const Layer& qkv, const Layer& project, const Layer
   if (heads < 1 || width % (heads * cpu::kChannelBlock) != 0 || hidden % cpu::kChannelBlock != 0) {
     throw py::value_error("a head's width and the hidden width must be multiples of 16");
   }
-  const auto dense = [&](const Layer& layer, const std::string& name, std::int64_t inputs,
-                         std::int64_t outputs) {
-    return cpu::Dense(floats_of(layer.first, name, {outputs, inputs}),
-                      floats_of(layer.second, name + "'s bias", {outputs}), may_round);
+  const auto dense = [&](const Layer& layer, const char* name, std::int64_t inputs, std::int64_t outputs) {
+    const float* weight = checked<float>(layer.first, name, {outputs, inputs});
+    const float* bias = Tensor(layer.second, std::string(name) + "'s bias").data<float>({outputs});
+    return cpu::Dense({weight, weight + outputs * inputs}, {bias, bias + outputs}, may_round);
   };
   return {.qkv = dense(qkv, "qkv", width, 3 * width),
           .project = dense(project, "project", width, width),
@@ -41,6 +49,21 @@ struct Operands {
   }
 };
 
+void forward(const cpu::TransformerBlock& block, Capsule x, Capsule y, const std::optional<py::capsule>& tape,
+             int threads) {
+  check_threads(threads);
+  const Operands given(block, {x, "x"}, {y, "y"}, tape);
+  const py::gil_scoped_release unlocked;
+  block.forward(given.batch, given.input, given.output, given.tape, thread_scratch(), threads);
+}
+
+void backward(const cpu::TransformerBlock& block, Capsule grad_y, Capsule tape, Capsule grad_x, int threads) {
+  check_threads(threads);
+  const Operands given(block, {grad_x, "grad_x"}, {grad_y, "grad_y"}, tape);
+  const py::gil_scoped_release unlocked;
+  block.backward(given.batch, given.output, given.tape, given.input, thread_scratch(), threads);
+}
+
 }  // namespace
 
 void bind_transformer(py::module_& module) {
@@ -50,7 +73,9 @@ void bind_transformer(py::module_& module) {
            "epsilon"_a, "may_round"_a)
       .def("tape_floats", [](const cpu::TransformerBlock& block, std::uint32_t samples,
                              std::uint32_t tokens) { return block.tape_floats({samples, tokens}); });
-  bind_frozen_passes<cpu::TransformerBlock, Operands>(module, "transformer");
+  module.def("transformer_forward", &forward, py::kw_only(), "block"_a, "x"_a, "y"_a, "tape"_a, "threads"_a);
+  module.def("transformer_backward", &backward, py::kw_only(), "block"_a, "grad_y"_a, "tape"_a, "grad_x"_a,
+             "threads"_a);
 }
 
 }  // namespace zstgan::python

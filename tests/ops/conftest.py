@@ -29,6 +29,6 @@ def kernel_calls(monkeypatch):
         return record
 
     for name in dir(_core):
-        if name.endswith(("_forward", "_backward")) or name in ("mix_samples", "warp"):
+        if name.endswith(("_forward", "_backward")) or name == "mix_samples":
             monkeypatch.setattr(_core, name, recording(name, getattr(_core, name)))
     return calls

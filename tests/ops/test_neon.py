@@ -19,6 +19,6 @@ def results_of(command):
 def test_training_kernels_give_on_neon_what_they_give_here():
     (_, expected), (instruction_set, actual) = map(results_of, COMMANDS)
     assert instruction_set == "neon"
-    assert len(expected) == 18
+    assert len(expected) == 14
     for name, values in expected.items():
         assert np.abs(actual[name] - values).max() < 5e-5 * np.abs(values).max(), name

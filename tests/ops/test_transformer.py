@@ -4,12 +4,25 @@ import pytest
 import timm
 import torch
 from timm.models.vision_transformer import Block
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.testing import assert_close
 
-from tests.ops.blocks import assert_near, through
 from zstgan.config import Pretrained
 from zstgan.nets.transformer import Transformer
 from zstgan.ops import FrozenTransformerBlock
+
+
+def through(op, x):
+    """The output, and the input's gradient."""
+    x = x.detach().requires_grad_()
+    y = op(x)
+    grad_y = torch.randn(y.shape, generator=torch.Generator().manual_seed(1))
+    return y, *torch.autograd.grad(y, x, grad_y.to(y.dtype))
+
+
+def assert_near(actual, expected, tolerance):
+    for ours, exact in zip(actual, expected, strict=True):
+        assert (ours - exact).norm() < tolerance * exact.norm()
 
 
 def make(width=96, heads=2):
@@ -46,6 +59,22 @@ def test_threads_change_no_bit(set_threads):
         set_threads(threads)
         results.append(through(block, x))
     assert_close(results[1:], [results[0]] * 2, rtol=0, atol=0)
+
+
+def test_second_derivatives():
+    (_, block), x = make(), torch.randn(2, 5, 96)
+
+    def gradient_of(op):
+        return lambda x: torch.autograd.grad(op(x).square().sum(), x, create_graph=True)[0]
+
+    with sdpa_kernel(SDPBackend.MATH):  # torch's fused attention has no second derivative.
+        assert_near(through(gradient_of(block), x), through(gradient_of(block.reference), x), 2e-5)
+
+
+def test_compiles_as_one_graph():
+    (_, block), x = make(), torch.randn(2, 5, 96)
+    compiled = torch.compile(block, fullgraph=True, backend="aot_eager")
+    assert_near(through(compiled, x), through(block, x), 2e-5)
 
 
 def test_narrow_heads_take_the_reference(kernel_calls):

@@ -6,11 +6,9 @@
 #include <vector>
 
 #include "ops/cpu/instruction_set.h"
-#include "ops/cpu/training/bottleneck.h"
 #include "ops/cpu/training/instance_norm.h"
 #include "ops/cpu/training/penalty.h"
 #include "ops/cpu/training/transformer.h"
-#include "ops/cpu/training/warp.h"
 #include "ops/cpu/training/winograd.h"
 
 namespace {
@@ -52,15 +50,17 @@ void convolve(int stride) {
   show(name + "-grad-weights", grad_weights);
 }
 
-template <class Block, class Shape>
-void run_frozen(const std::string& name, const Block& block, const Shape& shape, int size) {
+void transform() {
+  const TransformerBlock block{dense(32, 96), dense(32, 32), dense(32, 48), dense(48, 32), 2, 1e-6f};
+  const Sequences shape{kSamples, 17};
+  const int size = kSamples * 17 * 32;
   const Floats x = drawn(size), grad_y = drawn(size);
   Floats y(size), grad_x(size);
   Buffer tape, scratch;
   block.forward(shape, x.data(), y.data(), tape.reserve(block.tape_floats(shape)), scratch, kThreads);
   block.backward(shape, grad_y.data(), tape.data(), grad_x.data(), scratch, kThreads);
-  show(name, y);
-  show(name + "-grad-x", grad_x);
+  show("transformer", y);
+  show("transformer-grad-x", grad_x);
 }
 
 void normalise() {
@@ -89,31 +89,13 @@ void penalise() {
   show("penalty-grad-x", grad_x);
 }
 
-void look_through_maps() {
-  const Floats maps = drawn(kSamples * 6), images = drawn(kSamples * kPixels * 3);
-  Floats result(images.size());
-  warp({kSamples, kHeight, kWidth, maps.data()}, images.data(), result.data(), kThreads);
-  show("warp", result);
-  warp_transposed({kSamples, kHeight, kWidth, maps.data()}, images.data(), result.data(), kThreads);
-  show("warp-transposed", result);
-}
-
 }  // namespace
 
 int main() {
   std::printf("%s\n", instruction_set().c_str());
   convolve(1);
   convolve(2);
-  const Bottleneck bottleneck{.expand = dense(kChannels, 40),
-                              .depthwise = {drawn(40 * 25), drawn(40), 5, 1},
-                              .gate = Gate{dense(40, 10), dense(10, 40)},
-                              .project = dense(40, kChannels),
-                              .curve = Curve::kHardSwish,
-                              .has_skip = true};
-  run_frozen("bottleneck", bottleneck, Batch{kSamples, kHeight, kWidth}, kMap);
-  const TransformerBlock transformer{dense(32, 96), dense(32, 32), dense(32, 48), dense(48, 32), 2, 1e-6f};
-  run_frozen("transformer", transformer, Sequences{kSamples, 17}, kSamples * 17 * 32);
+  transform();
   normalise();
   penalise();
-  look_through_maps();
 }

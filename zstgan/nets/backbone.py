@@ -1,9 +1,8 @@
 """A frozen, pretrained timm network that gives features at strides 4, 8, 16 and 32."""
 
 import json
-from collections import Counter
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import safetensors.torch
 import torch
@@ -13,7 +12,6 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from zstgan.config import Pretrained
 from zstgan.errors import ZstganError
 from zstgan.io.hub import pretrained_file
-from zstgan.ops import FrozenBottleneck
 
 STRIDES = [4, 8, 16, 32]
 
@@ -54,7 +52,7 @@ class PublishedBackbone(nn.Module):
 
 
 class Backbone(PublishedBackbone):
-    """Folded and fused. Its weights are constants: no optimiser and no saved model sees them."""
+    """With its batch norms folded. Its weights are constants: no optimiser and no saved model sees them."""
 
     def __init__(self, model: Pretrained) -> None:
         super().__init__(model)
@@ -62,7 +60,6 @@ class Backbone(PublishedBackbone):
         with torch.no_grad():
             expected = network(probe)[-1]
             fold_batch_norms(network)
-            _fuse_blocks(network)
             if not torch.allclose(network(probe)[-1], expected, rtol=1e-2, atol=1e-2):
                 raise ZstganError(f"{model.source} cannot be a backbone: its batch norms do not fold.")
         _make_constant(network.to(memory_format=torch.channels_last))
@@ -74,46 +71,6 @@ def fold_batch_norms(network: nn.Module) -> None:
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                 setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm))
                 setattr(parent, norm_name, getattr(norm, "act", nn.Identity()))  # timm's norms activate too.
-
-
-def _fuse_blocks(network: nn.Module) -> None:
-    for parent in list(network.modules()):
-        for name, child in list(parent.named_children()):
-            if fused := _as_bottleneck(child):
-                setattr(parent, name, fused)
-
-
-def _as_bottleneck(block: Any) -> FrozenBottleneck | None:
-    """timm's block as the fused op, if it is one of MobileNetV3's and its norms are folded."""
-    kind = type(block).__name__
-    if kind == "InvertedResidual":
-        expand, project, curves = block.conv_pw, block.conv_pwl, [block.bn1, block.bn2]
-    elif kind == "DepthwiseSeparableConv":
-        expand, project, curves = None, block.conv_pw, [block.bn1]
-    else:
-        return None
-    depthwise, gated = block.conv_dw, type(block.se).__name__ == "SqueezeExcite"
-    gate = (block.se.conv_reduce, block.se.conv_expand) if gated else None
-
-    def convolves(layer: Any, side: int, groups: int) -> bool:
-        shape = (layer.kernel_size, layer.padding, layer.groups)
-        return type(layer) is nn.Conv2d and shape == ((side, side), (side // 2, side // 2), groups)
-
-    # Whatever else a block can hold, such as another activation or a blur, shows among its leaves.
-    curve = type(curves[0])
-    expected = [nn.Conv2d] * (3 if expand else 2) + [curve] * len(curves)
-    expected += [nn.Conv2d, nn.ReLU, nn.Conv2d, nn.Hardsigmoid] if gated else []
-    leaves = [type(leaf) for leaf in block.modules() if not list(leaf.children())]
-    if not (
-        curve in (nn.ReLU, nn.Hardswish)
-        and Counter(leaf for leaf in leaves if leaf is not nn.Identity) == Counter(expected)
-        and convolves(depthwise, depthwise.kernel_size[0], depthwise.out_channels)
-        and all(convolves(layer, 1, 1) for layer in (expand, project) if layer)
-    ):
-        return None
-    return FrozenBottleneck(
-        expand, depthwise, gate, project, hard_swish=curve is nn.Hardswish, has_skip=block.has_skip
-    )
 
 
 def _make_constant(network: nn.Module) -> None:

@@ -1,6 +1,5 @@
 """Fused operations. Each has a plain-torch reference beside its native dispatch."""
 
-from zstgan.ops.bottleneck import FrozenBottleneck
 from zstgan.ops.convolution import conv2d
 from zstgan.ops.dispatch import describe_kernels, native_instruction_set, reference_ops
 from zstgan.ops.norm import instance_norm, modulate
@@ -8,10 +7,8 @@ from zstgan.ops.penalty import gradient_penalty
 from zstgan.ops.piecewise import PiecewiseLinear
 from zstgan.ops.residual import residual_block
 from zstgan.ops.transformer import FrozenTransformerBlock
-from zstgan.ops.warping import warp
 
 __all__ = [
-    "FrozenBottleneck",
     "FrozenTransformerBlock",
     "PiecewiseLinear",
     "conv2d",
@@ -22,5 +19,4 @@ __all__ = [
     "native_instruction_set",
     "reference_ops",
     "residual_block",
-    "warp",
 ]

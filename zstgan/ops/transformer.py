@@ -8,16 +8,18 @@ from torch.nn import functional
 from torch.utils.dlpack import to_dlpack
 
 from zstgan.ops import dispatch
-from zstgan.ops.frozen import FrozenBlock
 
 _CHANNEL_BLOCK = 16
 
 
-class FrozenTransformerBlock(FrozenBlock):
+class FrozenTransformerBlock(nn.Module):
     """x += project(attention(qkv(norms[0](x)))), then x += contract(gelu(expand(norms[1](x)))).
 
     `x` is [N, tokens, width], and every layer has a bias. Under autocast, a CPU with AVX-512 BF16 rounds the
     factors of the four layers to bfloat16; all else stays fp32.
+
+    The weights are packed at the first call and get no gradient. Higher derivatives and torch.compile use
+    the reference.
     """
 
     def __init__(
@@ -37,9 +39,23 @@ class FrozenTransformerBlock(FrozenBlock):
         self.requires_grad_(False)
         whole = qkv.in_features % (heads * _CHANNEL_BLOCK) == 0 and expand.out_features % _CHANNEL_BLOCK == 0
         self._fits = whole and norms[0].eps == norms[1].eps
+        self._packed: dict[bool, Any] = {}
 
     def forward(self, x: Tensor) -> Tensor:
-        return super().forward(x) if self._fits else self.reference(x)
+        if not self._fits or torch.compiler.is_compiling() or not dispatch.runs_in_fp32_on_cpu(x):
+            return self.reference(x)
+        may_round = torch.is_autocast_enabled("cpu")
+        if may_round not in self._packed:
+            with torch.autocast("cpu", enabled=False):
+                self._packed[may_round] = self._pack(may_round)
+        if not (x.requires_grad and torch.is_grad_enabled()):
+            return _forward(self._packed[may_round], x.float(), None)
+        y: Tensor = _NativeBlock.apply(x.float(), self, self._packed[may_round])
+        return y
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy packs its own weights."""
+        return self.__dict__ | {"_packed": {}}
 
     def reference(self, x: Tensor) -> Tensor:
         q, k, v = (
@@ -64,30 +80,42 @@ class FrozenTransformerBlock(FrozenBlock):
             may_round=may_round,
         )
 
-    def _new_tape(self, packed: Any, x: Tensor) -> Tensor:
-        return x.new_empty(packed.tape_floats(*x.shape[:2]))
 
-    def _run(self, packed: Any, x: Tensor, tape: Tensor | None) -> Tensor:
-        y = x.new_empty(x.shape)
-        dispatch.core.transformer_forward(
-            block=packed,
-            x=to_dlpack(x.contiguous()),
-            y=to_dlpack(y),
-            tape=None if tape is None else to_dlpack(tape),
-            threads=torch.get_num_threads(),
-        )
-        return y
+class _NativeBlock(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, block: FrozenTransformerBlock, packed: Any) -> Tensor:
+        tape = x.new_empty(packed.tape_floats(*x.shape[:2]))
+        ctx.block, ctx.packed = block, packed
+        ctx.save_for_backward(x, tape)
+        return _forward(packed, x, tape)
 
-    def _run_back(self, packed: Any, x: Tensor, tape: Tensor, grad_y: Tensor) -> Tensor:
+    @staticmethod
+    def backward(ctx: Any, grad_y: Tensor) -> tuple[Tensor, None, None]:
+        x, tape = ctx.saved_tensors
+        if torch.is_grad_enabled():  # create_graph=True, as under a gradient penalty
+            return torch.autograd.grad(ctx.block.reference(x), x, grad_y, create_graph=True)[0], None, None
         grad_x = x.new_empty(x.shape)
         dispatch.core.transformer_backward(
-            block=packed,
+            block=ctx.packed,
             grad_y=to_dlpack(grad_y.contiguous()),
             tape=to_dlpack(tape),
             grad_x=to_dlpack(grad_x),
             threads=torch.get_num_threads(),
         )
-        return grad_x
+        return grad_x, None, None
+
+
+def _forward(packed: Any, x: Tensor, tape: Tensor | None) -> Tensor:
+    """`tape` receives the activations that the backward pass needs."""
+    y = x.new_empty(x.shape)
+    dispatch.core.transformer_forward(
+        block=packed,
+        x=to_dlpack(x.contiguous()),
+        y=to_dlpack(y),
+        tape=None if tape is None else to_dlpack(tape),
+        threads=torch.get_num_threads(),
+    )
+    return y
 
 
 def _folded(layer: nn.Linear, norm: nn.LayerNorm) -> tuple[Tensor, Tensor]:

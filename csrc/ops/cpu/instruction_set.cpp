@@ -74,8 +74,6 @@ const InferenceKernels& inference_kernels() { return runnable_builds()[selected_
 
 const TileKernels& tile_kernels() { return runnable_builds()[selected_index].table.tiles; }
 
-const FrozenKernels& frozen_kernels() { return runnable_builds()[selected_index].table.frozen; }
-
 const AttentionKernels& attention_kernels() { return runnable_builds()[selected_index].table.attention; }
 
 const PairKernels* pair_kernels() {

@@ -17,7 +17,7 @@ Dense::Dense(std::span<const float> weights, std::span<const float> bias, bool m
       pairs_(may_round ? pair_kernels() : nullptr),
       packed_(pack(weights, false)),
       packed_transpose_(pack(weights, true)),
-      bias_(pack_channels(bias, outputs_)) {}
+      bias_(bias.begin(), bias.end()) {}
 
 Buffer Dense::pack(std::span<const float> weights, bool transposed) const {
   int64_t depth = transposed ? outputs_ : inputs_;
@@ -43,13 +43,12 @@ void Dense::multiply(Product product, float* rounded) const {
   pairs_->multiply(product);
 }
 
-void Dense::forward(int64_t rows, const float* x, int64_t x_pitch, float* y, float* rounded) const {
-  multiply(product_of(rows, inputs_, outputs_, x, x_pitch, packed_.data(), y, padded(outputs_)), rounded);
+void Dense::forward(int64_t rows, const float* x, float* y, float* rounded) const {
+  multiply(product_of(rows, inputs_, outputs_, x, inputs_, packed_.data(), y, outputs_), rounded);
 }
 
-void Dense::backward(int64_t rows, const float* y, int64_t y_pitch, float* x, float* rounded) const {
-  multiply(product_of(rows, outputs_, inputs_, y, y_pitch, packed_transpose_.data(), x, padded(inputs_)),
-           rounded);
+void Dense::backward(int64_t rows, const float* y, float* x, float* rounded) const {
+  multiply(product_of(rows, outputs_, inputs_, y, outputs_, packed_transpose_.data(), x, inputs_), rounded);
 }
 
 Product product_of(int64_t rows, int64_t depth, int64_t columns, const float* a, int64_t a_pitch,
@@ -81,14 +80,6 @@ void pack_matrix(int64_t depth, int64_t columns, const float* values, int64_t ro
       }
     }
   }
-}
-
-Buffer pack_channels(std::span<const float> values, int64_t channels) {
-  const int64_t taps = std::ssize(values) / channels, pitch = padded(channels);
-  Buffer packed;
-  std::fill_n(packed.reserve(taps * pitch), taps * pitch, 0.f);
-  for (int64_t i = 0; i < taps * channels; ++i) packed.data()[i % taps * pitch + i / taps] = values[i];
-  return packed;
 }
 
 }  // namespace zstgan::cpu

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "ops/cpu/buffer.h"
 #include "ops/cpu/simd/inference.h"
@@ -14,20 +15,17 @@ constexpr std::int64_t kDenseRows = 128;
 
 class Dense {
  public:
-  // `weights` are [outputs, inputs]. With `may_round`, a CPU that multiplies bfloat16 rounds both factors to
-  // it, and sums in fp32. That needs both sizes in whole blocks.
+  // `weights` are [outputs, inputs], both in whole blocks. With `may_round`, a CPU that multiplies bfloat16
+  // rounds both factors to it, and sums in fp32.
   Dense(std::span<const float> weights, std::span<const float> bias, bool may_round = false);
 
   std::int64_t inputs() const { return inputs_; }
   std::int64_t outputs() const { return outputs_; }
   const float* bias() const { return bias_.data(); }
 
-  // Both leave out the bias, and write rows that are padded to whole blocks. A layer that may round takes
-  // rows with no gaps, and `rounded`, with room for half their floats.
-  void forward(std::int64_t rows, const float* x, std::int64_t x_pitch, float* y,
-               float* rounded = nullptr) const;
-  void backward(std::int64_t rows, const float* y, std::int64_t y_pitch, float* x,
-                float* rounded = nullptr) const;
+  // Both leave out the bias. `rounded` is scratch, with room for half of the input's floats.
+  void forward(std::int64_t rows, const float* x, float* y, float* rounded) const;
+  void backward(std::int64_t rows, const float* y, float* x, float* rounded) const;
 
  private:
   Buffer pack(std::span<const float> weights, bool transposed) const;
@@ -38,7 +36,7 @@ class Dense {
   const PairKernels* pairs_;
   Buffer packed_;
   Buffer packed_transpose_;
-  Buffer bias_;
+  std::vector<float> bias_;
 };
 
 // c = a * weights, for packed weights. The rows of c are `c_pitch` apart, and padded to whole blocks.
@@ -48,8 +46,5 @@ Product product_of(std::int64_t rows, std::int64_t depth, std::int64_t columns, 
 // Packs a matrix whose element (row, column) is values[row * row_step + column * column_step].
 void pack_matrix(std::int64_t depth, std::int64_t columns, const float* values, std::int64_t row_step,
                  std::int64_t column_step, float* packed);
-
-// From [channels, taps] to [taps, padded channels].
-Buffer pack_channels(std::span<const float> values, std::int64_t channels);
 
 }  // namespace zstgan::cpu

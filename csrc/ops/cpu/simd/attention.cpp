@@ -100,10 +100,25 @@ float sum(int64_t width, Term term) {
   }
 }
 
+void gelu_backward(int64_t rows, int64_t width, const float* slopes, float* gradient) {
+  for (int64_t at = 0; at < rows * width; at += kLanes) {
+    store(gradient + at, load(gradient + at) * load(slopes + at));
+  }
+}
+
+void add_bias(int64_t rows, int64_t width, const float* x, const float* bias, const float* skip, float* y) {
+  for (int64_t at = 0; at < rows * width; at += width) {
+    for (int64_t c = 0; c < width; c += kLanes) {
+      const Vector value = load(x + at + c) + load(bias + c);
+      store(y + at + c, skip ? value + load(skip + at + c) : value);
+    }
+  }
+}
+
 }  // namespace
 
 AttentionKernels attention_kernels() {
-  return {standardise, standardise_backward, softmax, softmax_backward, gelu};
+  return {standardise, standardise_backward, softmax, softmax_backward, gelu, gelu_backward, add_bias};
 }
 
 }  // namespace zstgan::cpu::ZSTGAN_ISA

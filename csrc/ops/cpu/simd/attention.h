@@ -17,6 +17,11 @@ struct AttentionKernels {
   void (*softmax_backward)(std::int64_t rows, std::int64_t width, const float* y, float* gradient);
   // x = gelu(x + bias). `slopes` gets the derivative.
   void (*gelu)(std::int64_t rows, std::int64_t width, const float* bias, float* x, float* slopes);
+  // In place, from the gradient of the GELU's output to that of its input.
+  void (*gelu_backward)(std::int64_t rows, std::int64_t width, const float* slopes, float* gradient);
+  // y = x + bias + skip. `skip` may be null, or y itself.
+  void (*add_bias)(std::int64_t rows, std::int64_t width, const float* x, const float* bias,
+                   const float* skip, float* y);
 };
 
 #ifdef ZSTGAN_ISA

@@ -15,7 +15,6 @@ KernelTable kernel_table() {
           kernels<BFloat16>(),
           {multiply, transform_input, transform_output, sum_moments, activate, interpolate, sigmoid},
           tile_kernels(),
-          frozen_kernels(),
           attention_kernels()};
 }
 

@@ -7,7 +7,6 @@
 
 #include "ops/bfloat16.h"
 #include "ops/cpu/simd/attention.h"
-#include "ops/cpu/simd/frozen.h"
 #include "ops/cpu/simd/inference.h"
 #include "ops/cpu/simd/instance_norm.h"
 #include "ops/cpu/simd/penalty.h"
@@ -26,7 +25,6 @@ struct KernelTable {
   Kernels<BFloat16> bfloat16;
   InferenceKernels inference;
   TileKernels tiles;
-  FrozenKernels frozen;
   AttentionKernels attention;
 };
 
@@ -47,7 +45,6 @@ template <>
 const Kernels<BFloat16>& selected_kernels();
 const InferenceKernels& inference_kernels();
 const TileKernels& tile_kernels();
-const FrozenKernels& frozen_kernels();
 const AttentionKernels& attention_kernels();
 // Null unless the instruction set is AVX-512 and the CPU multiplies bfloat16.
 const PairKernels* pair_kernels();

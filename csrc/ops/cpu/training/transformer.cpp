@@ -125,13 +125,12 @@ int64_t TransformerBlock::tape_floats(const Sequences& batch) const {
 void TransformerBlock::forward(const Sequences& batch, const float* x, float* y, float* tape_values,
                                Buffer& scratch, int threads) const {
   const AttentionKernels& kernels = attention_kernels();
-  const auto add = frozen_kernels().repitch;
   const int64_t tokens = batch.tokens, pitch = padded(tokens), w = width(), hidden = expand.outputs();
   const auto run = [&](int64_t first, int64_t rows, const Tape& tape, const Workspace& space) {
     float* const stream = y + first * w;
     kernels.standardise(rows, w, epsilon, x + first * w, tape.attended, tape.attended_gains);
-    qkv.forward(rows, tape.attended, w, space.wide, space.rounded);
-    add(rows, 3 * w, space.wide, 3 * w, qkv.bias(), nullptr, tape.qkv, 3 * w);
+    qkv.forward(rows, tape.attended, space.wide, space.rounded);
+    kernels.add_bias(rows, 3 * w, space.wide, qkv.bias(), nullptr, tape.qkv);
     const Head head{tokens, w / heads, space};
     for_each_head(*this, tokens, rows, tape, [&](int64_t row, int64_t column, float* attention) {
       const float *q = tape.qkv + row * 3 * w + column, *k = q + w, *v = k + w;
@@ -142,14 +141,14 @@ void TransformerBlock::forward(const Sequences& batch, const float* x, float* y,
       kernels.softmax(tokens, pitch, space.scores, attention);
       head.mix(attention, pitch, v, 3 * w, space.mixed + row * w + column, w);
     });
-    project.forward(rows, space.mixed, w, space.narrow, space.rounded);
-    add(rows, w, space.narrow, w, project.bias(), x + first * w, stream, w);
+    project.forward(rows, space.mixed, space.narrow, space.rounded);
+    kernels.add_bias(rows, w, space.narrow, project.bias(), x + first * w, stream);
 
     kernels.standardise(rows, w, epsilon, stream, tape.expanded, tape.expanded_gains);
-    expand.forward(rows, tape.expanded, w, space.wide, space.rounded);
+    expand.forward(rows, tape.expanded, space.wide, space.rounded);
     kernels.gelu(rows, hidden, expand.bias(), space.wide, tape.slopes);
-    contract.forward(rows, space.wide, hidden, space.narrow, space.rounded);
-    add(rows, w, space.narrow, w, contract.bias(), stream, stream, w);
+    contract.forward(rows, space.wide, space.narrow, space.rounded);
+    kernels.add_bias(rows, w, space.narrow, contract.bias(), stream, stream);
   };
   for_each_group(*this, batch, tape_values, scratch, threads, run);
 }
@@ -160,13 +159,13 @@ void TransformerBlock::backward(const Sequences& batch, const float* grad_y, flo
   const int64_t tokens = batch.tokens, pitch = padded(tokens), w = width(), hidden = expand.outputs();
   const auto run = [&](int64_t first, int64_t rows, const Tape& tape, const Workspace& space) {
     float* const stream = grad_x + first * w;
-    contract.backward(rows, grad_y + first * w, w, space.wide, space.rounded);
-    frozen_kernels().rescale(rows, hidden, space.wide, nullptr, nullptr, tape.slopes, space.wide);
-    expand.backward(rows, space.wide, hidden, space.narrow, space.rounded);
+    contract.backward(rows, grad_y + first * w, space.wide, space.rounded);
+    kernels.gelu_backward(rows, hidden, tape.slopes, space.wide);
+    expand.backward(rows, space.wide, space.narrow, space.rounded);
     kernels.standardise_backward(rows, w, space.narrow, tape.expanded, tape.expanded_gains,
                                  grad_y + first * w, stream);
 
-    project.backward(rows, stream, w, space.mixed, space.rounded);
+    project.backward(rows, stream, space.mixed, space.rounded);
     const Head head{tokens, w / heads, space};
     for_each_head(*this, tokens, rows, tape, [&](int64_t row, int64_t column, const float* attention) {
       const float *q = tape.qkv + row * 3 * w + column, *k = q + w, *v = k + w;
@@ -178,7 +177,7 @@ void TransformerBlock::backward(const Sequences& batch, const float* grad_y, flo
       head.mix(space.scores, pitch, k, 3 * w, grad_q, 3 * w);
       head.mix_back(space.scores, q, 3 * w, grad_k, 3 * w);
     });
-    qkv.backward(rows, space.wide, 3 * w, space.narrow, space.rounded);
+    qkv.backward(rows, space.wide, space.narrow, space.rounded);
     kernels.standardise_backward(rows, w, space.narrow, tape.attended, tape.attended_gains, stream, stream);
   };
   for_each_group(*this, batch, tape_values, scratch, threads, run);
