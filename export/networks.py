@@ -1,14 +1,15 @@
 """The networks of an export, with inputs to trace them on and others to check them on."""
 
 import copy
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from zstgan.model.folder import ModelFolder
-from zstgan.model.manifest import Precision
+from zstgan.model.manifest import CUSTOM_GRAPH_ROLE, Precision
 from zstgan.nets import weights
 from zstgan.nets.devices import signal_of
 from zstgan.nets.examples import Inputs, redraw_example, segmenter_example
@@ -16,6 +17,7 @@ from zstgan.nets.precision import in_half
 from zstgan.nets.redrawing import load_pixel_segmenter, load_redrawer
 from zstgan.nets.tracing import COARSE_AXES, PIXEL_AXES, PLANE_AXES, FreeAxes
 from zstgan.runtime.backends.expected import Case
+from zstgan.runtime.backends.onnx_session import OnnxGraph
 
 _COUNTS = (2, 1, 3)
 
@@ -35,6 +37,18 @@ class Network:
 
     def at(self, precision: Precision) -> Self:
         return self if precision == "fp32" else replace(self, module=in_half(copy.deepcopy(self.module)))
+
+
+class TracedModule(nn.Module):
+    """A custom generator, as the ONNX graph that training stored. Its code is not imported."""
+
+    def __init__(self, model: ModelFolder) -> None:
+        super().__init__()
+        self.content = model.file(CUSTOM_GRAPH_ROLE).read_bytes()
+        self._graph = OnnxGraph(self.content)
+
+    def forward(self, **inputs: Tensor) -> Tensor:
+        return torch.from_numpy(self._graph({name: x.numpy() for name, x in inputs.items()}))
 
 
 def load_networks(model: ModelFolder) -> dict[str, Network]:
@@ -58,23 +72,8 @@ def _for_whole_frames(model: ModelFolder, rng: torch.Generator) -> dict[str, Net
     size, stride = model.manifest.architecture.size, model.manifest.plan.stride
     sides = [(8 * stride, 12 * stride), (size, size), (5 * stride, 13 * stride)]
     examples = [redraw_example(model, count, *side, rng) for count, side in zip(_COUNTS, sides, strict=True)]
-    images, content_encoder = [_as_signal(each) for each in examples], weights.load_content_encoder(model)
-    paintings = [
-        {
-            "content": content_encoder(**image).contiguous(),
-            "style": each["style"],
-            "source": image["picture"],
-        }
-        for image, each in zip(images, examples, strict=True)
-    ]
     return {
-        "redraw": Network(load_redrawer(model), examples, {"pixels": PIXEL_AXES, "output": PIXEL_AXES}),
-        "content_encoder": Network(content_encoder, images, {"picture": PLANE_AXES, "output": COARSE_AXES}),
-        "generator": Network(
-            weights.load_generator(model),
-            paintings,
-            {"content": COARSE_AXES, "source": PLANE_AXES, "output": PLANE_AXES},
-        ),
+        **_generator_networks(model, examples),
         "visual_encoder": Network(
             weights.load_visual_encoder(model),
             [_as_signal(segmenter_example(count, size, size, rng)) for count in _COUNTS],
@@ -84,34 +83,51 @@ def _for_whole_frames(model: ModelFolder, rng: torch.Generator) -> dict[str, Net
 
 def _for_subjects(model: ModelFolder, rng: torch.Generator) -> dict[str, Network]:
     """Only the batch of a crop is free, so one case of another batch proves a trace."""
-    size, content_encoder = model.manifest.architecture.size, weights.load_content_encoder(model)
+    size = model.manifest.architecture.size
     examples = [redraw_example(model, count, size, size, rng) for count in _COUNTS[:2]]
-    contents = [_as_signal(each, "mask", "keep") for each in examples]
-    paintings = [
-        {
-            "content": content_encoder(**given).contiguous(),
-            "style": each["style"],
-            "source": given["picture"],
-            **{name: each[name] for name in ("mask", "parts", "keep")},
-        }
-        for given, each in zip(contents, examples, strict=True)
-    ]
     scans = [segmenter_example(*shape, rng) for shape in ((2, 96, 160), (1, size, size), (3, 32, 128))]
     return {
-        "redraw": Network(load_redrawer(model), examples),
+        **_generator_networks(model, examples),
         "finder": Network(
             load_pixel_segmenter(model),
             scans,
             {"pixels": PIXEL_AXES, "output": COARSE_AXES},
         ),
-        "content_encoder": Network(content_encoder, contents),
-        "generator": Network(weights.load_generator(model), paintings),
         "visual_encoder": Network(
             weights.load_visual_encoder(model), [_as_signal(each, "mask", "parts") for each in examples]
         ),
     }
 
 
+def _generator_networks(model: ModelFolder, examples: list[Inputs]) -> dict[str, Network]:
+    """`redraw`, and for a built-in generator also its two halves."""
+    architecture = model.manifest.architecture
+    if architecture.generator is not None:
+        return {"redraw": Network(TracedModule(model), examples)}
+
+    def axes(**free: Mapping[int, str]) -> FreeAxes:
+        return {} if architecture.finds_subjects else free
+
+    encoder = weights.load_content_encoder(model)
+    images = [_as_signal(each, "mask", "keep") for each in examples]
+    paintings = [
+        {
+            "content": encoder(**image).contiguous(),
+            "style": each["style"],
+            "source": image["picture"],
+            **{name: each[name] for name in ("mask", "parts", "keep") if name in each},
+        }
+        for image, each in zip(images, examples, strict=True)
+    ]
+    generator_axes = axes(content=COARSE_AXES, source=PLANE_AXES, output=PLANE_AXES)
+    return {
+        "redraw": Network(load_redrawer(model), examples, axes(pixels=PIXEL_AXES, output=PIXEL_AXES)),
+        "content_encoder": Network(encoder, images, axes(picture=PLANE_AXES, output=COARSE_AXES)),
+        "generator": Network(weights.load_generator(model), paintings, generator_axes),
+    }
+
+
 def _as_signal(example: Inputs, *kept: str) -> Inputs:
     """The example with its pixels as floats from -1 to 1, and only the `kept` other inputs."""
-    return {"picture": signal_of(example["pixels"]).contiguous(), **{name: example[name] for name in kept}}
+    others = {name: example[name] for name in kept if name in example}
+    return {"picture": signal_of(example["pixels"]).contiguous(), **others}

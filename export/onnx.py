@@ -2,12 +2,16 @@
 
 import onnx
 
-from zstgan.export.networks import Network
+from zstgan.export.networks import Network, TracedModule
 from zstgan.nets.tracing import trace_to_onnx
 
 
 def to_onnx(network: Network) -> bytes:
-    traced = trace_to_onnx(network.module.eval(), network.examples[0], network.free_axes, with_weights=True)
+    module = network.module.eval()
+    if isinstance(module, TracedModule):
+        traced = module.content
+    else:
+        traced = trace_to_onnx(module, network.examples[0], network.free_axes, with_weights=True)
     model = onnx.load_from_string(traced)
     _only_cast_pixels(model.graph)
     return bytes(model.SerializeToString())

@@ -44,6 +44,13 @@ def export(
     if torchscript:
         require_torchscript()
     source = open_model(model)
+    if source.manifest.architecture.generator is not None:
+        if torchscript or precision == "fp16":
+            raise ZstganError(
+                f"{source.path} stores its custom generator as an fp32 ONNX graph, "
+                "which cannot become TorchScript or fp16. Export ONNX or TensorRT in fp32."
+            )
+        precision = "fp32"
     folder = EXPORTS_FOLDER / source.path.resolve().name if out is None else Path(out)
     reporter.say(f"Model {source.path}, backend torch, device cpu, precision {precision}")
     if tensorrt:

@@ -64,6 +64,8 @@ class Architecture(Record):
     size: int = Field(128, ge=32, le=1024, multiple_of=32)
     """Side of the training images, in pixels."""
     family: GeneratorFamily = GeneratorFamily.WHOLE_FRAME
+    generator: str | None = Field(None, pattern=r"^.+:\w+$")
+    """A custom `nn.Module` in place of E_i's and G's layers: `path/file.py:Class` or `module:Class`."""
     width: int = Field(32, ge=4, multiple_of=4)
     """Channels of the outermost layers; the residual blocks have four times as many."""
     content_blocks: NonNegativeInt = 1

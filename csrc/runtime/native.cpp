@@ -84,6 +84,9 @@ class NativeAttributeEncoder final : public Graph {
 std::unique_ptr<Graph> load_native(const std::string& graph, const ModelSpec& spec, const WeightReader& read,
                                    int threads) {
   if (graph == "redraw") {
+    if (spec.plan.generator.empty()) {
+      fail(ZSTGAN_UNAVAILABLE, "The native backend cannot run a custom generator. Use onnx or tensorrt.");
+    }
     return from_weights(read, {"content_encoder", "generator"}, [&](const auto& weights) {
       return std::make_unique<NativeRedraw>(spec.plan, weights, threads);
     });

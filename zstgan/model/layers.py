@@ -78,6 +78,7 @@ Layer = Annotated[Conv | Residual | Upsample | AddStyle | AddParts | AddSketch, 
 class Plan(Record):
     content_encoder: tuple[Layer, ...]
     generator: tuple[Layer, ...]
+    """Empty, like `content_encoder` and `mapping`, for a custom generator."""
     mapping: tuple[int, ...]
     """Widths of the linear layers, each with leaky ReLU 0.2, that a style passes before any layer uses it."""
     shuffle: int

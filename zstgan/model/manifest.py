@@ -8,6 +8,8 @@ from zstgan.config import Architecture, Record
 from zstgan.model.layers import Plan
 
 FORMAT_VERSION = 3
+CUSTOM_GRAPH_ROLE = "onnx-fp32/redraw"
+"""A custom generator's traced graph. A run's folder stores it under the role that it has in an export."""
 
 DescriptionKind = Literal["captions", "attributes", "embeddings"]
 Format = Literal["onnx", "torchscript", "tensorrt"]

@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from zstgan.config import Architecture
 from zstgan.model.folder import ModelFolder
 from zstgan.nets.devices import pixels_of
 
@@ -11,9 +12,14 @@ Inputs = dict[str, Tensor]
 
 
 def redraw_example(model: ModelFolder, count: int, height: int, width: int, rng: torch.Generator) -> Inputs:
-    """For the model's redrawer."""
-    architecture = model.manifest.architecture
+    """For the model's redrawer, in its stored styles."""
     styles = torch.stack([torch.tensor(style) for style in model.class_styles.values()])
+    return example_in_styles(model.manifest.architecture, styles, count, height, width, rng)
+
+
+def example_in_styles(
+    architecture: Architecture, styles: Tensor, count: int, height: int, width: int, rng: torch.Generator
+) -> Inputs:
     inputs = segmenter_example(count, height, width, rng)
     inputs["style"] = styles[torch.randint(len(styles), (count,), generator=rng)]
     if not architecture.finds_subjects:

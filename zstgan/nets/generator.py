@@ -55,8 +55,10 @@ class Painting(NamedTuple):
 
 
 class _GeneratorLayers(nn.Module):
-    def __init__(self, plan: Plan, architecture: Architecture) -> None:
+    def __init__(self, plan: Plan, architecture: Architecture, custom: nn.Module | None) -> None:
+        """`custom` is a user's module. Its plan has no layers, so the content is the image or the sketch."""
         super().__init__()
+        self.custom = custom
         self.shuffle, self.masked, self.unit_styles = plan.shuffle, plan.masked, architecture.unit_styles
         widths = (architecture.style_size, *plan.mapping)
         mapping = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths)]
@@ -82,7 +84,8 @@ class Generator(_GeneratorLayers):
 
     def paint(self, content: Tensor, style: Tensor, source: Tensor, margin: Tensor | None = None) -> Painting:
         """Outside `margin` only its own loss shapes the mask: the others would settle for a tint."""
-        x, code = content, self._code_of(style)
+        code = self._code_of(style)
+        x = content if self.custom is None else self.custom(content, code)
         for layer in self.layers:
             x = layer(x, code)
         x = self._shuffled(x).to(source.dtype)
@@ -101,10 +104,11 @@ class Generator(_GeneratorLayers):
 class SubjectGenerator(_GeneratorLayers):
     """G that is told where the subject and its parts lie. A masked plan may also paint just outside it."""
 
-    def __init__(self, plan: Plan, architecture: Architecture) -> None:
-        super().__init__(plan, architecture)
-        self.keep_projection = nn.Linear(2, plan.mapping[-1], bias=False) if plan.masked else None
-        if self.keep_projection is not None:
+    def __init__(self, plan: Plan, architecture: Architecture, custom: nn.Module | None) -> None:
+        super().__init__(plan, architecture, custom)
+        self.keep_projection = None
+        if plan.masked and custom is None:
+            self.keep_projection = nn.Linear(2, plan.mapping[-1], bias=False)
             nn.init.zeros_(self.keep_projection.weight)
 
     def paint(
@@ -119,7 +123,8 @@ class SubjectGenerator(_GeneratorLayers):
         freedom: Tensor | float = 1.0,
     ) -> Painting:
         """With a `freedom` of 0, the outline grows as `growth_prior` alone says."""
-        x, code, shares = content, self._code_of(style), parts * F.avg_pool2d(cover, 8)
+        code, shares = self._code_of(style), parts * F.avg_pool2d(cover, 8)
+        x = content if self.custom is None else self.custom(content, code, shares, keep)
         if self.keep_projection is not None:
             code = code + self.keep_projection(4 * torch.cat([keep, F.relu(2 * keep - 1)], dim=1))
         for layer in self.layers:
@@ -148,8 +153,10 @@ def build_content_encoder(plan: Plan) -> ContentEncoder | SubjectContentEncoder:
     return SubjectContentEncoder(plan) if plan.sketched else ContentEncoder(plan)
 
 
-def build_generator(plan: Plan, architecture: Architecture) -> Generator | SubjectGenerator:
-    return (SubjectGenerator if plan.sketched else Generator)(plan, architecture)
+def build_generator(
+    plan: Plan, architecture: Architecture, custom: nn.Module | None = None
+) -> Generator | SubjectGenerator:
+    return (SubjectGenerator if plan.sketched else Generator)(plan, architecture, custom)
 
 
 @torch.no_grad()

@@ -13,7 +13,12 @@ def make_plan(architecture: Architecture) -> Plan:
         GeneratorFamily.WHOLE_FRAME: _whole_frame_plan,
         GeneratorFamily.PAPER: _paper_plan,
     }
-    return plans[architecture.family](architecture)
+    plan = plans[architecture.family](architecture)
+    if architecture.generator is None:
+        return plan
+    return plan.model_copy(
+        update={"content_encoder": (), "generator": (), "mapping": (), "shuffle": 1, "stride": 32}
+    )
 
 
 def _styled_blocks(architecture: Architecture, slope: float) -> list[Layer]:

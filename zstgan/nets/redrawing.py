@@ -49,9 +49,13 @@ class PixelSegmenter(nn.Module):
         return packed
 
 
+def as_redrawer(content_encoder: nn.Module, generator: nn.Module) -> nn.Module:
+    redrawer = SubjectRedrawer if isinstance(generator, SubjectGenerator) else FrameRedrawer
+    return redrawer(content_encoder, generator).eval()  # type: ignore[arg-type]
+
+
 def load_redrawer(model: ModelFolder) -> nn.Module:
-    redrawer = SubjectRedrawer if model.manifest.plan.sketched else FrameRedrawer
-    return redrawer(weights.load_content_encoder(model), weights.load_generator(model)).eval()  # type: ignore[arg-type]
+    return as_redrawer(weights.load_content_encoder(model), weights.load_generator(model))
 
 
 def load_pixel_segmenter(model: ModelFolder) -> nn.Module:

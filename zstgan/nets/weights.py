@@ -28,7 +28,9 @@ def serialise(networks: Mapping[str, nn.Module], *, in_half: bool = False) -> by
     """Only matrices and kernels go `in_half`. Vectors are small, and some hold statistics of a wide range."""
     state = nn.ModuleDict(networks).state_dict()
     state = {key: x.half() if in_half and x.dim() > 1 else x for key, x in state.items()}
-    return safetensors.torch.save({key: tensor.cpu().contiguous() for key, tensor in state.items()})
+    return safetensors.torch.save(
+        {key: x.cpu().contiguous().clone() for key, x in state.items()}
+    )  # Tied weights too.
 
 
 def load_content_encoder(model: ModelFolder) -> ContentEncoder | SubjectContentEncoder:
@@ -38,6 +40,8 @@ def load_content_encoder(model: ModelFolder) -> ContentEncoder | SubjectContentE
 
 
 def load_generator(model: ModelFolder) -> Generator | SubjectGenerator:
+    if model.manifest.architecture.generator is not None:
+        raise ZstganError(f"{model.path} has a custom generator, which runs only as its ONNX graph.")
     generator = build_generator(model.manifest.plan, model.manifest.architecture)
     _for_inference(generator, model, "generator")
     return generator

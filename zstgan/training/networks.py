@@ -17,6 +17,7 @@ from zstgan.nets.segmenter import Segmenter
 from zstgan.nets.transformer import transformer_width
 from zstgan.nets.visual import PartsEncoder, StatisticsEncoder, VisualEncoder, build_visual_encoder
 from zstgan.nets.words import WordEncoder
+from zstgan.training.custom_generator import build_custom_generator
 
 Encoder = TypeVar("Encoder", bound=VisualEncoder)
 GeneratorT = TypeVar("GeneratorT", bound=nn.Module)
@@ -70,7 +71,8 @@ class Networks(nn.Module, Generic[Encoder, GeneratorT, Critic]):
         super().__init__()
         self.architecture, self.plan = architecture, plan or make_plan(architecture)
         self.content_encoder = build_content_encoder(self.plan)
-        self.generator = cast(GeneratorT, build_generator(self.plan, architecture))
+        custom = build_custom_generator(architecture, self.plan)
+        self.generator = cast(GeneratorT, build_generator(self.plan, architecture, custom))
         self.visual_encoder = cast(Encoder, build_visual_encoder(architecture))
         self.classifier = nn.Linear(architecture.style_size, classes)
         self.attribute_encoder = (
@@ -81,7 +83,7 @@ class Networks(nn.Module, Generic[Encoder, GeneratorT, Critic]):
         self.finder = Segmenter(architecture) if architecture.finds_subjects else None
         self.word_encoder = WordEncoder(word_size, architecture.style_size) if word_size else None
         self.ema_content_encoder = copy.deepcopy(self.content_encoder).requires_grad_(False)
-        self.ema_generator = copy.deepcopy(self.generator).requires_grad_(False)
+        self.ema_generator = copy.deepcopy(self.generator).eval().requires_grad_(False)
 
     def _image_critic(self) -> ProjectedCritic | PatchCritic:
         architecture = self.architecture
@@ -126,6 +128,8 @@ class Networks(nn.Module, Generic[Encoder, GeneratorT, Critic]):
         ema: list[Tensor] = [*self.ema_content_encoder.parameters(), *self.ema_generator.parameters()]
         current: list[Tensor] = [*self.content_encoder.parameters(), *self.generator.parameters()]
         get_ema_multi_avg_fn(decay)(ema, current, None)
+        for averaged, own in zip(self.ema_generator.buffers(), self.generator.buffers(), strict=True):
+            averaged.copy_(own)  # Such as a custom generator's batch norm statistics.
 
     def are_finite(self) -> bool:
         return all(bool(tensor.isfinite().all()) for tensor in self.state_dict().values())

@@ -137,11 +137,26 @@ def _settled(
         recipe = without_instances(recipe, checkpoint)
     if start is None and recipe.continues:
         raise ZstganError("The config continues a model. Name it with `init`.")
+    if start is not None:
+        _check_generator(start, recipe)
     if start is None or recipe.continues:
         return recipe
     if recipe.architecture.domain_codes or start.manifest.architecture.domain_codes:
         raise ZstganError("Domain codes belong to one set of classes, so StarGAN cannot be fine-tuned.")
-    return recipe.model_copy(update={"architecture": start.manifest.architecture})
+    # The code that runs is named by the user's config, never by a model folder.
+    architecture = start.manifest.architecture.model_copy(update={"generator": recipe.architecture.generator})
+    return recipe.model_copy(update={"architecture": architecture})
+
+
+def _check_generator(start: ModelFolder, recipe: Recipe) -> None:
+    theirs, ours = start.manifest.architecture.generator, recipe.architecture.generator
+    if theirs and not ours:
+        raise ZstganError(
+            f"{start.name} has the custom generator {theirs}. "
+            "To run that code, name it as `generator` under [architecture] in a config."
+        )
+    if ours and not theirs:
+        raise ZstganError(f"The weights of {start.name} do not fit a custom generator. Leave out `init`.")
 
 
 def _fine_tunes(

@@ -40,6 +40,8 @@ def open_backend(model: ModelFolder, name: str, device: str) -> Backend:
 
 def _open(model: ModelFolder, name: str, device: str) -> Backend:
     """Each is imported only when wanted, since two of them import torch."""
+    if model.manifest.architecture.generator is not None and name not in ("onnx", "tensorrt"):
+        raise Unavailable(f"{model.path} has a custom generator, which needs the onnx or tensorrt backend.")
     if name == "torchscript":
         exports_in(model, "torchscript")  # A folder with none is refused before torch takes seconds to load.
     if name.startswith("torch"):

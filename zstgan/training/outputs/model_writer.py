@@ -12,11 +12,12 @@ from torch import Tensor, nn
 from zstgan.data.descriptions import Described
 from zstgan.data.squares import read_square
 from zstgan.model.folder import MANIFEST_FILE, ModelFolder, copy_files, publish, store_file
-from zstgan.model.manifest import Descriptions, Manifest, Provenance
+from zstgan.model.manifest import CUSTOM_GRAPH_ROLE, Descriptions, Manifest, Provenance
 from zstgan.model.vocabulary import FILE_NAME, ROLE, Vocabulary
 from zstgan.nets.weightless import weightless_graphs
 from zstgan.nets.weights import serialise
 from zstgan.runtime.backends.backend import Floats
+from zstgan.training.custom_generator import trace_custom_generator
 from zstgan.training.inputs.examples import to_tensor
 from zstgan.training.job import Job
 from zstgan.training.kept_classes import joined
@@ -37,6 +38,8 @@ class ModelWriter:
         self._styles_by_encoders: dict[str, bytes] = {}
         self._vocabulary: Vocabulary | None = None
         self._measured: tuple[Tensor, Tensor] | None = None
+        if nets.architecture.generator is not None:  # One that does not trace should fail before it trains.
+            trace_custom_generator(nets.ema_full_generator(), nets.architecture)
 
     def know_seen_classes(self, statistics: Tensor, labels: Tensor) -> None:
         """Their stored styles then come from their training images, which say more than descriptions do."""
@@ -82,6 +85,9 @@ class ModelWriter:
             files |= copy_files(parent, self._folder, text)
         if self._vocabulary is not None:
             files[ROLE] = store_file(self._folder, FILE_NAME, self._vocabulary.model_dump_json().encode())
+        if nets.architecture.generator is not None:
+            graph = trace_custom_generator(full_generator, nets.architecture)
+            files[CUSTOM_GRAPH_ROLE] = store_file(self._folder, "redraw.onnx", graph)
         segmenter = {} if nets.finder is None else {"finder": nets.finder}
         for name, graph in weightless_graphs({**segmenter, "visual_encoder": nets.visual_encoder}).items():
             files[f"weightless/{name}"] = store_file(self._folder, f"{name}.onnx", graph)

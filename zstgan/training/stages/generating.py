@@ -31,7 +31,7 @@ class GeneratingStage(Stage[Batch]):
         self.recipe, self.nets, self.examples, self.bf16 = recipe, nets, examples, bf16
         nets.visual_encoder.requires_grad_(False)
         learners: list[dict[str, Any]] = []
-        output = nets.generator.layers[-1] if nets.architecture.grows else None
+        output = nets.generator.layers[-1:] if nets.architecture.grows else None
         for network in (nets.content_encoder, nets.generator):
             settings = (network, recipe.learning_rate, recipe.betas)
             learners += muon_groups(*settings, output) if recipe.muon else [learner(*settings)]

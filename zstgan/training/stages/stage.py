@@ -46,7 +46,7 @@ class Stage(ABC, Generic[Batch]):
 
     def __init__(self, recipe: StageRecipe, learners: list[dict[str, Any]], seed: int) -> None:
         self._schedule, self._seed, self._rank = recipe, seed, 0
-        self.optimiser = MuonAdam(learners)
+        self.optimiser = MuonAdam([group for group in learners if group["params"]])
         self._together: DistributedDataParallel | None = None
         self._graphed: GraphedFunction[Batch, Terms] | None = None
 

@@ -1,5 +1,6 @@
 """Stage 2 for networks that can already draw, and have much to lose."""
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +12,7 @@ from torch import Tensor
 from zstgan.config import TranslateRecipe
 from zstgan.model.folder import ModelFolder
 from zstgan.nets.devices import upload
-from zstgan.nets.weights import load_content_encoder, load_generator
-from zstgan.training.hardware import tune
+from zstgan.nets.weights import fill
 from zstgan.training.inputs.feature_cache import FeatureCache
 from zstgan.training.job import Job
 from zstgan.training.kept_classes import kept_classes
@@ -70,8 +70,9 @@ class TuningStage(GeneratingStage[TuningBatch]):
         super().__init__(usual.recipe, usual.nets, usual.examples, job.seed, bf16=usual.bf16)
         self._usual, self._cache, self._styles = usual, cache, kept_styles(job, parent)
         self._learner = FullGenerator(self.nets.content_encoder, self.nets.generator)
-        self._teacher = FullGenerator(load_content_encoder(parent), load_generator(parent))
-        tune(self._teacher, job.ranks.device)
+        self._teacher = copy.deepcopy(self.nets.ema_full_generator())
+        for name, network in self._teacher.named_children():
+            fill(network, parent, name)
 
     def draw(self, step: int, fraction: float, rng: torch.Generator) -> TuningBatch:
         usual = self._usual.draw(step, fraction, rng)
