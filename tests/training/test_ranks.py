@@ -51,7 +51,8 @@ def interleaved(first, second):
         return type(first)(*map(interleaved, vars(first).values(), vars(second).values()))
     if isinstance(first, tuple):
         return type(first)(*map(interleaved, first, second))
-    return torch.stack([first, second], dim=1).flatten(0, 1) if torch.is_tensor(first) else first
+    has_samples = torch.is_tensor(first) and first.dim() > 0
+    return torch.stack([first, second], dim=1).flatten(0, 1) if has_samples else first
 
 
 # Only the joined batch would be large enough for Winograd, which rounds differently.
@@ -60,7 +61,7 @@ def gradients_both_ways(stage, rank):
     """For a step of each kind: the terms, the ranks' gradients, and one rank's on the joined batch."""
     alone, results = copy.deepcopy(stage), []
     stage.join(rank)
-    for step, fraction in [(0, 0.0), (0, 0.9), (stage.recipe.critic_steps - 1, 0.9), (1, 0.9)]:
+    for step, fraction in [(0, 0.0), (0, 0.9), (stage.recipe.critic_steps - 1, 0.9), (151, 0.9)]:
         batches = [stage.draw(step, fraction, seeded(step, owner)) for owner in range(2)]
         terms = stage.find_gradients(batches[rank])
         alone.find_gradients(interleaved(*batches))
@@ -128,8 +129,6 @@ def test_both_ranks_hold_the_same_weights(ranks, run):
 def test_gradients_are_those_of_the_joined_batch(ranks, preset, kind):
     steps = ranks[1][preset, kind]
     assert any("penalty" in terms for terms, _, _ in steps) == (preset == "paper" or kind == "align")
-    # In `edge`, rounding can take a feature across a kink of the perceptual loss.
-    tolerance = 5e-2 if preset == "edge" else 1e-3
     for _, together, alone in steps:
         assert [name for name, gradient in together.items() if gradient is not None] == [
             name for name, gradient in alone.items() if gradient is not None
@@ -141,7 +140,7 @@ def test_gradients_are_those_of_the_joined_batch(ranks, preset, kind):
                 )
                 for each in (together, alone)
             )
-            assert (ours - theirs).norm() < tolerance * theirs.norm(), network
+            assert (ours - theirs).norm() < 1e-3 * theirs.norm(), network
 
 
 def test_only_rank_0_writes_and_reports(ranks, root):

@@ -27,7 +27,7 @@ GROUND = (30, 70, 30)
 def model(drawn, tiny, tmp_path_factory):
     changes = {
         "align": {"steps": 100},
-        "translate": {"steps": 120, "paired_share": 0.8},
+        "translate": {"steps": 120},
         "subject_steps": 150,
         "teacher_pictures": 128,
     }

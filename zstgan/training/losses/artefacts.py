@@ -4,6 +4,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 _TANH_FLATTENS = 2.0
+_INVISIBLE_GRID = 1e-3  # An eighth of a grey level.
 
 
 def saturation_loss(raw_colours: Tensor) -> Tensor:
@@ -14,4 +15,6 @@ def saturation_loss(raw_colours: Tensor) -> Tensor:
 def grid_loss(images: Tensor) -> Tensor:
     """The strength of a one-pixel chequer (Odena et al., 2016) by 8 x 8 block. A photo's averages out."""
     crossed = images[..., ::2, :] - images[..., 1::2, :]
-    return F.avg_pool2d(crossed[..., ::2] - crossed[..., 1::2], 4).abs().mean()
+    strength = F.avg_pool2d(crossed[..., ::2] - crossed[..., 1::2], 4)
+    # In a block with no grid, the gradient of a plain L1 would be the sign of the rounding error.
+    return F.smooth_l1_loss(strength, strength.new_zeros(strength.shape), beta=_INVISIBLE_GRID)

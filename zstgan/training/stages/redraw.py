@@ -60,7 +60,7 @@ class Crossing:
     dyes: Tensor
     """[N, 4]: a colour for the targets of recolouring, and how much of their own it replaces."""
     freedom: Tensor
-    """Of G, to choose the outline."""
+    """A scalar for the whole batch: 1 once G may choose the outline, and 0 before."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
             blend=shares * (turns == 0),
             views=upload(random_views(count, rng), device),
             dyes=torch.cat([colours, (3 * (_DYED_SHARE - strength)).clamp(0, 1)], dim=1),
-            freedom=upload(torch.tensor([float(step >= _GROWTH_HELD_STEPS)]), device),
+            freedom=upload(torch.tensor(float(step >= _GROWTH_HELD_STEPS)), device),
         )
         return RedrawBatch(self._subjects(sources, rng), crossing)
 
