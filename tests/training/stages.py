@@ -2,6 +2,7 @@
 
 import torch
 
+from zstgan.config import amend
 from zstgan.data.layouts import read_catalogue
 from zstgan.data.selection import select
 from zstgan.reporting import SILENT
@@ -15,7 +16,10 @@ def make_stage(kind, recipe, drawn, device="cpu"):
     selection = select(read_catalogue(drawn), recipe, 0, None, "attributes")
     examples, described = load_examples(selection, recipe, torch.device(device), lambda: False, SILENT)
     torch.manual_seed(0)
-    nets = Networks(recipe.architecture, len(selection.partition.split.seen), described.record.size)
+    classes = len(selection.partition.split.seen)
+    if recipe.architecture.domain_codes:
+        recipe = amend(recipe, {"architecture": {"style_size": classes}})
+    nets = Networks(recipe.architecture, classes, described and described.record.size)
     family = family_of(recipe.architecture)
     cache = family.cache_features(nets.to(device, memory_format=torch.channels_last), examples, SILENT)
     if kind == "align":

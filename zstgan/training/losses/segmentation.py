@@ -4,6 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+_MOST_IDS = 256
+"""In one scene. Counting them would make the CPU wait for the GPU."""
+
 
 def mask_loss(logits: Tensor, mask: Tensor) -> Tensor:
     """Cross-entropy that weighs the pixels which are still wrong more, since most are easy."""
@@ -37,13 +40,13 @@ def _area(distances: Tensor) -> Tensor:
 
 def _distances_to_sides(ids: Tensor) -> tuple[Tensor, Tensor]:
     """From each cell's centre to the left, top, right and bottom of its instance's box; and its area."""
-    ids, count = ids.clamp(min=0), int(ids.max().clamp(min=0)) + 1
+    ids = ids.clamp(min=0)
     axis = torch.arange(0, ids.shape[1], 2, device=ids.device, dtype=torch.float32)
     x, y = torch.meshgrid(axis, axis, indexing="xy")
     every, cells = ids[:, ::2, ::2].flatten(1), ids[:, 4::8, 4::8]
 
     def per_instance(values: Tensor, reduce: str) -> Tensor:
-        table = values.new_zeros(len(ids), count)
+        table = values.new_zeros(len(ids), _MOST_IDS)
         table.scatter_reduce_(1, every, values.flatten().expand_as(every), reduce, include_self=False)
         return table.gather(1, cells.flatten(1)).view_as(cells)
 
