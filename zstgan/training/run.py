@@ -133,7 +133,7 @@ def _settled(
             family = checkpoint["identity"]["settings"]["architecture"]["family"]
         family = start.manifest.architecture.family if start else family
         recipe = recipe("edge" if family == GeneratorFamily.PER_SUBJECT else "small")
-    if checkpoint is not None and not checkpoint["identity"]["settings"]["architecture"]["instances"]:
+    if checkpoint is not None:
         recipe = without_instances(recipe, checkpoint)
     if start is None and recipe.continues:
         raise ZstganError("The config continues a model. Name it with `init`.")

@@ -7,15 +7,15 @@ from typing import Any, NotRequired, TypedDict
 
 import torch
 
-from zstgan.config import Recipe, amend
+from zstgan.config import PRESETS, Recipe, amend
 from zstgan.errors import ZstganError
 from zstgan.io.files import replacing
 from zstgan.training.outputs.claim import CHECKPOINT_FILE
 
 CHECKPOINT_VERSION = 4
 
-_CHANGED = {
-    "architecture": ("instances", "grows", "keep"),
+_CHANGED_IN_EDGE = {
+    "architecture": ("instances", "grows"),
     "translate": ("layout_weight", "layout_kept", "colour_weight", "growth"),
 }
 
@@ -61,11 +61,22 @@ def read_checkpoint(folder: Path) -> Checkpoint | None:
 
 
 def without_instances(recipe: Recipe, checkpoint: Checkpoint) -> Recipe:
-    """A run that began before instances goes on with the settings that its preset had then."""
-    settings = checkpoint["identity"]["settings"]
-    return amend(
-        recipe, {part: {name: settings[part][name] for name in names} for part, names in _CHANGED.items()}
+    """Gives a run that began before `edge` had instances the values that the preset had then.
+
+    A setting that differs from today's preset is the user's, and stays for `check_identity` to compare.
+    """
+    stored, asked, preset = (
+        checkpoint["identity"]["settings"],
+        recipe.model_dump(),
+        PRESETS["edge"].model_dump(),
     )
+    if not recipe.architecture.finds_subjects or stored["architecture"]["instances"]:
+        return recipe
+    changes = {
+        part: {name: stored[part][name] for name in names if asked[part][name] == preset[part][name]}
+        for part, names in _CHANGED_IN_EDGE.items()
+    }
+    return amend(recipe, changes)
 
 
 def check_identity(folder: Path, checkpoint: Checkpoint, identity: dict[str, Any]) -> None:
