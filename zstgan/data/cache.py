@@ -17,7 +17,7 @@ _KEPT_SECONDS = 30 * 24 * 3600
 
 
 def digest(parts: Iterable[object]) -> str:
-    """`fingerprint` for more values than should be held at once."""
+    """`fingerprint` for a stream of values that is too long to hold in memory."""
     running = hashlib.sha256()
     for part in parts:
         running.update(f"{part!r}\n".encode())
@@ -59,7 +59,7 @@ def is_whole(path: Path, size: int | None = None) -> bool:
 
 
 def scratch_file() -> BinaryIO:
-    """Nameless, so it goes with the process. It lies in the cache, because /tmp is often memory."""
+    """A nameless file that is deleted with the process. It is in the cache, as /tmp is often memory."""
     cache_folder().mkdir(parents=True, exist_ok=True)
     return tempfile.TemporaryFile(dir=cache_folder())
 

@@ -31,7 +31,7 @@ _NEEDS = "a 'caption', and an 'image' or a 'class'"
 
 
 class NoCaptions(ZstganError):
-    """The table holds other facts about the images."""
+    """Raised for a table that has no captions."""
 
 
 class _Entry(NamedTuple):
@@ -66,11 +66,11 @@ def read_caption_table(
     An `optional` table may have no captions, which raises `NoCaptions`.
     """
     read = _json_entries if path.suffix.lower() == ".jsonl" else _csv_entries
-    segmenter, classes = _ImageSegmenter(items), Names(item.class_name for item in items)
+    images, classes = _ImageIndex(items), Names(item.class_name for item in items)
     matched, unmatched, examples = 0, 0, list[str]()
     for entry in read(path, optional):
         class_name = classes.find(entry.class_name)
-        fitting = segmenter.find(entry.image, class_name) if entry.image else []
+        fitting = images.find(entry.image, class_name) if entry.image else []
         if len(fitting) > 1:
             raise ZstganError(
                 f"{path}, {entry.place}: '{entry.image}' may be {some_of(item.name for item in fitting)}. "
@@ -96,7 +96,7 @@ def read_caption_table(
     )
 
 
-class _ImageSegmenter:
+class _ImageIndex:
     """Finds images by the end of their path, so that a table may come from another folder or system."""
 
     def __init__(self, items: Sequence[Item]) -> None:
@@ -128,13 +128,13 @@ class _ImageSegmenter:
 
 
 def _parts(name: str) -> list[str]:
-    """Of a path, in lower case and without an image's suffix."""
+    """A path's components, in lower case and without an image's suffix."""
     path = PurePosixPath(unicodedata.normalize("NFC", name).casefold().replace("\\", "/"))
     return [*path.parts[:-1], path.stem if path.suffix in SUFFIXES else path.name]
 
 
 def _caption_columns(header: Sequence[str]) -> list[int]:
-    """A prompt stands in for a caption, but beside one it is more often a question or an instruction."""
+    """The columns that hold captions. A prompt column counts only if there is no caption column."""
     plain = [plain_name(cell) for cell in header]
     captions, prompts = (
         [column for column, name in enumerate(plain) if pattern.fullmatch(name)]

@@ -24,7 +24,7 @@ _SKIPPED_SHOWN = 10
 
 
 class Frame(NamedTuple):
-    """An image as it was taken, and its subject's box if the data set publishes one."""
+    """An uncropped image, and its subject's box if the data set publishes one."""
 
     image: Image.Image
     box: Box | None = None
@@ -40,7 +40,7 @@ class Images(Protocol):
     """Where a data set's images lie, by their names."""
 
     def read(self, name: str, size: int) -> Image.Image:
-        """Perhaps reduced, but not below `size`."""
+        """The image, perhaps downscaled, but not below `size`."""
 
     def stamp(self, name: str) -> object:
         """Cheap, and changes whenever the image may have."""
@@ -81,7 +81,7 @@ class Item:
 
     @property
     def captions(self) -> tuple[str, ...]:
-        """Its own, or else those written for its class."""
+        """The image's own captions, or else those written for its class."""
         return self.texts.of_image(self.name) or self.texts.of_class(self.class_name)
 
     def frame(self) -> Frame:

@@ -160,7 +160,7 @@ def _class_captions(catalogue: Catalogue) -> dict[str, list[str]]:
 
 
 class _TrainingCaptions:
-    """An image with no caption borrows from its classmates."""
+    """The training images' captions. An image with none borrows from others of its class."""
 
     def __init__(self, items: Sequence[Item]) -> None:
         self._items, self.most = items, 0
@@ -191,7 +191,7 @@ def all_captions(items: Sequence[Item]) -> list[str]:
 
 
 def spread(choices: Sequence[Choice], most: int) -> list[Choice]:
-    """Evenly spaced, from first to last."""
+    """An evenly spaced selection, from the first to the last."""
     count = min(most, len(choices))
     return [choices[turn * len(choices) // count] for turn in range(count)]
 

@@ -72,7 +72,7 @@ def _list_files(root: Path) -> _Listing:
     listing = _Listing(root)
 
     def walk(folder: Path, prefix: str, above: tuple[Path, ...]) -> Iterator[str]:
-        """Follows links, since people link classes in from elsewhere, but not round in a circle."""
+        """Lists a folder's files. It follows symbolic links, except those that form a cycle."""
         try:
             names = sorted(path.name for path in folder.iterdir())
         except OSError as error:

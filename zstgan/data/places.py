@@ -1,4 +1,4 @@
-"""What the folders above an image say: its class, and whether it is kept for testing."""
+"""Infers an image's class, and whether it is a test image, from the folders above it."""
 
 import re
 from collections.abc import Collection

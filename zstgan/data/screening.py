@@ -1,4 +1,4 @@
-"""Tries every image once, so that a broken one is named before training and not met during it."""
+"""Decodes every image once, so that a broken one is reported before training starts."""
 
 from dataclasses import replace
 

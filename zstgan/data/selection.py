@@ -1,4 +1,4 @@
-"""The part of a data set that a run uses, settled before any time is spent on it."""
+"""Selects the classes, images and descriptions that a run uses."""
 
 from collections.abc import Sequence
 from contextlib import suppress

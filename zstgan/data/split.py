@@ -89,7 +89,7 @@ def same_classes(names: Collection[str], catalogue: Catalogue) -> dict[str, str]
 
 
 def named_classes(asked: Sequence[str], catalogue: Catalogue) -> set[str]:
-    """Those that an `unseen` option names."""
+    """The classes that an `unseen` option names."""
     classes, words = Names(catalogue.by_class), [asked] if isinstance(asked, str) else asked
     lines = [line for word in words for line in _lines(word, classes)]
     return _find_classes(lines, classes, "asked for as unseen")

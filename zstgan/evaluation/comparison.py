@@ -1,4 +1,4 @@
-"""Sets two models' figures, from the same pairs and judge, against each other."""
+"""Compares two models' figures, measured on the same pairs with the same judge."""
 
 from collections.abc import Iterator
 

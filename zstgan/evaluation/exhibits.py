@@ -1,4 +1,4 @@
-"""The images of a report. Seeds and scores choose them, never their looks."""
+"""The example images of a report. They are chosen by seed and score, never by eye."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

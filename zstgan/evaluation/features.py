@@ -1,4 +1,4 @@
-"""The two pretrained networks that look at results. Neither may be part of a model or of its training."""
+"""The pretrained networks that score results. Neither may be part of a model or of its training."""
 
 import hashlib
 import json

@@ -21,7 +21,7 @@ _DIGITS = 5
 
 @dataclass(frozen=True)
 class Draws:
-    """Values whose mean is a figure, or varies as it does. They are what two figures are paired by."""
+    """The samples behind a figure. Two figures are compared by pairing their samples."""
 
     values: dict[tuple[str, int], float] = field(compare=False)
     """By group, and turn within the group."""
@@ -84,7 +84,7 @@ def mean_of(values: ArrayLike, groups: Sequence[str]) -> Figure:
 
 
 def share_of(hits: ArrayLike, groups: Sequence[str]) -> Figure:
-    """Wilson's interval, at the number of independent draws that the groups are worth."""
+    """A proportion with Wilson's interval, at the effective sample size of the groups."""
     if few := too_few(groups):
         return few
     draws = Draws.of(hits, groups)
@@ -103,7 +103,7 @@ def share_by_class(hits: ArrayLike, labels: ArrayLike, names: Sequence[str]) -> 
 
 
 def harmonic_mean(first: Figure, second: Figure) -> Figure:
-    """Of figures on different images. The interval joins their ends, which errs on the wide side."""
+    """The harmonic mean of figures on different images. Its interval, from their ends, is conservative."""
     if isinstance(first, Unmeasured):
         return first
     if isinstance(second, Unmeasured):
@@ -120,7 +120,7 @@ def harmonic_mean(first: Figure, second: Figure) -> Figure:
 
 
 def ratio_of(part: Figure, whole: Figure) -> Figure:
-    """Of two figures on the same pairs, by the delta method."""
+    """The ratio of two figures on the same pairs, with an interval by the delta method."""
     if isinstance(part, Unmeasured):
         return part
     if isinstance(whole, Unmeasured):
@@ -134,7 +134,7 @@ def ratio_of(part: Figure, whole: Figure) -> Figure:
 
 
 def difference(first: Figure, second: Figure, *, lower_is_better: bool = False) -> Difference | Unmeasured:
-    """`first` less `second`, draw by draw, so that what makes an image hard for both cancels."""
+    """The paired difference `first` - `second`, in which an image's difficulty cancels."""
     if isinstance(first, Unmeasured):
         return first
     if isinstance(second, Unmeasured):
@@ -149,7 +149,7 @@ def difference(first: Figure, second: Figure, *, lower_is_better: bool = False) 
 
 
 def jackknife(statistic: Callable[[NDArray[np.bool_]], float], groups: Sequence[str]) -> Estimate:
-    """For what is no mean. `statistic` is given which rows to use, and a tenth is left out in turn."""
+    """A jackknife interval. `statistic` is given which rows to use, and a tenth is left out in turn."""
     names, group = np.unique(groups, return_inverse=True)
     part = np.random.default_rng(0).permutation(len(names))[group] % _JACKKNIFE_PARTS
     without = np.array([statistic(part != turn) for turn in range(_JACKKNIFE_PARTS)])

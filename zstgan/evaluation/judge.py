@@ -1,4 +1,4 @@
-"""Says which class an image shows, and how real it looks."""
+"""The judge: a classifier of results, which also scores their realism."""
 
 import hashlib
 from collections.abc import Sequence

@@ -19,7 +19,7 @@ _WAYS = {"example": BY_EXAMPLE, "description": BY_DESCRIPTION, "sample": BY_SAMP
 
 
 def chosen_parts(only: str | Collection[str] | None, *, has_others: bool) -> set[str]:
-    """With none, every part."""
+    """The parts that are named, or all of them if none is."""
     parts = {"others"} if has_others else set()
     for name in _names(only, _MEANINGS, "part") or _MEANINGS.keys() - {"others"}:
         parts |= _MEANINGS[name]

@@ -1,4 +1,4 @@
-"""An evaluation as files: the figures, and one page that needs no other file."""
+"""Writes an evaluation: its figures, and one self-contained HTML page."""
 
 import base64
 import io
@@ -45,7 +45,7 @@ class Evaluation:
 
 
 def check_nothing_is_lost(folder: Path, stamp: str) -> None:
-    """Only the files of an evaluation with the same stamp may be replaced unasked."""
+    """Refuses to overwrite the files of an evaluation with another stamp."""
     for path in (folder / METRICS_FILE, folder / REPORT_FILE):
         if path.exists() and stamp.encode() not in path.read_bytes():
             raise ZstganError(

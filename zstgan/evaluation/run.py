@@ -106,7 +106,7 @@ def _names(translators: Sequence[Translator]) -> list[str]:
 
 @dataclass(frozen=True)
 class _Examination:
-    """What is the same for every model."""
+    """The part of an evaluation that is the same for every model."""
 
     catalogue: Catalogue
     trial: Trial

@@ -25,7 +25,7 @@ _SHARPNESS = 3.0
 
 
 class CosineSoftmax(nn.Module):
-    """Every class has a direction and no bias, so none gains from E_a being surer of it."""
+    """A cosine classifier with no bias, so that no class gains from having less varied styles."""
 
     def __init__(self, directions: Tensor) -> None:
         super().__init__()

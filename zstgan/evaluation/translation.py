@@ -1,4 +1,4 @@
-"""Scores translations of a data set's own squares, beside the baselines."""
+"""Scores translations of a data set's own crops, beside the baselines."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

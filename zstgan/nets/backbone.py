@@ -17,7 +17,7 @@ STRIDES = [4, 8, 16, 32]
 
 
 class PublishedBackbone(nn.Module):
-    """As timm builds it, so that `network` has the hub's weights under the hub's names."""
+    """The unfolded timm network, whose weights keep the names that they have on the hub."""
 
     mean: Tensor
     deviation: Tensor

@@ -21,7 +21,7 @@ def choose_device(name: str = "auto") -> torch.device:
 
 
 def upload(tensor: Tensor, device: torch.device) -> Tensor:
-    """`tensor.to(device)` without the wait: a copy from pageable memory first lets the GPU run dry."""
+    """An asynchronous `tensor.to(device)`. A copy from pageable memory would wait for the GPU."""
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 

@@ -1,4 +1,4 @@
-"""The two networks that run once for each image."""
+"""The content encoder and the generator, which run once for each image."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -28,7 +28,7 @@ class _ContentLayers(nn.Module):
 
 # The parameters of `forward` name the inputs of exported graphs, here and in E_v.
 class ContentEncoder(_ContentLayers):
-    """E_i: what an image keeps when its class changes."""
+    """E_i: encodes an image's content, the part that translation keeps."""
 
     def forward(self, picture: Tensor) -> Tensor:
         return self.encode(picture)
@@ -161,6 +161,6 @@ def build_generator(
 
 @torch.no_grad()
 def _start_without_a_grid(last: nn.Module, subpixels: int) -> None:
-    """The pixels that a shuffle makes of one position begin alike: ICNR (Aitken et al., 2017)."""
+    """Gives a pixel shuffle's subpixels equal initial weights: ICNR (Aitken et al., 2017)."""
     for weight in last.parameters():
         weight.copy_(weight[::subpixels].repeat_interleave(subpixels, dim=0))

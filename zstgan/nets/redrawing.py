@@ -1,4 +1,4 @@
-"""The networks from bytes to bytes, so that a GPU converts the pixels and the content never leaves it."""
+"""Wraps the networks to take and return uint8 pixels, so that a GPU does the conversion."""
 
 import torch
 from torch import Tensor, nn

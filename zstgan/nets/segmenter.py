@@ -19,7 +19,7 @@ PROTOTYPES = 256
 
 
 class Boxes(NamedTuple):
-    """What each cell of 8 x 8 pixels says of the instance that it lies on, as in FCOS (Tian et al., 2019)."""
+    """The instance box that each cell of 8 x 8 pixels predicts, as in FCOS (Tian et al., 2019)."""
 
     distances: Tensor
     """[N, 4, H / 8, W / 8]: pixels from the cell's centre to the left, top, right and bottom of the box."""
@@ -75,7 +75,7 @@ class Segmenter(nn.Module):
         self.kind = Kind(channels[-1])
 
     def logits(self, image: Tensor, maps: list[Tensor]) -> tuple[Tensor, Tensor, Boxes | None]:
-        """Of the mask and of the parts, and the boxes, from the backbone's maps."""
+        """The mask's logits, the parts' logits and the boxes, from the backbone's maps."""
         levels: list[Tensor] = []
         for level in reversed(range(len(maps))):
             x = self.lateral[level](self.standardise[level](maps[level]))
@@ -120,7 +120,7 @@ class _BoxHead(nn.Module):
 
 
 class Kind(nn.Module):
-    """How near a subject's features lie to those of training's subjects (Sun et al., 2022)."""
+    """A one-class classifier, by the nearest prototype of the training subjects (Sun et al., 2022)."""
 
     prototypes: Tensor
     threshold: Tensor
@@ -151,7 +151,7 @@ class _Block(nn.Module):
 
 
 def _snap_to_edges(logits: Tensor, image: Tensor) -> Tensor:
-    """From stride 4 to full size. A pixel near an edge leans to the side whose colour there it has."""
+    """Upsamples logits from stride 4. Near an edge, a pixel moves to the side whose colour it has."""
     colours, inside = F.avg_pool2d(image, 4), torch.sigmoid(logits.detach())
 
     def local_colour(share: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""All that the subject family's networks see of a source: not its colours, which the style must give.
+"""The sketch, which is the per-subject networks' input: a source without its subject's colours.
 
 The native engine has a twin of this file.
 """
@@ -13,12 +13,12 @@ _DEEP_MARK = 1.2
 
 
 def coverage(mask: Tensor) -> Tensor:
-    """Where new colours go: a pixel past the subject, so that no rim of the old ones stays."""
+    """The mask, dilated by a pixel so that no rim of the old colours stays."""
     return _box(F.max_pool2d(((mask - 0.25) / 0.4).clamp(0, 1), 3, 1, 1))
 
 
 def nearness(cover: Tensor) -> Tensor:
-    """One half on a straight outline, a quarter 10 pixels outside it, and nothing from 32 on."""
+    """The blurred coverage: 0.5 on a straight outline, 0.25 at 10 pixels outside, and 0 from 32 on."""
     return _blur(cover, 16)
 
 

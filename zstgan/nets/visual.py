@@ -15,7 +15,7 @@ _UNSEEN_PART = 2e-6
 
 
 def as_style(outputs: Tensor, architecture: Architecture) -> Tensor:
-    """What a head's outputs stand for. With domain codes, the probability of each class."""
+    """A head's outputs as a style. With domain codes, that is the probability of each class."""
     if architecture.domain_codes:
         return outputs.softmax(dim=1)
     return unit_power(outputs) if architecture.unit_styles else outputs
@@ -69,7 +69,7 @@ class StatisticsEncoder(nn.Module):
 
 
 class BackboneEncoder(StatisticsEncoder):
-    """Takes a centred square, and finds its foreground by itself."""
+    """E_v of the whole-frame models. It takes a centre crop, and predicts its own foreground mask."""
 
     def __init__(self, architecture: Architecture, backbone: Pretrained) -> None:
         super().__init__(architecture, backbone)
@@ -95,7 +95,7 @@ class PartsEncoder(StatisticsEncoder):
         self.register_buffer("part_axes", torch.randn(sum(self.channels[:-1]), architecture.part_size) / 10)
 
     def part_means(self, maps: list[Tensor], subject: Tensor, parts: Tensor) -> Tensor:
-        """[N, parts, channels]. A hidden part takes after the places where it is least unlikely."""
+        """Each part's mean features, [N, parts, channels]. A hidden part uses its likeliest positions."""
         inner = subject * subject  # An edge's features are half background.
         shares = F.interpolate(parts, scale_factor=2.0, mode="bilinear")
         weights = inner * (shares * shares + _UNSEEN_PART) + 1e-9

@@ -1,4 +1,4 @@
-"""What a run was asked for."""
+"""A training run's settled arguments."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A parent's classes beside new ones."""
+"""Merges a parent model's classes with those of new data."""
 
 from collections.abc import Iterable
 

@@ -119,7 +119,7 @@ class Networks(nn.Module, Generic[Encoder, GeneratorT, Critic]):
         return results
 
     def style_encoders(self) -> dict[str, nn.Module]:
-        """Those that make a style. The segmenter does, by its parts."""
+        """The networks that a style depends on. The segmenter is one, through its parts."""
         names = ("visual_encoder", "attribute_encoder", "word_encoder", "finder")
         return {name: encoder for name in names if (encoder := getattr(self, name)) is not None}
 

@@ -55,7 +55,7 @@ def check_minutes(
 
 
 def _pace(recipe: Recipe, catalogue: Catalogue, device: torch.device) -> tuple[float, float]:
-    """The seconds to prepare one image, and those of a step, with networks that are then thrown away."""
+    """Times the preparation of one image and one step, in seconds, on throwaway networks."""
     family, size = family_of(recipe.architecture), recipe.architecture.size
     nets: AnyNetworks = Networks(recipe.architecture, 2, None)
     tune(nets, device)

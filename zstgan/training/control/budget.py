@@ -13,7 +13,7 @@ _CLOSING_SECONDS = 4.0
 
 @dataclass
 class Position:
-    """How far a stage has come."""
+    """A stage's progress."""
 
     step: int = 0
     began: float | None = None
@@ -44,7 +44,7 @@ class Budget:
         return time.monotonic() - self._started > _CAPTION_SHARE * self._seconds
 
     def preparation(self, amount: int, time_share: float) -> Callable[[int], float]:
-        """How far a task that starts now has come, given the work done. A short run does less of it."""
+        """The progress function of a task that starts now. A short run does only part of the task."""
         began, seconds = self.elapsed, time_share * self._seconds
         work = amount * min(1.0, self._steps / self._recipe.translate.steps) ** 0.5
         return lambda done: min(1.0, max(done / work, (self.elapsed - began) / seconds))

@@ -38,7 +38,7 @@ class Ranks:
         return self.rank == 0
 
     def lead(self, work: Callable[[], Result]) -> Result:
-        """Rank 0 does `work`. Every rank gets its result, or its refusal."""
+        """Runs `work` on rank 0, and broadcasts its result or its error to every rank."""
         if self.count == 1:
             return work()
         outcome: list[Any] = [None, None]
@@ -79,7 +79,7 @@ class Ranks:
 
     @torch.no_grad()
     def share(self, tensors: Iterable[Tensor]) -> None:
-        """Gives every rank the values that rank 0 has."""
+        """Broadcasts rank 0's values into `tensors`."""
         if self.count > 1:
             distributed.barrier(self.decisions)
             for tensor in tensors:

@@ -93,7 +93,7 @@ def fit_part_axes(encoder: PartsEncoder, segmenter: Segmenter, examples: Example
 
 @torch.no_grad()
 def fit_description_scale(encoder: AttributeEncoder, descriptions: Tensor) -> None:
-    """Unit power on the whole, whatever the unit of each attribute.
+    """Scales descriptions to unit power overall, whatever the unit of each attribute.
 
     Among values that share a scale, one that hardly varies stays faint, as it is mostly error. The dimensions
     of an embedding share one. So do percentages like CUB's: dozens of columns from zero towards one ceiling.
@@ -145,7 +145,7 @@ def fit_ridge(encoder: AttributeEncoder, descriptions: Tensor, styles: Tensor, l
 
 @torch.no_grad()
 def fit_stretch(encoder: WordEncoder, architecture: Architecture, styles: Tensor) -> None:
-    """Words say colours well, so those need less stretching than the pattern does."""
+    """Fits how far predicted styles are scaled from the mean: less for colours, which words describe well."""
     encoder.mean.copy_(styles.mean(dim=0))
     encoder.reach.copy_(_REACH * (thinned(styles) - encoder.mean).norm(dim=1).mean() + 1e-6)
     encoder.stretch.fill_(_PATTERN_STRETCH)
@@ -156,7 +156,7 @@ def fit_stretch(encoder: WordEncoder, architecture: Architecture, styles: Tensor
 
 @torch.no_grad()
 def fit_variation(encoder: AttributeEncoder, styles: Tensor, labels: Tensor) -> None:
-    """All of E_a, after a word encoder: noise that moves a style as classes of one colour differ."""
+    """Fits E_a behind a word encoder, where it only adds noise: the variation among classes of one colour."""
     assert encoder.linear is not None
     nn.init.eye_(encoder.linear.weight)
     encoder.linear.bias.zero_()
@@ -167,7 +167,7 @@ def fit_variation(encoder: AttributeEncoder, styles: Tensor, labels: Tensor) -> 
 
 @torch.no_grad()
 def fit_noise(encoder: AttributeEncoder, offsets: Tensor) -> None:
-    """Lets the noise move a style as `offsets` spread, which a short stage 1 would not learn.
+    """Gives E_a's noise the spread of `offsets`, which a short stage 1 would not learn.
 
     Two hidden units carry each noise value through the leaky ReLU, since leaky(z) - leaky(-z) is 1.2 z.
     """

@@ -1,4 +1,4 @@
-"""Where a new run starts: from an earlier model, or from what can be fitted without a critic."""
+"""A new run's initial weights: loaded from an earlier model, or fitted without a critic."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ from zstgan.training.statistics import less_class_means, thinned
 
 
 def inherit_weights(nets: AnyNetworks, parent: ModelFolder) -> None:
-    """All but E_a's, which suit only the parent's style space and kind of description."""
+    """Loads the parent's weights, except E_a's, which suit only its style space and descriptions."""
     for name in ("content_encoder", "generator"):
         fill(nets.get_submodule(name), parent, name, may_grow=True)
         fill(nets.get_submodule(f"ema_{name}"), parent, name, may_grow=True)
@@ -48,7 +48,7 @@ def fit_word_encoder(
     given: Preparation,
     parent: ModelFolder | None,
 ) -> None:
-    """That of a `parent` stays as it is, since its E_a knows no other."""
+    """Trains the word encoder, or loads a `parent`'s unchanged, since its E_a depends on it."""
     if nets.word_encoder is None:
         return
     if parent is not None:
@@ -68,7 +68,7 @@ def fit_attribute_encoder(
     descriptions: Descriptions | None,
     parent: ModelFolder | None,
 ) -> None:
-    """With no feature cache E_v has all to learn, so there are no styles to fit to yet."""
+    """Initialises E_a. With no feature cache E_v is untrained, so there are no styles to fit it to."""
     attribute = nets.attribute_encoder
     if attribute is None:
         return

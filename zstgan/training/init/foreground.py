@@ -65,7 +65,7 @@ def teach_foreground_head(nets: Networks[BackboneEncoder, Any, Any], given: Prep
 
 
 def _central_kinds(patches: Tensor, rng: torch.Generator) -> Tensor:
-    """A logit for each patch: whether its kind is one of those that lie in the middle."""
+    """A logit for each patch: whether its cluster tends to lie in the middle of images."""
     count, _, side, _ = patches.shape
     points = patches.permute(0, 2, 3, 1).flatten(0, 2)
     points = F.normalize((points - points.mean(dim=0)) / (points.std(dim=0) + 1e-6))

@@ -1,4 +1,4 @@
-"""What is given to whatever learns before the first step."""
+"""The inputs of the networks that are trained before stage 1."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -27,7 +27,7 @@ _CHUNK = 256
 
 
 def teach_words(encoder: WordEncoder, words: Words, styles: Tensor, given: Preparation) -> None:
-    """To predict an image's style from one caption, and to tell it from the batch's others (InfoNCE).
+    """Trains the word encoder to predict an image's style from a caption, with a contrastive loss too.
 
     The second is measured with what varies within a class damped, or colour would be all that it learns.
     """

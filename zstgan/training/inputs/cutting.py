@@ -1,4 +1,4 @@
-"""Cuts a training image whose subject is small to that subject's square, as translating will."""
+"""Crops a training image to its subject if that is small, as translation does."""
 
 import numpy as np
 import torch

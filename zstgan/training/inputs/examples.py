@@ -1,4 +1,4 @@
-"""The training images, with what is known of each. Nothing else of a data set reaches the networks."""
+"""The training images with their labels and descriptions. Nothing else reaches the networks."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

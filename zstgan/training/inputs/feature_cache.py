@@ -1,4 +1,4 @@
-"""The feature cache: what the frozen backbone says of every training image, computed once."""
+"""The feature cache: the frozen backbone's statistics and masks of every training image, computed once."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ def cache_with_foreground(
 
 
 def cache_with_parts(nets: SubjectNetworks, examples: Examples, reporter: Reporter) -> FeatureCache:
-    """On the way, the segmenter cuts images to subjects that are small."""
+    """Fills the cache with the segmenter's masks and parts, and crops images whose subject is small."""
     encoder, segmenter = nets.visual_encoder, nets.finder
     assert segmenter is not None
 

@@ -1,4 +1,4 @@
-"""Turns the chosen part of a data set into what a run learns from."""
+"""Loads the images and descriptions of the selected part of a data set."""
 
 from collections.abc import Callable
 

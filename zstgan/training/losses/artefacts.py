@@ -8,7 +8,7 @@ _INVISIBLE_GRID = 1e-3  # An eighth of a grey level.
 
 
 def saturation_loss(raw_colours: Tensor) -> Tensor:
-    """How far colours lie out on the flat ends of tanh."""
+    """Penalises colours in the saturated range of tanh, where they get no gradient."""
     return F.relu(raw_colours.abs() - _TANH_FLATTENS).square().mean()
 
 

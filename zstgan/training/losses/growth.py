@@ -10,7 +10,7 @@ _INWARD_PIXELS = 3
 
 
 def growth_loss(alpha: Tensor, cover: Tensor, keep: Tensor, least_share: float) -> Tensor:
-    """What grows is opaque, hangs on to the subject, and fills at least a share of the band round it."""
+    """Asks that growth be opaque, connected to the subject, and fill a share of the band around it."""
     grown = alpha - cover
     band = ((growth_prior(cover, torch.zeros_like(keep)) > 0) * (1 - cover)).sum(dim=(1, 2, 3)) + 100
 
@@ -24,7 +24,7 @@ def growth_loss(alpha: Tensor, cover: Tensor, keep: Tensor, least_share: float) 
 
 
 def _inward(alpha: Tensor, nearby: Tensor) -> Tensor:
-    """Its values a few pixels nearer to the subject."""
+    """`alpha`, sampled a few pixels nearer to the subject."""
     down, across = torch.gradient(nearby[:, 0], dim=(1, 2))
     steps = (
         F.normalize(torch.stack([across, down], dim=3), dim=3, eps=1e-4) * 2 * _INWARD_PIXELS / alpha.shape[2]

@@ -1,4 +1,4 @@
-"""Where a whole-frame generator paints: all of the foreground, no background, and as it likes between."""
+"""The loss on a whole-frame generator's mask: it should cover the foreground and no background."""
 
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ class Zones(NamedTuple):
 
 
 def zones_of(subjects: Tensor) -> Zones:
-    """`subjects` are at stride 4. Doubt is settled one way or the other, since half a mask is a tint."""
+    """Upsamples `subjects` from stride 4 and sharpens them, since a half-open mask only tints."""
     subjects = ((subjects - _DOUBT[0]) / (_DOUBT[1] - _DOUBT[0])).clamp(0, 1)
     subject, near = (
         F.interpolate(x, scale_factor=4.0, mode="bilinear")

@@ -32,7 +32,7 @@ def aligned_perceptual_loss(maps: list[Tensor], real_maps: list[Tensor]) -> Tens
 
 
 class Features(NamedTuple):
-    """What the backbone and the feature network make of images."""
+    """The backbone's and the feature network's features of a batch of images."""
 
     maps: list[Tensor]
     transformer_maps: list[Tensor]
@@ -41,7 +41,7 @@ class Features(NamedTuple):
 
 
 class PerceptualLoss:
-    """Between a translation and its target. Nothing here learns. It is measured again when a run resumes."""
+    """The perceptual loss between a translation and its target. It has no state to save or to train."""
 
     @torch.no_grad()
     def __init__(

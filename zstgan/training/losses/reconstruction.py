@@ -1,4 +1,4 @@
-"""An image that is redrawn in its own style should come back."""
+"""Reconstruction losses, between an image and its translation to its own style."""
 
 import torch.nn.functional as F
 from torch import Tensor

@@ -1,4 +1,4 @@
-"""Whether an image shows the style that was asked for."""
+"""The style loss: the distance between a result's style and its target."""
 
 import torch.nn.functional as F
 from torch import Tensor

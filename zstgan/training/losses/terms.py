@@ -1,4 +1,4 @@
-"""What a loss gives, and how it keeps its gradient from a network."""
+"""The type of loss terms, and a context that freezes a network."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The descriptions that stage 1 sees, varied so that E_a learns what holds for other classes too."""
+"""Samples and augments stage 1's descriptions, so that E_a generalises to unseen classes."""
 
 import math
 

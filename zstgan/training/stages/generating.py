@@ -1,4 +1,4 @@
-"""What stage 2 is for every family: E_i and G against D_d, with an EMA of their weights."""
+"""The base of every family's stage 2: trains E_i and G against D_d, with an EMA of their weights."""
 
 from typing import Any
 

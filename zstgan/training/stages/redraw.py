@@ -236,5 +236,5 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
 
 
 def _shading_kept(keep: Tensor, at_one_half: float) -> Tensor:
-    """The correlation with the source's shading that is asked for: none at 0, and all at 1."""
+    """The target correlation with the source's shading. It does not bind at a `keep` of 0, and is 1 at 1."""
     return torch.minimum(2 * keep * at_one_half, 1 - 2 * (1 - keep) * (1 - at_one_half)) - (keep == 0).float()

@@ -1,4 +1,4 @@
-"""What the two stages share.
+"""The base class of both training stages.
 
 A step has one backward pass. Each loss term is built so that its gradient reaches only the networks that
 should learn from it, so a critic and the networks that it judges can share their forward passes.
@@ -52,13 +52,13 @@ class Stage(ABC, Generic[Batch]):
 
     @abstractmethod
     def draw(self, step: int, fraction: float, rng: torch.Generator) -> Batch:
-        """Makes every random choice of a step."""
+        """Samples a step's batch, and makes all its other random choices."""
 
     @abstractmethod
     def losses(self, batch: Batch) -> Terms: ...
 
     def resume(self, saved: dict[str, Any]) -> None:
-        """Takes the optimiser's moments. Its settings stay, since they depend on today's device."""
+        """Restores the optimiser's moments, but not its settings, which depend on the device."""
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": saved["state"]})
 
     def join(self, rank: int) -> None:
@@ -72,7 +72,7 @@ class Stage(ABC, Generic[Batch]):
         )
 
     def replay_with(self, capture: GraphCapture) -> None:
-        """From here on, all of a step but its draw is one CUDA graph."""
+        """Captures later steps as CUDA graphs, all but the sampling of the batch."""
         for group in self.optimiser.param_groups:  # A graph would keep a plain number for ever.
             group["lr"] = group["params"][0].new_zeros(())
             group["capturable"] = True

@@ -1,4 +1,4 @@
-"""Keeps the networks that a fine-tuning run may publish: the parent's, until others are measured better."""
+"""Keeps a fine-tuning run's best checkpoint: the parent's weights, until others score better."""
 
 import copy
 import time
@@ -20,12 +20,12 @@ _MOST_FORGOTTEN = 0.03
 
 
 def is_measured(step: int) -> bool:
-    """Each time that the steps have doubled. By the clock, a stopped run would end with other weights."""
+    """Whether to validate at `step`. Powers of two, not times, keep a resumed run reproducible."""
     return step >= _FIRST_MEASURED_STEP and step.bit_count() == 1
 
 
 def is_gain(scores: Scores, parents: Scores) -> bool:
-    """Better beyond chance by one kind of target and worse by none, with the old classes about as good."""
+    """Whether one kind of target scores significantly better, none worse, and old classes about the same."""
     gains = {kind: values - parents[kind] for kind, values in scores.items()}
     if OLD_CLASSES in gains and not gains.pop(OLD_CLASSES).mean() >= -_MOST_FORGOTTEN:
         return False

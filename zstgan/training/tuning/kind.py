@@ -28,7 +28,7 @@ def readable(items: Iterable[Item], size: int, reporter: Reporter = SILENT) -> I
 
 
 def why_another_kind(model: ModelFolder, catalogue: Catalogue) -> str | None:
-    """None unless the segmenter refuses most of a sample. A model with no segmenter cannot tell."""
+    """The reason, if the segmenter finds no subject in most of a sample. None for a model without one."""
     translator = bind(model, open_native(model))
     sample = readable(spread(catalogue.items, _SAMPLE), model.manifest.architecture.size)
     found = [

@@ -1,4 +1,4 @@
-"""How like their targets a model draws the held-out images.
+"""Fine-tuning's validation score: how like their targets the translations of held-out images are.
 
 Images are compared by their colours and by the features of a network that gives no training loss, and
 is not `evaluate`'s judge either.
@@ -41,7 +41,7 @@ _STRANGENESS_WEIGHT = 0.5
 
 
 class Likeness:
-    """The same seeded pairs at every call, so that two models can be compared drawing by drawing."""
+    """Scores the same seeded pairs at every call, so that two models can be compared pair by pair."""
 
     @torch.no_grad()
     def __init__(
@@ -136,7 +136,7 @@ def _gains(features: Tensor, sizes: list[int]) -> Tensor:
 
 
 def _held_out(job: Job, nets: AnyNetworks, *, described: bool) -> Examples:
-    """Read, described and cut as training's images are."""
+    """The held-out images, loaded and cropped as the training images are."""
     selection, kind = job.selection, job.selection.kind if described else None
     items = _from_each_class(replace(selection.catalogue, items=selection.partition.held_out).by_class)
     classes = replace(selection.catalogue, items=items).by_class.values()

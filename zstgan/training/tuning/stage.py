@@ -1,4 +1,4 @@
-"""Stage 2 for networks that can already draw, and have much to lose."""
+"""Stage 2 for fine-tuning: a lower learning rate, and a loss against forgetting the parent's classes."""
 
 import copy
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ _REHEARSAL_WEIGHT = 30.0
 
 
 def gentler(recipe: TranslateRecipe) -> TranslateRecipe:
-    """With a lower rate, and without the phases that only untrained networks need."""
+    """`recipe` with a lower learning rate, and without the phases that only untrained networks need."""
     changes = {
         "learning_rate": _RATE_SHARE * recipe.learning_rate,
         "warm_up_steps": max(recipe.warm_up_steps, _WARM_UP_STEPS),
@@ -59,7 +59,7 @@ class TuningBatch:
 
 
 class TuningStage(GeneratingStage[TuningBatch]):
-    """A family's own stage, in which one image a step is also drawn in one of the parent's classes.
+    """Wraps a family's stage 2. Each step also translates one image to one of the parent's classes.
 
     It must come out as the parent drew it: learning without forgetting (Li and Hoiem, 2017).
     """

@@ -1,4 +1,4 @@
-"""The segmenter learns its teachers' masks and parts (Hinton et al., 2015), and then its kind of subject."""
+"""Distils the teachers' masks and parts into the segmenter (Hinton et al., 2015)."""
 
 import math
 import random

@@ -1,4 +1,4 @@
-"""Fits what the segmenter takes for its kind of subject, from images of that kind alone."""
+"""Fits the segmenter's one-class classifier, which rejects other kinds of subject."""
 
 import torch
 from torch import Tensor
@@ -14,7 +14,7 @@ _FOLDS = 4
 def fit_kind(
     segmenter: Segmenter, examples: Examples, chosen: Tensor, missed_share: float, rng: torch.Generator
 ) -> None:
-    """The threshold misses that share of the subjects of classes that the prototypes have not seen."""
+    """Fits the prototypes, and a threshold that rejects `missed_share` of held-out classes' subjects."""
     kind, found = segmenter.kind, []
     for images in map(examples.images, chosen.split(16)):
         maps = segmenter.backbone(images)

@@ -74,7 +74,7 @@ def _from_tokens(
 
 
 def read_others(given: Preparation) -> Tensor:
-    """[N, side, side, 3] bytes, of as many as the budget allows."""
+    """Reads as many of the other photos as the budget allows, as [N, side, side, 3] bytes."""
     paths, side = spread(given.others, _MOST_OTHERS), given.recipe.architecture.size * 5 // 4
     if not paths:
         return torch.empty(0)

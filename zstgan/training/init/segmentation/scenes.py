@@ -23,7 +23,7 @@ _SMALLEST = 14  # pixels
 
 
 class Labels(NamedTuple):
-    """What the teachers say of N training images, on the CPU."""
+    """The teachers' labels for N training images, on the CPU."""
 
     layers: Tensor
     """[N, 5, size, size] bytes: the colours, the mask of all subjects, and that of the main one."""
@@ -89,7 +89,7 @@ class Scenes:
         return Scene(self._other_thing(side), torch.zeros(1, side, side), ids, parts)
 
     def _other_thing(self, side: int) -> Tensor:
-        """A window on another photo, or else the emptiest of a few corners of training images."""
+        """A background: a crop of one of the other photos, or the emptiest of a few training corners."""
         rng, layers = self._rng, self._labels.layers
         if len(self._others) and rng.random() < 0.8:
             photo = self._others[rng.randrange(len(self._others))].permute(2, 0, 1)
@@ -210,7 +210,7 @@ class Scenes:
         scene.ids.masked_fill_(alpha[0] > 0.5, 0)
 
     def _exposed(self, image: Tensor) -> Tensor:
-        """Other light and another camera. The crop of a small subject is blurred by its enlargement."""
+        """Randomises blur, saturation and exposure. Blur matches the enlarged crop of a small subject."""
         rng = self._rng
         if rng.random() < 0.15:
             small = F.interpolate(image[None], scale_factor=rng.uniform(0.2, 0.6), mode="area")

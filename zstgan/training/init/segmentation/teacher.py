@@ -47,7 +47,7 @@ class Teacher:
         return (_PART_FIRMNESS * similarity).softmax(dim=1)
 
     def _shares(self, images: Tensor, tokens: Tensor) -> Tensor:
-        """How much of each token is subject."""
+        """The share of each token's patch that is foreground."""
         masks = (self.mask(*chunk) for chunk in zip(images.split(32), tokens.split(32), strict=True))
         return torch.cat([F.adaptive_avg_pool2d(mask, tokens.shape[2]) for mask in masks]).flatten()
 
@@ -57,13 +57,13 @@ def _points(tokens: Tensor) -> Tensor:
 
 
 def _less_subject_mean(tokens: Tensor, inside: Tensor) -> Tensor:
-    """The mean says which class the image is of. What is left says which part a token is."""
+    """Subtracts the subject's mean token, which encodes its class, and leaves what encodes the part."""
     weights = inside + 1e-3
     return tokens - (tokens * weights).sum(dim=(2, 3), keepdim=True) / weights.sum(dim=(2, 3), keepdim=True)
 
 
 def _centrality(points: Tensor, side: int, rng: torch.Generator) -> Tensor:
-    """For each token, how much oftener its kind is at the centre than at the border, from 0 to 1."""
+    """For each token, how much more often its cluster is at the centre than at the border, from 0 to 1."""
     axis = torch.linspace(-1, 1, side, device=points.device).abs()
     centre, border = torch.hypot(axis[:, None], axis) < 0.55, torch.maximum(axis[:, None], axis) > 0.9
     kinds = (points @ spherical_kmeans(points, _KINDS, rng).T).argmax(dim=1).view(-1, side, side)
