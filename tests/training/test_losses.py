@@ -67,7 +67,9 @@ def test_each_subject_stage_2_term_reaches_its_networks_and_no_others(precision,
     paired = dict.fromkeys(["self_reconstruction", "perceptual", "saturation", "grid"], FULL_GENERATOR)
     crossed = dict.fromkeys(["adversarial", "style", "parts", "guide", "traits", "layout"], FULL_GENERATOR)
     assert networks_reached(stage, 0, fraction=0) == paired
-    assert networks_reached(stage, 0) == paired | crossed | {"critic": {"picture_critic"}}
+    crossed |= dict.fromkeys(["colour", "detail", "growth"], FULL_GENERATOR) | {"critic": {"picture_critic"}}
+    assert networks_reached(stage, 0) == paired | crossed | {"growth": set()}  # The outline is held at first.
+    assert networks_reached(stage, 150) == paired | crossed
 
 
 def test_each_paper_stage_2_term_reaches_its_networks_and_no_others(tiny, drawn):
@@ -113,8 +115,16 @@ def test_the_layout_loss_lets_a_dark_subject_turn_light_but_not_move():
 
 def test_the_grid_loss_sees_a_chequer_and_neither_edges_nor_stripes():
     signs = torch.tensor([1.0, -1.0]).repeat(16).expand(1, 3, 32, 32)
-    assert grid_loss(0.1 * signs * signs.transpose(2, 3)) == pytest.approx(0.4)
+    assert grid_loss(0.1 * signs * signs.transpose(2, 3)) == pytest.approx(0.4 - 1e-3 / 2)  # Smooth L1.
     assert grid_loss(signs) == grid_loss((torch.arange(32) > 12).float().expand(1, 3, 32, 32)) == 0
+
+
+def test_the_grid_loss_takes_no_direction_from_rounding_errors():
+    noise = (1e-7 * torch.randn(1, 3, 32, 32, generator=seeded(0))).requires_grad_()
+    signs = torch.tensor([1.0, -1.0]).repeat(16).expand(1, 3, 32, 32)
+    chequer = (0.1 * signs * signs.transpose(2, 3)).requires_grad_()
+    slight, full = (torch.autograd.grad(grid_loss(x), x)[0].norm() for x in (noise, chequer))
+    assert slight < 1e-3 * full
 
 
 def test_a_guide_with_no_weight_is_not_loaded(tiny, drawn, tmp_path):
