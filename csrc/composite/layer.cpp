@@ -120,7 +120,8 @@ float shading_drawn(const Colours& means, const Shading& shading, const Plane<fl
 void make_headroom(Colours& colours, const Plane<float>& weights) {
   std::vector<float> peaks{0};
   for (std::size_t at = 0; at < colours.values.size(); ++at) {
-    if (weights.values[at] > kInside) peaks.push_back(peak(colours.values[at]));
+    const Colour colour = colours.values[at];  // One channel may clip, while the others show the shading.
+    if (weights.values[at] > kInside) peaks.push_back(3 * brightness(colour) - peak(colour) + peak(-colour));
   }
   const auto bright = peaks.begin() + peaks.size() * 9 / 10;
   std::ranges::nth_element(peaks, bright);

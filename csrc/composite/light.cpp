@@ -16,7 +16,7 @@ constexpr float kBlurred = 0.06f, kSharp = 0.16f;
 constexpr float kNoise = 100;  // of that detail, in squared levels
 // The deviation of the parts' log brightness, on a plain subject and on one with bold markings.
 constexpr float kPlain = 0.2f, kMarked = 0.42f;
-constexpr float kMostDimming = 0.62f;
+constexpr float kMostDimming = 0.72f;
 
 }  // namespace
 
@@ -65,7 +65,7 @@ std::vector<float> dimming_of(std::span<const Subject> subjects) {
     levels.push_back(sum / area);
   }
   const float brightest = levels.empty() ? 1 : std::ranges::max(levels);
-  for (float& level : levels) level = std::clamp(std::sqrt(1.15f * level / brightest), kMostDimming, 1.f);
+  for (float& level : levels) level = std::clamp(std::sqrt(1.25f * level / brightest), kMostDimming, 1.f);
   return levels;
 }
 

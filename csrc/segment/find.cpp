@@ -20,7 +20,7 @@ constexpr double kSpeckBesideLargest = 0.004;
 // longer ones than that, and the second has this share of it, the scan zooms out.
 constexpr double kShortInstance = 0.2, kLongInstance = 0.7, kLeastSplitShare = 0.08;
 // Beside a subject that is surely of the model's kind, the others need only this share of the confidence.
-constexpr float kConfidenceInCompany = 0.1f;
+constexpr float kConfidenceInCompany = 0.4f;
 // In sides of a crop: how far a point may miss its subject.
 constexpr double kPointSlack = 0.03;
 // A square is cut again if its subject needs less of its side than this.

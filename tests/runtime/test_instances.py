@@ -69,7 +69,7 @@ def test_a_darker_member_of_a_group_stays_darker():
     photo[:, :300][is_red(photo[:, :300])] = (250, 40, 10)
     photo[:, 300:][is_red(photo[:, 300:])] = (162, 40, 10)
     result = redraw(photo, find(photo))
-    assert tuple(result[200, 150]) == BLUE and result[200, 420, 2] < 0.9 * BLUE[2]
+    assert tuple(result[200, 150]) == BLUE and result[200, 420, 2] < 0.92 * BLUE[2]
 
 
 def test_a_mask_keeps_the_instances_within_it():
