@@ -1,5 +1,7 @@
 #include "composite/cells.h"
 
+#include <numeric>
+
 #include "ops/cpu/inference/sketch.h"
 
 namespace zstgan::subjects {
@@ -68,17 +70,37 @@ Cells::Cells(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_
   grid = Grid::over(Box::of(subject.square), size());
 }
 
-Plane<float> part_map(const Subject& subject, std::span<const float> weights, ImageSize size) {
+template <class T>
+Plane<T> part_map(const Subject& subject, std::span<const T> values, ImageSize size) {
   const int side = subject.size() / cpu::kPartStride;
-  Plane<float> coarse({side, side}), map(size);
+  Plane<T> coarse({side, side}), map(size);
   for (std::size_t at = 0; at < subject.parts.size(); ++at)
-    coarse.values[at % coarse.values.size()] += weights[at / coarse.values.size()] * subject.parts[at];
+    coarse.values[at % coarse.values.size()] += values[at / coarse.values.size()] * subject.parts[at];
   const float step = 1.f * side / size.width;
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x)
       map.at(x, y) = bilinear(coarse, (x + 0.5f) * step - 0.5f, (y + 0.5f) * step - 0.5f);
   }
   return map;
+}
+
+template Plane<float> part_map(const Subject&, std::span<const float>, ImageSize);
+template Colours part_map(const Subject&, std::span<const Colour>, ImageSize);
+
+std::vector<Colour> part_sums(const Subject& subject, const Colours& plane, const Plane<float>& weights) {
+  const int side = subject.size() / cpu::kPartStride;
+  Colours coarse({side, side});
+  for (int y = 0; y < plane.size.height; ++y) {
+    for (int x = 0; x < plane.size.width; ++x) {
+      Colour value = plane.at(x, y);
+      value[3] = 1;
+      coarse.at(x * side / plane.size.width, y * side / plane.size.height) += weights.at(x, y) * value;
+    }
+  }
+  std::vector<Colour> sums;
+  for (auto shares = subject.parts.begin(); shares != subject.parts.end(); shares += side * side)
+    sums.push_back(std::inner_product(coarse.values.begin(), coarse.values.end(), shares, Colour{}));
+  return sums;
 }
 
 Colours eroded(const Colours& plane) {

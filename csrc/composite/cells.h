@@ -20,8 +20,12 @@ struct Cells {
   ImageSize size() const { return source.size; }
 };
 
-// For each cell, its shares of the parts times their `weights`.
-Plane<float> part_map(const Subject& subject, std::span<const float> weights, ImageSize size);
+// For each cell, its shares of the parts times their `values`, which are floats or colours.
+template <class T>
+Plane<T> part_map(const Subject& subject, std::span<const T> values, ImageSize size);
+
+// For each part, the weighted sum of the plane's first three lanes over it, and then that of the weights.
+std::vector<cpu::Colour> part_sums(const Subject& subject, const Colours& plane, const Plane<float>& weights);
 
 // A plane of function(index).
 template <class Function>

@@ -68,12 +68,12 @@ Colour shaded(Colour colour, Colour slope, float detail) {
 // Calls apply(x, y, pixel, stroke) for each pixel that the subject touches.
 template <class Apply>
 void for_each_stroke(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_t> result,
-                     const Compositing& settings, float dimming, int threads, Apply apply) {
+                     const Compositing& settings, Look look, int threads, Apply apply) {
   const Box box = Box::of(subject.square) & subject.limit;
   if (box.empty()) return;
   const Cells cells(photo, subject, result, threads);
   const Matte matte(cells);
-  const Layer layer = make_layer(subject, cells, settings, dimming);
+  const Layer layer = make_layer(subject, cells, settings, look);
   const auto& [marked, levels] = subject.user_mask;
   const int side = cells.size().width;
   // A grown outline has no edge in the photo, so it is made as sharp as one.
@@ -134,8 +134,13 @@ void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<cons
     const Subject& subject = subjects[n];
     if (!settings.parts.empty() && settings.parts.size() != subject.part_count())
       throw std::invalid_argument("Each of the model's parts needs one weight.");
+    if (!settings.part_colours.empty() &&
+        settings.part_colours.size() != subjects.size() * subject.part_count())
+      throw std::invalid_argument("That result is of other subjects.");
     const std::size_t bytes = channels * subject.mask.values.size();
-    for_each_stroke(photo, subject, results.subspan(n * bytes, bytes), settings, dimming[n], threads,
+    const std::size_t parts = settings.part_colours.empty() ? 0 : subject.part_count();
+    const Look look{dimming[n], std::span(settings.part_colours).subspan(n * parts, parts)};
+    for_each_stroke(photo, subject, results.subspan(n * bytes, bytes), settings, look, threads,
                     [&](int x, int y, Colour pixel, const Stroke& stroke) {
                       Colour below = cpu::load(output.row(y) + 3 * x);
                       below += stroke.presence * (pixel + stroke.opacity * (stroke.mixed - pixel) - below);
@@ -150,7 +155,7 @@ void draw_mask(cpu::Rgb photo, std::span<const Subject> subjects, cpu::WritableG
   check_photo(photo.size, subjects, mask.size);
   for (int y = 0; y < mask.size.height; ++y) std::memset(mask.row(y), 0, mask.size.width);
   for (const Subject& subject : subjects) {
-    for_each_stroke(photo, subject, {}, {}, 1, threads, [&](int x, int y, Colour, const Stroke& stroke) {
+    for_each_stroke(photo, subject, {}, {}, {}, threads, [&](int x, int y, Colour, const Stroke& stroke) {
       cpu::store(mask.row(y) + x,
                  std::max({255 * stroke.alpha * stroke.presence, 1.f * mask.row(y)[x], 1.f}));
     });

@@ -3,14 +3,21 @@
 
 #include <span>
 
+#include "ops/cpu/image/colour.h"
 #include "segment/subject.h"
 
 namespace zstgan::subjects {
+
+// The `keep` from which a subject is only recoloured.
+constexpr float kRecolouringFrom = 0.85f;
 
 struct Compositing {
   float keep = 1;
   float opacity = 1;           // At 0 the output is the photo.
   std::vector<float> parts{};  // how much each part is redrawn; with none, all are
+  // [subjects, parts], or none: the mean colours that the styles ask for, which hold exactly at a `keep`
+  // of 1.
+  std::vector<cpu::Colour> part_colours{};
   // These two are the architecture's.
   std::vector<int> kept_parts{};
   std::vector<int> accent_parts{};

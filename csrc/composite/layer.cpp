@@ -23,9 +23,8 @@ constexpr float kGrainDrawn = 5, kGrainMarked = 14, kGrainPlain = 60;
 constexpr float kShadeMarked = 0.3f, kShadePlain = 2.5f;
 constexpr float kDepthDrawn = 16, kDepthKept = 250;
 constexpr float kDetailFrom = 0.55f;  // the `keep` from which the photo's detail replaces the generator's
-constexpr float kAccentsFrom = 0.85f;
 // Levels: what the brightest parts of a subject may reach, and the least share of its light that this leaves.
-constexpr float kHighlights = 242, kLeastHeadroom = 0.87f;
+constexpr float kHighlights = 242, kLeastHeadroom = 0.93f;
 // In sides of the crop: how far from its edge growth ends, and the radius below which a protrusion is thin.
 constexpr float kGrowthMargin = 0.015f, kThin = 0.03f;
 
@@ -46,7 +45,7 @@ Plane<float> kept_shares(const Subject& subject, const Cells& cells, std::span<c
   if (parts.empty()) return Plane<float>(cells.size());
   std::vector<float> weights(subject.part_count());
   for (const int part : parts) weights.at(part) = 1;
-  Plane<float> shares = part_map(subject, weights, cells.size());
+  Plane<float> shares = part_map<float>(subject, weights, cells.size());
   for (float& share : shares.values) share = ramp(share, 0.15f, 0.5f);
   return shares;
 }
@@ -116,6 +115,23 @@ float shading_drawn(const Colours& means, const Shading& shading, const Plane<fl
   return std::clamp((sums[3] - sums[0] * sums[1]) / (sums[2] - sums[0] * sums[0] + 1e-4f), 0.f, 1.f);
 }
 
+// Moves each part's mean by a share of the way to the colour that is wanted. The generator only comes near
+// it.
+void match_colours(Colours& colours, const Subject& subject, std::span<const Colour> wanted,
+                   const Plane<float>& weights, float share) {
+  const std::vector<Colour> sums = part_sums(subject, colours, weights);
+  Colour usual{0, 0, 0, 1e-6f};
+  std::vector<Colour> errors;
+  for (std::size_t part = 0; part < sums.size(); ++part) {
+    errors.push_back(sums[part][3] * wanted[part] - sums[part]);
+    errors.back()[3] = sums[part][3];
+    usual += errors.back();
+  }
+  for (Colour& error : errors) error = (error + 0.01f * usual) / (error[3] + 0.01f * usual[3]);
+  const Colours offsets = part_map<Colour>(subject, errors, colours.size);
+  for (std::size_t at = 0; at < offsets.values.size(); ++at) colours.values[at] += share * offsets.values[at];
+}
+
 // A white or a yellow that is already at its brightest has no room for the photo's highlights.
 void make_headroom(Colours& colours, const Plane<float>& weights) {
   std::vector<float> peaks{0};
@@ -131,9 +147,9 @@ void make_headroom(Colours& colours, const Plane<float>& weights) {
 
 }  // namespace
 
-Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings, float dimming) {
+Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings, Look look) {
   const ImageSize size = cells.size();
-  const float defocus = defocus_of(cells), exposure = std::min(exposure_of(cells), dimming);
+  const float defocus = defocus_of(cells), exposure = std::min(exposure_of(cells), look.dimming);
   const Plane<float> kept = kept_shares(subject, cells, settings.kept_parts);
   Layer layer{Colours(size), Colours(size), Colours(size, Colour{0, 1})};
   if (settings.keep < 0.5f && subject.user_mask.box.empty()) {
@@ -146,13 +162,14 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
     for (std::size_t at = 0; at < thin.values.size(); ++at)
       layer.shares.values[at][1] = 1 - thin.values[at] * kept.values[at];
   }
-  if (const float share = ramp(settings.keep, kAccentsFrom, 1); share > 0 && !settings.accent_parts.empty()) {
+  if (const float share = ramp(settings.keep, kRecolouringFrom, 1);
+      share > 0 && !settings.accent_parts.empty()) {
     const Plane<float> accents = accents_of(subject, cells, settings.accent_parts);
     for (std::size_t at = 0; at < accents.values.size(); ++at)
       layer.shares.values[at][1] *= 1 - share * accents.values[at];
   }
   if (!settings.parts.empty()) {
-    const Plane<float> chosen = part_map(subject, settings.parts, size);
+    const Plane<float> chosen = part_map<float>(subject, settings.parts, size);
     for (std::size_t at = 0; at < chosen.values.size(); ++at)
       layer.shares.values[at][1] *= ramp(chosen.values[at], 0.25f, 0.6f);
   }
@@ -163,11 +180,15 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
     const float inside = std::max(ramp(core.values[at][0], 0.5f, 0.9f), layer.shares.values[at][0]);
     return inside + 0.02f * cells.masks.values[at][0] * cells.masks.values[at][0];
   });
-  const Colours values = generate(size, [&](std::size_t at) {
-    Colour value = exposure * cells.drawn.values[at] / std::max(cells.drawn.values[at][3], 0.05f);
-    value[3] = brightness(cells.source.values[at]);
-    return value;
+  Colours values = generate(size, [&](std::size_t at) {
+    return cells.drawn.values[at] / std::max(cells.drawn.values[at][3], 0.05f);
   });
+  if (const float share = ramp(settings.keep, kRecolouringFrom, 1); share > 0 && !look.part_colours.empty())
+    match_colours(values, subject, look.part_colours, trust, share);
+  for (std::size_t at = 0; at < values.values.size(); ++at) {
+    values.values[at] *= exposure;
+    values.values[at][3] = brightness(cells.source.values[at]);
+  }
   const Colours sums =
       smoothed(generate(size, [&](std::size_t at) { return trust.values[at] * values.values[at]; }));
   const Colours products = smoothed(generate(

@@ -13,7 +13,12 @@ struct Layer {
   Colours shares;   // how much the outline has grown over the cell, and how much the cell is redrawn at all
 };
 
-// The colours are at most `dimming` times the generator's.
-Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings, float dimming);
+// What `Compositing` and its neighbours say of one subject.
+struct Look {
+  float dimming = 1;  // The colours are at most so many times the generator's.
+  std::span<const cpu::Colour> part_colours{};
+};
+
+Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings, Look look);
 
 }  // namespace zstgan::subjects

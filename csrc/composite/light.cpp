@@ -3,8 +3,6 @@
 #include <array>
 #include <numeric>
 
-#include "ops/cpu/inference/sketch.h"
-
 namespace zstgan::subjects {
 namespace {
 
@@ -70,29 +68,24 @@ std::vector<float> dimming_of(std::span<const Subject> subjects) {
 }
 
 Shading shading_of(const Subject& subject, const Colours& means, const Plane<float>& weights) {
-  const ImageSize size = means.size;
-  const int side = subject.size() / cpu::kPartStride;
-  Plane<float> tones =
-      generate(size, [&](std::size_t at) { return std::log(means.values[at][3] + kNearBlack); });
-  Colours coarse({side, side});  // the weighted tone, and the weight
-  for (int y = 0; y < size.height; ++y) {
-    for (int x = 0; x < size.width; ++x)
-      coarse.at(x * side / size.width, y * side / size.height) +=
-          weights.at(x, y) * Colour{tones.at(x, y), 1};
-  }
-  const Colour all = std::accumulate(coarse.values.begin(), coarse.values.end(), Colour{0, 1e-6f});
+  const Colours tones = generate(
+      means.size, [&](std::size_t at) { return Colour{std::log(means.values[at][3] + kNearBlack)}; });
+  const std::vector<Colour> sums = part_sums(subject, tones, weights);
+  const Colour all = std::accumulate(sums.begin(), sums.end(), Colour{0, 0, 0, 1e-6f});
+  const float mean = all[0] / all[3];
   std::vector<float> usual;
   float variance = 0;
-  for (auto share = subject.parts.begin(); share != subject.parts.end(); share += side * side) {
-    const Colour sum = std::inner_product(coarse.values.begin(), coarse.values.end(), share, 1e-4f * all);
-    usual.push_back(sum[0] / sum[1] - all[0] / all[1]);
-    variance += usual.back() * usual.back() * sum[1] / all[1];
+  for (const Colour sum : sums) {
+    usual.push_back((sum[0] - mean * sum[3]) / (sum[3] + 1e-4f * all[3]));
+    variance += usual.back() * usual.back() * sum[3] / all[3];
   }
   const float plainness = ramp(std::sqrt(variance), kMarked, kPlain);
-  const Plane<float> markings = part_map(subject, usual, size);
-  for (std::size_t at = 0; at < tones.values.size(); ++at)
-    tones.values[at] -= all[0] / all[1] + (1 - plainness) * markings.values[at];
-  return {std::move(tones), plainness};
+  const Plane<float> markings = part_map<float>(subject, usual, means.size);
+  return {generate(means.size,
+                   [&](std::size_t at) {
+                     return tones.values[at][0] - mean - (1 - plainness) * markings.values[at];
+                   }),
+          plainness};
 }
 
 }  // namespace zstgan::subjects

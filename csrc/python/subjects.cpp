@@ -88,7 +88,7 @@ Pixels composite(const Pixels& photo, const std::vector<Subject>& found, const P
                  int threads) {
   const cpu::Rgb source = view(photo);
   return drawn(source.size, threads, [&](cpu::WritableRgb output) {
-    subjects::composite(source, found, span_of(results), {keep, opacity, {}, kept_parts, accent_parts},
+    subjects::composite(source, found, span_of(results), {keep, opacity, {}, {}, kept_parts, accent_parts},
                         output, threads);
   });
 }

@@ -48,9 +48,17 @@ std::vector<Redrawn> Translator::redraw(std::span<const Job> jobs, Resources res
             {values, style->strength}};
         values = blends.emplace_back(styles::blend(ends, style->space.unit_styles));
       }
+      subjects::Compositing& compositing = results[index].compositing;
+      if (spec().finds_subjects() && compositing.keep > subjects::kRecolouringFrom) {
+        std::valarray<double> exact(values.size());
+        std::ranges::copy(values, std::begin(exact));
+        for (const styles::Colour& c : styles_.part_colours().read(exact))
+          compositing.part_colours.push_back(
+              cpu::Colour{static_cast<float>(c[0]), static_cast<float>(c[1]), static_cast<float>(c[2])});
+      }
       Inputs& row = rows.emplace_back(scene->inputs(crop));
       row["style"] = TensorView::row(values);
-      if (row.contains("mask")) row["keep"] = TensorView::row({&results[index].compositing.keep, 1});
+      if (row.contains("mask")) row["keep"] = TensorView::row({&compositing.keep, 1});
       owners.push_back(&results[index]);
     }
   }

@@ -19,8 +19,10 @@ constexpr double kSpeckBesideLargest = 0.004;
 // In sides of a crop: if most of the foreground is in instances shorter than this, the scan zooms in. If in
 // longer ones than that, and the second has this share of it, the scan zooms out.
 constexpr double kShortInstance = 0.2, kLongInstance = 0.7, kLeastSplitShare = 0.08;
-// Beside a subject that is surely of the model's kind, the others need only this share of the confidence.
+// Beside a subject that is surely of the model's kind, the others need only this share of the confidence, or
+// a bouquet would be redrawn in patches.
 constexpr float kConfidenceInCompany = 0.4f;
+constexpr std::size_t kDecidingProposals = 8;
 // In sides of a crop: how far a point may miss its subject.
 constexpr double kPointSlack = 0.03;
 // A square is cut again if its subject needs less of its side than this.
@@ -120,7 +122,7 @@ std::optional<Square> better_square(const Subject& subject, const Isolated& seen
 }
 
 // A subject for each proposal. Its box is empty if nothing is there.
-std::vector<Subject> refine(const std::vector<Proposal>& proposals, const Territories& territories,
+std::vector<Subject> refine(std::span<const Proposal> proposals, const Territories& territories,
                             cpu::Rgb photo, const Segmenter& segmenter, int threads,
                             bool may_cut_again = true) {
   std::vector<Square> squares;
@@ -174,17 +176,23 @@ std::vector<Subject> subjects_of_the_kind(cpu::Rgb photo, const Segmenter& segme
   const Instances instances = instances_in(photo, segmenter, threads);
   std::vector<Proposal> proposals = proposals_of(instances, frame, photo.size, segmenter);
   if (proposals.empty()) proposals = {proposal_in(frame, whole_frame(photo.size))};
-  std::vector<Subject> subjects =
-      largest_first(refine(proposals, instances.territories, photo, segmenter, threads));
-  std::erase_if(subjects, [&](const Subject& subject) {
-    return subject.box.length() * segmenter.margin < kLeastFit * subject.square.side;
+  const auto refined = [&](std::span<const Proposal> some) {
+    std::vector<Subject> subjects = refine(some, instances.territories, photo, segmenter, threads);
+    std::erase_if(subjects, [&](const Subject& subject) {
+      return subject.box.length() * segmenter.margin < kLeastFit * subject.square.side;
+    });
+    return subjects;
+  };
+  // The largest few decide whether the photo shows the model's kind, so a photo of other things costs little.
+  const std::size_t deciding = std::min(proposals.size(), kDecidingProposals);
+  std::vector<Subject> subjects = refined(std::span(proposals).first(deciding));
+  if (std::ranges::none_of(subjects, [&](const Subject& one) { return one.confidence >= least_confidence; }))
+    return {};
+  std::ranges::move(refined(std::span(proposals).subspan(deciding)), std::back_inserter(subjects));
+  std::erase_if(subjects, [&](const Subject& one) {
+    return !(one.confidence >= kConfidenceInCompany * least_confidence);
   });
-  // Otherwise a bouquet or a bed would be redrawn in patches.
-  if (std::ranges::any_of(subjects,
-                          [&](const Subject& subject) { return subject.confidence >= least_confidence; }))
-    least_confidence *= kConfidenceInCompany;
-  std::erase_if(subjects, [&](const Subject& subject) { return !(subject.confidence >= least_confidence); });
-  return subjects;
+  return largest_first(std::move(subjects));
 }
 
 std::vector<Subject> subjects_in_boxes(cpu::Rgb photo, const Segmenter& segmenter, const Where& where,
@@ -209,7 +217,7 @@ std::vector<Subject> subjects_in_boxes(cpu::Rgb photo, const Segmenter& segmente
 std::vector<Subject> whole_subject(cpu::Rgb photo, const Segmenter& segmenter, int threads) {
   const Box frame = Box::of(photo.size);
   std::vector<Subject> subjects =
-      refine({proposal_in(frame, whole_frame(photo.size))}, {}, photo, segmenter, threads, false);
+      refine(std::vector{proposal_in(frame, whole_frame(photo.size))}, {}, photo, segmenter, threads, false);
   if (Subject& subject = subjects.front(); subject.box.empty()) {
     subject.box = frame;
     subject.mask.fill(subject.grid().from_photo(frame), 1);

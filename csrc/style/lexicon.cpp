@@ -102,8 +102,9 @@ void Lexicon::add_english(const ColourList& colours) {
     entries_[stem(word)] = {kTexture};
   for (const auto& word : vocabulary.parts) entries_[stem(word)] = {kPart};
   for (const auto& word : vocabulary.whole | std::views::filter(is_noun)) entries_[stem(word)] = {kWhole};
-  for (const auto& [name, colour] : named_colours(colours))
-    entries_[key_of(split_words(name))] = {kShade, "", "", colour};
+  auto named = named_colours(colours);  // The shortest last, since "tealish" has the key of "teal".
+  std::ranges::stable_sort(named, std::greater(), [](const auto& one) { return one.first.size(); });
+  for (const auto& [name, colour] : named) entries_[key_of(split_words(name))] = {kShade, "", "", colour};
   for (const auto& [key, role] : english()) {
     entries_[key] = {role == kEdge && vocabulary.main_part.empty() ? kMarking : role};
   }

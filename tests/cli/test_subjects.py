@@ -64,8 +64,9 @@ def test_examples_with_no_subject(cli, add):
 def test_saved_masks_come_back_as_a_folder_and_are_never_taken_for_photos(cli, add):
     add(FLOWER, "in/a.png", "in/deep/b.png")
     add(FLOWER.transpose(Image.Transpose.FLIP_TOP_BOTTOM), "in/a.tif")
-    assert cli("translate", "--batch", "in", *ROSE).returncode == 0
-    ending = cli("translate", "--batch", "in", *ROSE, "--save-masks")
+    held = ("--keep", 0.5)  # An outline that grows would leave its mask.
+    assert cli("translate", "--batch", "in", *ROSE, *held).returncode == 0
+    ending = cli("translate", "--batch", "in", *ROSE, *held, "--save-masks")
     assert "3 there already" in ending.stdout
     results, masks = {"a.png", "a.tif", "deep/b.png"}, {"a.png.mask.png", "a.tif.mask.png", "deep/b.mask.png"}
     assert names("translated") == results | masks

@@ -135,7 +135,7 @@ def test_boxes_say_where_to_look_and_the_kind_is_not_questioned(translator, blue
 
     def in_doubt(graph, _, output):
         if graph == "finder":
-            output[:, -1] = 0
+            output[:, 64 + translator.model.manifest.architecture.parts] = 0
         return output
 
     doubter, _ = watched(translator, change=in_doubt)
@@ -171,8 +171,9 @@ def test_keep_holds_on_to_the_subjects_own_shading(translator, blue):
     assert (
         np.corrcoef(shading(none), shading(FLOWER))[0, 1] < np.corrcoef(shading(whole), shading(FLOWER))[0, 1]
     )
-    usual = translator.model.manifest.architecture.keep
-    assert translator.translate(FLOWER, blue) == translator.translate(FLOWER, blue, keep=usual, size=256)
+    rose, usual = translator.style(name="rose"), translator.model.manifest.architecture.keep
+    assert translator.translate(FLOWER, rose) == translator.translate(FLOWER, rose, keep=usual, size=256)
+    assert translator.translate(FLOWER, blue) == [whole]
 
 
 def test_an_example_with_no_subject_is_refused_unless_its_folder_has_others(translator, tmp_path):
@@ -232,7 +233,7 @@ def test_without_torch_the_networks_give_what_torch_gives(translator, blue):
     assert inputs["mask"][0, 0, 128, 128] > 0.9 > 0.1 > inputs["mask"][0, 0, 0, 0]
     for port in ("mask", "parts"):
         np.testing.assert_allclose(inputs[port], expected[port], atol=2e-3)
-    given = to_signal(images), inputs["mask"], inputs["parts"]
+    given = to_signal(inputs["pixels"]), inputs["mask"], inputs["parts"]
     [style] = load_visual_encoder(translator.model)(*map(torch.tensor, given))
     np.testing.assert_allclose(translator.core.style_of(crop).vector, style, atol=2e-3)
     inputs |= {"style": blue.vector[None], "keep": np.float32([[0.5]])}
