@@ -25,6 +25,7 @@ constexpr float kDepthDrawn = 16, kDepthKept = 250;
 constexpr float kDetailFrom = 0.55f;  // the `keep` from which the photo's detail replaces the generator's
 // Levels: what the brightest parts of a subject may reach, and the least share of its light that this leaves.
 constexpr float kHighlights = 242, kLeastHeadroom = 0.93f;
+constexpr float kShoulder = 225;  // from which brighter levels are compressed
 // In sides of the crop: how far from its edge growth ends, and the radius below which a protrusion is thin.
 constexpr float kGrowthMargin = 0.015f, kThin = 0.03f;
 
@@ -142,7 +143,10 @@ void make_headroom(Colours& colours, const Plane<float>& weights) {
   const auto bright = peaks.begin() + peaks.size() * 9 / 10;
   std::ranges::nth_element(peaks, bright);
   const float gain = std::clamp(kHighlights / (*bright + 1), kLeastHeadroom, 1.f);
-  for (Colour& colour : colours.values) colour *= Colour{gain, gain, gain, 1};
+  for (Colour& colour : colours.values) {
+    const Colour excess = cpu::most(gain * colour - kShoulder, Colour{}) * Colour{1, 1, 1, 0};
+    colour = colour * Colour{gain, gain, gain, 1} - excess + excess / (1 + excess / (255 - kShoulder));
+  }
 }
 
 }  // namespace

@@ -29,8 +29,11 @@ Shading shading_of(const Subject& subject, const Colours& means, const Plane<flo
 
 // A colour made brighter or darker by so many levels along `slope`. Light also pales it, as a sheen does.
 inline cpu::Colour lit(cpu::Colour colour, cpu::Colour slope, float levels) {
-  if (levels > 0)
-    slope += 0.6f * (brightness(slope) * (275 - colour) / std::max(275 - brightness(colour), 20.f) - slope);
+  if (levels > 0) {
+    const float room = std::max(275 - brightness(colour), 20.f);
+    slope += 0.6f * (brightness(slope) * (275 - colour) / room - slope);
+    levels /= 1 + 0.7f * levels * brightness(slope) / room;
+  }
   return colour + levels * slope;
 }
 
