@@ -1,13 +1,13 @@
-"""Draws the README's image and, given their data sets, the model cards' sheets.
+"""Draws the README's image, or a model card's sheet.
 
-python docs/make_image.py [flowers102 cub200]
+python docs/make_image.py readme BOUQUET BIRD
+python docs/make_image.py flowers|birds DATA
 """
 
 import sys
-from importlib.resources import files
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from zstgan import Translator
 from zstgan.data.layouts import read_catalogue
@@ -17,22 +17,21 @@ from zstgan.io.images import read_image
 from zstgan.io.sheets import sheet
 
 DOCS = Path(__file__).parent
-UNSEEN_CLASSES = ["globe thistle", "tiger lily", "purple coneflower"]
+TARGETS = {"flowers": ["blue", "sunflower"], "birds": ["red head and black belly", "Baltimore Oriole"]}
 SENTENCES = {
     "flowers": ["a blue sunflower", "yellow petals with red stripes", "thin spiky purple petals"],
     "birds": ["black head and red belly", "red head and black belly", "a cardinal with yellow wings"],
 }
 
 
-def draw_one_photo():
-    translator, sentences = Translator.load("flowers"), SENTENCES["flowers"][:2]
-    photo = read_image(str(files("sklearn.datasets.images") / "flower.jpg"))
-    styles = [translator.style(name=name) for name in UNSEEN_CLASSES]
-    styles += [translator.style(text=text) for text in sentences]
-    labels = ["the photo", *UNSEEN_CLASSES, *(f'"{text}"' for text in sentences)]
-    [results] = translator.translate_each(photo, styles)
-    tiles = [image.resize((480, 320), Image.Resampling.LANCZOS) for image in (photo, *results)]
-    sheet(tiles, 3, labels).save(DOCS / "flowers.jpg", quality=90)
+def draw_readme(*paths):
+    tiles, labels = [], []
+    for (model, texts), path in zip(TARGETS.items(), paths, strict=True):
+        translator, photo = Translator.load(model), read_image(path)
+        [results] = translator.translate_each(photo, [translator.style(text=text) for text in texts])
+        tiles += [ImageOps.fit(image, (600, 480), Image.Resampling.LANCZOS) for image in (photo, *results)]
+        labels += ["the photo", *(f'--text "{text}"' for text in texts)]
+    sheet(tiles, 3, labels).save(DOCS / "examples.jpg", quality=88)
 
 
 def draw_card(model, data):
@@ -40,15 +39,16 @@ def draw_card(model, data):
     translator, catalogue, sentences = Translator.load(model), read_catalogue(Path(data)), SENTENCES[model]
     pairs = make_trial(catalogue, scored_classes(translator.model.manifest, catalogue), 5, seed=0).pairs
     redrawing = Redrawing(translator, catalogue)
-    styles = [redrawing.styles["by example"](target) for _, target in pairs]
-    styles += [translator.style(text=text).vector for text in sentences]
+    styles = [(redrawing.styles["by example"](target), None) for _, target in pairs]
+    styles += [(style.vector, style.keep) for style in (translator.style(text=text) for text in sentences)]
     tiles = [
-        Image.fromarray(redrawing.in_style(source, style)) for source, _ in pairs[:4] for style in styles
+        Image.fromarray(redrawing.in_style(source, *style)) for source, _ in pairs[:4] for style in styles
     ]
     labels = [target.class_name.replace("_", " ") for _, target in pairs] + [f'"{x}"' for x in sentences]
     sheet(tiles, len(styles), labels * 4).save(DOCS / f"{model}-card.jpg", quality=85)
 
 
-draw_one_photo()
-for model, data in zip(SENTENCES, sys.argv[1:], strict=False):
-    draw_card(model, data)
+if sys.argv[1] == "readme":
+    draw_readme(*sys.argv[2:])
+else:
+    draw_card(*sys.argv[1:])

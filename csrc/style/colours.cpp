@@ -7,9 +7,9 @@
 namespace zstgan::styles {
 namespace {
 
-// As photos show them, in the order of basic_colours().
-constexpr const char* kBasicCodes[] = {"#c8161e", "#e67819", "#e6d228", "#46962d", "#2d55be", "#7d37af",
-                                       "#eb78b4", "#f0f0f0", "#121212", "#734b2d", "#828284"};
+// As photos show them, in the order of basic_colours(). A screen's pure yellow looks green on a petal.
+constexpr const char* kBasicCodes[] = {"#c8161e", "#e67819", "#f2cd1c", "#46962d", "#2d55cd", "#7d37af",
+                                       "#eb78b4", "#fafafa", "#0e0e0e", "#734b2d", "#828284"};
 // Names that the list lacks, and the nearest that it has.
 constexpr std::pair<const char*, const char*> kAliases[] = {
     {"albino snow snowy", "white"}, {"ebony jet", "black"}, {"vermilion", "vermillion"},
@@ -65,7 +65,7 @@ std::vector<std::pair<std::string, Colour>> named_colours(ColourList list) {
   };
   for (const auto& [name, code] : list) add(name, code);
   for (const char* const* code = kBasicCodes; const std::string& name : basic_colours()) {
-    add(name, list.emplace(name, *code++).first->second);
+    add(name, list[name] = *code++);
   }
   for (const auto& [aliases, name] : kAliases) {
     for (const std::string& alias : list.contains(name) ? split_words(aliases) : Words())
