@@ -26,8 +26,9 @@ constexpr float kDetailFrom = 0.55f;  // the `keep` from which the photo's detai
 // Levels: what the brightest parts of a subject may reach, and the least share of its light that this leaves.
 constexpr float kHighlights = 242, kLeastHeadroom = 0.93f;
 constexpr float kShoulder = 225;  // from which brighter levels are compressed
-// In sides of the crop: how far from its edge growth ends, and the radius below which a protrusion is thin.
-constexpr float kGrowthMargin = 0.015f, kThin = 0.03f;
+// In sides of the crop: the band along its edge where the generator's padding shows, so that nothing may grow
+// there, and the radius below which a protrusion is thin.
+constexpr float kGrowthMargin = 0.02f, kThin = 0.03f;
 
 // 1 where the subject is thinner than a disc can be, as a bill or a leg is: outside its morphological
 // opening.
@@ -81,23 +82,19 @@ Plane<float> accents_of(const Subject& subject, const Cells& cells, std::span<co
 }
 
 // The generator's alpha outside the coverage, continued inwards across the coverage's rim.
-Plane<float> growth_of(const Subject& subject, const Cells& cells) {
+Plane<float> growth_of(const Cells& cells) {
   const Colours outside = generate(cells.size(), [&](std::size_t at) {
     const Colour masks = cells.masks.values[at];
     return Colour{std::max(cells.drawn.values[at][3] - masks[2], 0.f), 1 - masks[2], masks[1] - masks[0]};
   });
   const Colours around = smoothed(outside);
-  const Box open = cells.grid.from_photo(subject.limit);
   const int side = cells.size().width;
   return generate(cells.size(), [&](std::size_t at) {
     const Colour own = outside.values[at], near = around.values[at];
     const float growth = std::min(1.f, own[0] + (1 - own[1]) * ramp(near[0] / (near[1] + 1e-3f), 0.3f, 0.7f));
     const int x = static_cast<int>(at % side), y = static_cast<int>(at / side);
-    const auto room = [&](bool goes_on, int distance) {
-      return goes_on ? ramp(distance, 0, kGrowthMargin * side) : 1;
-    };
-    return growth * ramp(own[2], 0.6f, 0.3f) * room(open.left < 0, x) * room(open.top < 0, y) *
-           room(open.right > side, side - 1 - x) * room(open.bottom > side, side - 1 - y);
+    const int room = std::min({x, y, side - 1 - x, side - 1 - y});
+    return growth * ramp(own[2], 0.6f, 0.3f) * ramp(room, kGrowthMargin * side, 2 * kGrowthMargin * side);
   });
 }
 
@@ -156,10 +153,13 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
   const float defocus = defocus_of(cells), exposure = std::min(exposure_of(cells), look.dimming);
   const Plane<float> kept = kept_shares(subject, cells, settings.kept_parts);
   Layer layer{Colours(size), Colours(size), Colours(size, Colour{0, 1})};
+  const Colours core = eroded(cells.masks);
   if (settings.keep < 0.5f && subject.user_mask.box.empty()) {
-    const Plane<float> growth = growth_of(subject, cells);
+    const Plane<float> growth = growth_of(cells);
+    // New petals are solid where the matte would let a dark fold of the old ones through.
     for (std::size_t at = 0; at < growth.values.size(); ++at)
-      layer.shares.values[at][0] = growth.values[at] * (kept.values[at] < 0.5f && defocus < 0.5f);
+      layer.shares.values[at][0] = std::max(growth.values[at], ramp(core.values[at][0], 0.8f, 0.95f)) *
+                                   (kept.values[at] < 0.5f && defocus < 0.5f);
   }
   if (!settings.kept_parts.empty()) {
     const Plane<float> thin = thinness(cells);
@@ -179,7 +179,6 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
   }
 
   // On the rim, both the photo and the generator's colours are half background.
-  const Colours core = eroded(cells.masks);
   const Plane<float> trust = generate(size, [&](std::size_t at) {
     const float inside = std::max(ramp(core.values[at][0], 0.5f, 0.9f), layer.shares.values[at][0]);
     return inside + 0.02f * cells.masks.values[at][0] * cells.masks.values[at][0];
