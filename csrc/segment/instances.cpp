@@ -16,7 +16,8 @@ constexpr float kLeastScore = 0.2f;
 constexpr float kSameInstance = 0.33f, kSureOverlap = 0.5f;
 // The share of its box that an instance's votes fill at least. Between two instances, cells vote for a blend.
 constexpr float kLeastSupport = 0.16f;
-// The cost of a step, beside 1 for its length: for each squared level of colour that it crosses, and on background.
+// The cost of a step, beside 1 for its length: for each squared level of colour that it crosses, and on
+// background.
 constexpr float kEdgeCost = 0.04f, kBackgroundCost = 4;
 constexpr int kSweeps = 4;
 constexpr int kSpeck = 20;  // pixels of the scan
@@ -77,7 +78,8 @@ std::vector<cpu::Colour> elect_boxes(std::span<const Vote> votes) {
 }
 
 // The sure votes, but not those beside another instance's, so that the boundary is free to find an edge.
-Plane<std::uint16_t> seeds_of(std::span<const Vote> votes, std::span<const cpu::Colour> boxes, ImageSize size) {
+Plane<std::uint16_t> seeds_of(std::span<const Vote> votes, std::span<const cpu::Colour> boxes,
+                              ImageSize size) {
   Plane<std::uint16_t> sure(size), seeds(size);
   for (const Vote& vote : votes) {
     const auto [index, fit] = best_fit(vote, boxes);
@@ -88,7 +90,8 @@ Plane<std::uint16_t> seeds_of(std::span<const Vote> votes, std::span<const cpu::
     const std::uint16_t label = sure.at(vote.x, vote.y);
     const auto is_rival = [&](int across, int down) {
       const int x = vote.x + across * kCell, y = vote.y + down * kCell;
-      return std::min(x, y) >= 0 && x < size.width && y < size.height && sure.at(x, y) != 0 && sure.at(x, y) != label;
+      return std::min(x, y) >= 0 && x < size.width && y < size.height && sure.at(x, y) != 0 &&
+             sure.at(x, y) != label;
     };
     if (has_seed[label] && (is_rival(-1, 0) || is_rival(1, 0) || is_rival(0, -1) || is_rival(0, 1))) continue;
     seeds.at(vote.x, vote.y) = label;
@@ -108,8 +111,8 @@ Territories::Territories(const Scan& scan, Plane<std::uint16_t> seeds)
   const auto step = [&](int from, int to, float length) {
     if (costs[from] + length >= costs[to]) return;
     const cpu::Colour a = image.values[from], b = image.values[to];
-    const float cost =
-        costs[from] + length * (1 + kBackgroundCost * (1 - b[3])) + kEdgeCost * std::pow(difference(a, b), 2.f);
+    const float cost = costs[from] + length * (1 + kBackgroundCost * (1 - b[3])) +
+                       kEdgeCost * std::pow(difference(a, b), 2.f);
     if (!(cost < costs[to])) return;
     costs[to] = cost;
     labels_.values[to] = labels_.values[from];
