@@ -23,7 +23,9 @@ def photo(model, request):
 
 
 @pytest.mark.parametrize("model", ["flowers", "birds"])
-@pytest.mark.parametrize("name", ["burgundy", "white", "black", "mustard", "navy", "peach"])
+@pytest.mark.parametrize(
+    "name", ["burgundy", "white", "black", "lavender", "teal", "mustard", "navy", "peach", "#1e90ff", "#3a5"]
+)
 def test_the_subjects_median_is_within_a_ciede2000_of_8(model, photo, name):
     translator = load(model)
     [result] = translator.translate(photo, translator.style(text=name), keep=1)
