@@ -7,6 +7,7 @@ import safetensors.numpy
 from zstgan import Translator, ZstganError
 from zstgan.export import export
 from zstgan.model.folder import ModelFolder, anonymous, publish, store_file
+from zstgan.model.manifest import FORMAT_VERSION
 from zstgan.runtime.backends.expected import read_cases, write_cases
 from zstgan.runtime.backends.sample import sample_inputs
 
@@ -125,7 +126,7 @@ def test_an_export_in_format_1_opens_and_takes_more_graphs(folder, paper_model):
         for each in map(Translator.load, [folder] * 2, ["onnx", "native"])
     )
     assert abs(actual.astype(int) - expected).max() <= 1
-    assert export(folder, folder, torchscript=True).manifest.format_version == 2
+    assert export(folder, folder, torchscript=True).manifest.format_version == FORMAT_VERSION
     assert names[0] not in file.read_text()
 
 

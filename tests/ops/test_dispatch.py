@@ -1,12 +1,14 @@
 import io
 from concurrent.futures import ThreadPoolExecutor
 
+import onnx
 import onnxruntime
 import pytest
 import torch
 from torch import nn
 from torch.testing import assert_close
 
+from zstgan.nets.tracing import PLANE_AXES, trace_to_onnx
 from zstgan.ops import gradient_penalty, instance_norm, reference_ops, residual_block
 
 
@@ -81,10 +83,9 @@ def test_reference_traces_to_torchscript_for_any_size():
 
 def test_reference_exports_to_onnx_for_any_size():
     block, (x, style) = Block().eval(), draw(3, 9, 5)
-    free = torch.export.Dim.DYNAMIC
-    with reference_ops():
-        shapes = ({0: free, 2: free, 3: free}, {0: free})
-        model = torch.onnx.export(block, draw(), dynamo=True, dynamic_shapes=shapes).model_proto
+    inputs = dict(zip(("x", "style"), draw(), strict=True))
+    axes = {"x": PLANE_AXES, "output": PLANE_AXES}
+    model = onnx.load_from_string(trace_to_onnx(block, inputs, axes, with_weights=True))
     assert [node.op_type for node in model.graph.node].count("InstanceNormalization") == 2
     session = onnxruntime.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
     (y,) = session.run(None, {"x": x.numpy(), "style": style.numpy()})

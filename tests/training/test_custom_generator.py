@@ -63,7 +63,7 @@ def test_what_needs_its_code_is_refused(model, drawn, tmp_path):
     for options in ({"torchscript": True}, {"precision": "fp16"}):
         with pytest.raises(ZstganError, match="cannot become TorchScript or fp16"):
             export(model.path, tmp_path / "export", **options)
-    with pytest.raises(ZstganError, match="name it as `generator`"):
+    with pytest.raises(ZstganError, match="name it as the generator"):
         train(drawn, tmp_path / "run", init=model.path, steps=1)
 
 

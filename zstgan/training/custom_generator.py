@@ -59,6 +59,6 @@ def trace_custom_generator(networks: nn.Module, architecture: Architecture) -> b
     if not deviation.suits("fp32"):
         raise ZstganError(
             f"The traced graph of {architecture.generator} differs from PyTorch: {deviation}.\n"
-            "In eval mode its `forward` must not be random, or branch on its inputs' sizes or values."
+            "In eval mode its forward() must not be random, or branch on its inputs' sizes or values."
         )
     return content

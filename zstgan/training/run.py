@@ -153,7 +153,7 @@ def _check_generator(start: ModelFolder, recipe: Recipe) -> None:
     if theirs and not ours:
         raise ZstganError(
             f"{start.name} has the custom generator {theirs}. "
-            "To run that code, name it as `generator` under [architecture] in a config."
+            "To run that code, name it as the generator under [architecture] in a config."
         )
     if ours and not theirs:
         raise ZstganError(f"The weights of {start.name} do not fit a custom generator. Leave out `init`.")

@@ -82,6 +82,5 @@ def without_instances(recipe: Recipe, checkpoint: Checkpoint) -> Recipe:
 def check_identity(folder: Path, checkpoint: Checkpoint, identity: dict[str, Any]) -> None:
     """Raises an error if the checkpoint is of a run with other data, settings or seed."""
     if changed := [key for key, value in checkpoint["identity"].items() if identity.get(key) != value]:
-        raise ZstganError(
-            f"{folder} holds a run with other {' and '.join(changed)}. Train into another `out`."
-        )
+        what = " and ".join(changed).replace("pictures", "images")  # The keys are part of the file format.
+        raise ZstganError(f"{folder} holds a run with other {what}. Train into another `out`.")
