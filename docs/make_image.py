@@ -19,7 +19,7 @@ from zstgan.io.sheets import sheet
 DOCS = Path(__file__).parent
 TARGETS = {"flowers": ["blue", "sunflower"], "birds": ["red head and black belly", "Baltimore Oriole"]}
 SENTENCES = {
-    "flowers": ["a blue sunflower", "yellow petals with red stripes", "thin spiky purple petals"],
+    "flowers": ["a blue sunflower", "yellow petals with red stripes", "spiky purple petals"],
     "birds": ["black head and red belly", "red head and black belly", "a cardinal with yellow wings"],
 }
 
