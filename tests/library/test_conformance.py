@@ -375,16 +375,16 @@ def test_whole_frames_are_redrawn_as_by_pytorch(backend, precision, run, export_
 
 @pytest.fixture(scope="module")
 def recoloured(photos, tmp_path_factory):
-    """A photo, and PyTorch's result and mask for it in the style of flower.png."""
+    """A photo, and PyTorch's result and mask for it in the style of flower.png, with no growth past the mask."""
     python, photo = on_pytorch("flowers"), tmp_path_factory.mktemp("recoloured") / "photo.png"
     Image.fromarray(load_sample_image("flower.jpg")[..., [0, 2, 1]]).save(photo)
-    [result] = python.translate(photo, python.style(like=photos / "flower.png"))
+    [result] = python.translate(photo, python.style(like=photos / "flower.png"), keep=0.5)
     return photo, result, np.max([found.mask for found in python.find(photo)], axis=0)
 
 
 def test_subjects_and_their_masks(backend, run, export_of, recoloured, photos, tmp_path):
     photo, expected, expected_mask = recoloured
-    words = ["--like", photos / "flower.png", "--backend", backend, "--save-masks"]
+    words = ["--like", photos / "flower.png", "--keep", 0.5, "--backend", backend, "--save-masks"]
     run("translate", export_of("flowers"), photo, tmp_path, *words)
 
     result, mask = (np.asarray(Image.open(tmp_path / f"photo.png.{end}")) for end in ("png", "mask.png"))
