@@ -375,7 +375,7 @@ def test_whole_frames_are_redrawn_as_by_pytorch(backend, precision, run, export_
 
 @pytest.fixture(scope="module")
 def recoloured(photos, tmp_path_factory):
-    """A photo, and PyTorch's result and mask for it in the style of flower.png, with no growth past the mask."""
+    """A photo, and PyTorch's result and mask for it in the style of flower.png, with the outline held."""
     python, photo = on_pytorch("flowers"), tmp_path_factory.mktemp("recoloured") / "photo.png"
     Image.fromarray(load_sample_image("flower.jpg")[..., [0, 2, 1]]).save(photo)
     [result] = python.translate(photo, python.style(like=photos / "flower.png"), keep=0.5)
