@@ -72,8 +72,13 @@ void a_mask_with_padded_rows_is_followed(zstgan::Model& model, const zstgan::Sty
   zstgan::Where where;
   where.mask = {mask.data(), kWidth, kHeight, kRowBytes};
   const zstgan::Subjects subjects = model.find(photo.image(), where);
-  const zstgan::Box box = subjects.list().at(0).box;
-  expect(box.x == 30 && box.y == 0 && box.width == 20 && box.height == kHeight, "a mask gives the box");
+  int left = kWidth, top = kHeight, right = 0, bottom = 0;
+  for (const auto& subject : subjects.list()) {  // A mask is divided between its instances.
+    const zstgan::Box box = subject.box;
+    left = std::min(left, box.x), right = std::max(right, box.x + box.width);
+    top = std::min(top, box.y), bottom = std::max(bottom, box.y + box.height);
+  }
+  expect(left == 30 && top == 0 && right == kWidth && bottom == kHeight, "a mask gives the boxes");
 
   Noise result = photo;
   model.translate_subjects(style, photo.image(), subjects, result.canvas(), 0);
