@@ -50,9 +50,9 @@ int main(int count, char** words) {
   };
   const auto masks = if_sketched("masks"), parts = if_sketched("parts"), keep = if_sketched("keep");
   const cpu::ImageSize size{std::atoi(words[2]), std::atoi(words[3])};
-  std::vector<std::uint8_t> results(styles.size() / plan.style_size * pixels.size());
 
   engine::Engine running(plan, tensors, std::stoi(words[4]));
+  std::vector<std::uint8_t> results(styles.size() / plan.style_size * pixels.size() / 3 * running.channels());
   std::cout << cpu::instruction_set();
   for (int run = 0; run < 2; ++run) {
     allocations = 0;
