@@ -10,7 +10,7 @@ from zstgan.cli import options, photos
 from zstgan.cli.terminal import Terminal
 from zstgan.runtime import pipeline
 from zstgan.runtime.pipeline.specs import FRAME_SIZE
-from zstgan.runtime.settings import BATCH_SIZE, Settings
+from zstgan.runtime.settings import BATCH_SIZE
 from zstgan.runtime.targets import target_files
 
 Format = Literal["png", "gif", "webp", options.ClipFormat]
@@ -78,17 +78,8 @@ def interpolate(
     photos.check_sources(images, batch)
     place = photos.destination(out, file_format, get_args(Format), images, single=batch is None)
     suffix = place.suffix or ".png"
-    boxes = photos.typed_boxes(box, mask, whole)
-    settings = Settings(
-        size=size,
-        strength=strength,
-        batch_size=batch_size,
-        boxes=boxes,
-        mask=mask,
-        whole=whole,
-        keep=keep,
-        points=photos.typed_points(at),
-        parts=tuple(part or ()),
+    settings = photos.typed_settings(
+        box, mask, whole, at, part, size=size, strength=strength, batch_size=batch_size, keep=keep
     )
 
     with Terminal() as terminal:

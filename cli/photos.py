@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from typer import BadParameter, Exit
 
@@ -16,7 +16,7 @@ from zstgan.model.locate import open_model
 from zstgan.runtime.backends.choice import open_backend
 from zstgan.runtime.model_choice import choose_translator, files_in, some_images
 from zstgan.runtime.pipeline import Outcome
-from zstgan.runtime.settings import Box, Point, as_boxes, as_points
+from zstgan.runtime.settings import Box, Point, Settings, as_boxes, as_points
 from zstgan.runtime.sources import Sources, folder_sources, listed_sources
 from zstgan.runtime.targets import Target
 from zstgan.runtime.translator import Translator
@@ -60,14 +60,28 @@ def check_sources(images: list[Path], batch: Path | None) -> None:
         raise BadParameter("give either an image or --batch DIR.")
 
 
-def typed_boxes(boxes: list[str] | None, mask: Path | None, whole: bool) -> tuple[Box, ...]:
-    """The other two ways to say where are only checked."""
+def typed_settings(
+    boxes: list[str] | None,
+    mask: Path | None,
+    whole: bool,
+    points: list[str] | None,
+    parts: list[str] | None,
+    **others: Any,
+) -> Settings:
+    """`others` are the fields of `Settings` that need no parsing."""
     if bool(boxes) + (mask is not None) + whole > 1:
         raise BadParameter("give only one of --box, --mask and --whole.")
-    return tuple(map(_typed_box, boxes or []))
+    return Settings(
+        boxes=tuple(map(_typed_box, boxes or [])),
+        mask=mask,
+        whole=whole,
+        points=_typed_points(points),
+        parts=tuple(parts or ()),
+        **others,
+    )
 
 
-def typed_points(points: list[str] | None) -> tuple[Point, ...]:
+def _typed_points(points: list[str] | None) -> tuple[Point, ...]:
     try:
         return as_points(
             [[float(number) for number in typed.split(",")] for typed in points] if points else None

@@ -10,7 +10,7 @@ from zstgan.cli.terminal import Terminal
 from zstgan.names import some_of
 from zstgan.runtime import pipeline
 from zstgan.runtime.pipeline.ranks import joined_ranks
-from zstgan.runtime.settings import BATCH_SIZE, Settings
+from zstgan.runtime.settings import BATCH_SIZE
 from zstgan.runtime.targets import Target, read_targets, target_files
 
 Format = Literal["jpg", "jpeg", "png", "webp", "avif", "tif", "tiff"]
@@ -59,17 +59,8 @@ def translate(
     photos.check_sources(images, batch)
     single = len(images) == samples == 1 and not targets
     place = photos.destination(out, file_format, get_args(Format), images, single=single)
-    boxes = photos.typed_boxes(box, mask, whole)
-    settings = Settings(
-        size=size,
-        strength=strength,
-        batch_size=batch_size,
-        boxes=boxes,
-        mask=mask,
-        whole=whole,
-        keep=keep,
-        points=photos.typed_points(at),
-        parts=tuple(part or ()),
+    settings = photos.typed_settings(
+        box, mask, whole, at, part, size=size, strength=strength, batch_size=batch_size, keep=keep
     )
 
     with joined_ranks() as ranks, Terminal(quiet=ranks.rank > 0) as terminal:

@@ -1,6 +1,7 @@
 """Gets the most out of the machine that trains."""
 
 import ctypes
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -14,6 +15,11 @@ def uses_bf16(precision: str, device: torch.device) -> bool:
         return precision == "bf16"
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return _cpu_has_bf16()
+
+
+@cache
+def _cpu_has_bf16() -> bool:
     return "avx512_bf16" in Path("/proc/cpuinfo").read_text().split()  # torch 2.9 has no call for it.
 
 

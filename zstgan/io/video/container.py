@@ -12,7 +12,7 @@ import av.logging
 from av.container import InputContainer
 from av.stream import Disposition
 
-from zstgan.errors import ZstganError
+from zstgan.errors import ZstganError, explained
 from zstgan.io.video import STAMP_PREFIX
 from zstgan.native import core
 
@@ -52,10 +52,8 @@ def video_of(container: InputContainer, path: Path) -> av.VideoStream:
 
 
 def check_size(size: tuple[int, int], path: Path) -> None:
-    try:
+    with explained(f"Cannot read {path}: "):
         core.check_image_size(size)
-    except ValueError as error:
-        raise ZstganError(f"Cannot read {path}: {error}") from error
 
 
 def holds_video(path: Path) -> bool:

@@ -168,16 +168,12 @@ class Scenes:
             patch = _blurred(patch, max(2, round(length * rng.uniform(0.01, 0.04))))
         colours, everyone, own = patch[:3], patch[3:4], patch[4:]
         alpha = own if is_blurred else (1.6 * own - 0.5).clamp(0, 1)
-        if (
-            rng.random() < _DECOY_SHARE
-        ):  # Another thing in a subject's outline, so that a pasted edge is no clue.
-            colours, number = (
-                self._other_thing(max(patch.shape[1:]))[:, : patch.shape[1], : patch.shape[2]],
-                0,
-            )
-        elif rng.random() < _SURROUNDED_SHARE / (
-            1 + number / 6
-        ):  # Some of its own background comes along, for a real edge.
+        if rng.random() < _DECOY_SHARE:
+            # Another thing in a subject's outline, so that a pasted edge is no clue.
+            colours = self._other_thing(max(patch.shape[1:]))[:, : patch.shape[1], : patch.shape[2]]
+            number = 0
+        elif rng.random() < _SURROUNDED_SHARE / (1 + number / 6):
+            # Some of its own background comes along, for a real edge.
             inside = _warped(torch.ones(1, 32, 32), view * 1.04, (8 * cells[0], 8 * cells[1]), "zeros")
             around = (4 * _blurred(own, max(2, round(length / 20)))).clamp(max=1)
             alpha = torch.maximum(own, around * inside * (1 - everyone))
