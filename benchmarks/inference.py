@@ -163,7 +163,7 @@ def subject_model(batch, threads):
 def small_model(batch, threads):
     _, native, encoder, generator, style, code = load("flowers-small", threads)
     steps = [in_standard_layers(layer, code) for layer in (*encoder.layers, *generator.layers)]
-    pixels = np.stack([_core.centre_square(load_sample_image("flower.jpg"), 128, threads=1)] * batch)
+    pixels = np.stack([_core.centre_crop(load_sample_image("flower.jpg"), 128, threads=1)] * batch)
     return (
         PlainGenerator(*steps, nn.PixelShuffle(generator.shuffle)),
         to_signal(pixels).copy(),

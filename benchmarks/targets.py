@@ -17,7 +17,7 @@ from zstgan.errors import NoSubject
 from zstgan.evaluation.features import JUDGED_SIZE
 from zstgan.evaluation.pairs import make_trial, scored_classes
 from zstgan.evaluation.scorer import Scorer
-from zstgan.io.images import centre_square
+from zstgan.io.images import centre_crop
 from zstgan.native import usable_cores
 from zstgan.reporting import SILENT
 from zstgan.runtime.pipeline.measures import measure
@@ -40,7 +40,7 @@ def main(model: str, data: str, pairs: int = 400) -> None:
         if translator.find(frame.image):
             [result] = translator.translate(frame.image, style, keep=0)
             scores[index] = measure(translator, Photo.read(result), style, Settings(), usable_cores()).score
-            results[index] = centre_square(Frame(result, frame.box).cropped(), JUDGED_SIZE)
+            results[index] = centre_crop(Frame(result, frame.box).cropped(), JUDGED_SIZE)
     hits = scorer.score("results", results, scorer.target_names)[1] == scorer.wanted
     for name, chosen in {"All": ~np.isnan(scores), "Better half": scores > np.nanmedian(scores)}.items():
         print(f"{name}: top-1 {hits[chosen].mean():.1%} of {chosen.sum()}")

@@ -60,7 +60,7 @@ def bench(
                 )
         segmenters = [f"{row.backend} {row.finder_ms:.2f}" for row in result.measurements if row.finder_ms]
         if segmenters:
-            terminal.say(f"The segmenter on one square, median ms: {', '.join(segmenters)}")
+            terminal.say(f"The segmenter on one crop, median ms: {', '.join(segmenters)}")
         for name, reason in result.unavailable.items():
             terminal.say(f"Not run, {name}: {reason}")
         if json:

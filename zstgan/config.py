@@ -96,7 +96,7 @@ class Architecture(Record):
     part_size: int = Field(12, ge=3)
     """Values for each part, at the end of the style: its colour, then its texture."""
     margin: float = Field(1.25, ge=1, le=2)
-    """The side of a subject's square, over the longer side of its box."""
+    """The side of a subject's crop, over the longer side of its box."""
     keep: float = Field(0.5, ge=0, le=1)
     """The default of `--keep`, for a class or an example."""
     instances: bool = False

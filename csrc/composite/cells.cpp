@@ -41,16 +41,16 @@ Colours softened(const Colours& plane, float share) {
 }  // namespace
 
 Cells::Cells(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_t> result, int threads) {
-  const ImageSize crop = subject.mask.size;
-  Plane<float> cover(crop), scratch(crop);
-  cpu::coverage(subject.mask.values.data(), crop, cover.values.data(), scratch.values.data());
-  source = colours_of(subject.image.data(), crop);
-  masks = generate(crop, [&](std::size_t at) {
+  const ImageSize shape = subject.mask.size;
+  Plane<float> cover(shape), scratch(shape);
+  cpu::coverage(subject.mask.values.data(), shape, cover.values.data(), scratch.values.data());
+  source = colours_of(subject.image.data(), shape);
+  masks = generate(shape, [&](std::size_t at) {
     const float own = subject.mask.values[at];
     return Colour{own, std::max(own, subject.foreground.values[at]), cover.values[at]};
   });
-  const std::size_t channels = result.size() / crop.area();
-  drawn = generate(crop, [&](std::size_t at) {
+  const std::size_t channels = result.size() / shape.area();
+  drawn = generate(shape, [&](std::size_t at) {
     const float alpha = channels == 4 ? result[4 * at + 3] / 255.f : cover.values[at];
     Colour colour =
         (channels ? cpu::load(&result[channels * at]) : source.values[at]) - (1 - alpha) * source.values[at];
@@ -59,15 +59,15 @@ Cells::Cells(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_
   });
 
   // Enlarged, the grid of the generator's pixel shuffle would show.
-  if (const float share = cpu::ramp(1.f * subject.square.side / crop.width, 1.3f, 3); share > 0)
+  if (const float share = cpu::ramp(1.f * subject.crop.side / shape.width, 1.3f, 3); share > 0)
     drawn = softened(softened(drawn, share), share);
-  if (const int side = subject.square.side; side < crop.width) {
+  if (const int side = subject.crop.side; side < shape.width) {
     std::vector<std::uint8_t> pixels(3 * side * side);
-    cpu::cut(photo, subject.square, {pixels.data(), {side, side}, 3 * side}, threads);
+    cpu::crop(photo, subject.crop, {pixels.data(), {side, side}, 3 * side}, threads);
     source = colours_of(pixels.data(), {side, side});
     for (Colours* plane : {&drawn, &masks}) *plane = narrowed(narrowed(*plane, side), side);
   }
-  grid = Grid::over(Box::of(subject.square), size());
+  grid = Grid::over(Box::of(subject.crop), size());
 }
 
 template <class T>

@@ -68,12 +68,12 @@ Colour shaded(Colour colour, Colour slope, float detail) {
 // Calls apply(x, y, pixel, stroke) for each pixel that the subject touches.
 template <class Apply>
 void for_each_stroke(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_t> result,
-                     const Compositing& settings, Look look, int threads, Apply apply) {
-  const Box box = Box::of(subject.square) & subject.limit;
+                     const Compositing& settings, Correction correction, int threads, Apply apply) {
+  const Box box = Box::of(subject.crop) & subject.limit;
   if (box.empty()) return;
   const Cells cells(photo, subject, result, threads);
   const Matte matte(cells);
-  const Layer layer = make_layer(subject, cells, settings, look);
+  const Layer layer = make_layer(subject, cells, settings, correction);
   const auto& [marked, levels] = subject.user_mask;
   const int side = cells.size().width;
   // A grown outline has no edge in the photo, so it is made as sharp as one.
@@ -139,8 +139,8 @@ void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<cons
       throw std::invalid_argument("That result is of other subjects.");
     const std::size_t bytes = channels * subject.mask.values.size();
     const std::size_t parts = settings.part_colours.empty() ? 0 : subject.part_count();
-    const Look look{dimming[n], std::span(settings.part_colours).subspan(n * parts, parts)};
-    for_each_stroke(photo, subject, results.subspan(n * bytes, bytes), settings, look, threads,
+    const Correction correction{dimming[n], std::span(settings.part_colours).subspan(n * parts, parts)};
+    for_each_stroke(photo, subject, results.subspan(n * bytes, bytes), settings, correction, threads,
                     [&](int x, int y, Colour pixel, const Stroke& stroke) {
                       Colour below = cpu::load(output.row(y) + 3 * x);
                       below += stroke.presence * (pixel + stroke.opacity * (stroke.mixed - pixel) - below);

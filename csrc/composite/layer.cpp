@@ -148,9 +148,10 @@ void make_headroom(Colours& colours, const Plane<float>& weights) {
 
 }  // namespace
 
-Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings, Look look) {
+Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings,
+                 Correction correction) {
   const ImageSize size = cells.size();
-  const float defocus = defocus_of(cells), exposure = std::min(exposure_of(cells), look.dimming);
+  const float defocus = defocus_of(cells), exposure = std::min(exposure_of(cells), correction.dimming);
   const Plane<float> kept = kept_shares(subject, cells, settings.kept_parts);
   Layer layer{Colours(size), Colours(size), Colours(size, Colour{0, 1})};
   const Colours core = eroded(cells.masks);
@@ -186,8 +187,9 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
   Colours values = generate(size, [&](std::size_t at) {
     return cells.drawn.values[at] / std::max(cells.drawn.values[at][3], 0.05f);
   });
-  if (const float share = ramp(settings.keep, kRecolouringFrom, 1); share > 0 && !look.part_colours.empty())
-    match_colours(values, subject, look.part_colours, trust, share);
+  if (const float share = ramp(settings.keep, kRecolouringFrom, 1);
+      share > 0 && !correction.part_colours.empty())
+    match_colours(values, subject, correction.part_colours, trust, share);
   for (std::size_t at = 0; at < values.values.size(); ++at) {
     values.values[at] *= exposure;
     values.values[at][3] = brightness(cells.source.values[at]);

@@ -14,11 +14,12 @@ struct Layer {
 };
 
 // What `Compositing` and its neighbours say of one subject.
-struct Look {
+struct Correction {
   float dimming = 1;  // The colours are at most so many times the generator's.
   std::span<const cpu::Colour> part_colours{};
 };
 
-Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings, Look look);
+Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings,
+                 Correction correction);
 
 }  // namespace zstgan::subjects

@@ -25,10 +25,10 @@ Pixels resize(const Pixels& photo, Size size, int threads) {
                [&](cpu::WritableRgb resized) { cpu::resize(source, resized, threads); });
 }
 
-Pixels centre_square(const Pixels& photo, int side, int threads) {
+Pixels centre_crop(const Pixels& photo, int side, int threads) {
   const cpu::Rgb source = view(photo);
   return drawn({side, side}, threads,
-               [&](cpu::WritableRgb square) { cpu::centre_square(source, square, threads); });
+               [&](cpu::WritableRgb square) { cpu::centre_crop(source, square, threads); });
 }
 
 Pixels restore(const Pixels& photo, const Pixels& small, const Pixels& result, int threads) {
@@ -45,7 +45,7 @@ void bind_framing(py::module_& module) {
   module.def("check_image_size", &check_image_size, "photo"_a);
   module.def("network_size", &network_size, "photo"_a, "short_side"_a, "stride"_a);
   module.def("resize", &resize, "photo"_a, "size"_a, py::kw_only(), "threads"_a);
-  module.def("centre_square", &centre_square, "photo"_a, "side"_a, py::kw_only(), "threads"_a);
+  module.def("centre_crop", &centre_crop, "photo"_a, "side"_a, py::kw_only(), "threads"_a);
   module.def("restore", &restore, "photo"_a, "small"_a, "result"_a, py::kw_only(), "threads"_a);
 }
 

@@ -28,25 +28,25 @@ std::span<const Pixels> listed(const std::optional<Pixels>& mask) {
   return mask ? std::span(&*mask, 1) : std::span<const Pixels>();
 }
 
-// It borrows `look`, and is called without the GIL.
-auto network_of(const py::function& look) {
-  return [&look](std::span<const std::uint8_t> pixels, int count, cpu::ImageSize shape) {
+// It borrows `segment`, and is called without the GIL.
+auto network_of(const py::function& segment) {
+  return [&segment](std::span<const std::uint8_t> pixels, int count, cpu::ImageSize shape) {
     const py::gil_scoped_acquire locked;
-    const Floats packed(look(Pixels({count, shape.height, shape.width, 3}, pixels.data())));
+    const Floats packed(segment(Pixels({count, shape.height, shape.width, 3}, pixels.data())));
     const std::span values = span_of(packed);
     const py::gil_scoped_release unlocked;
     return std::vector(values.begin(), values.end());
   };
 }
 
-std::vector<Subject> find_subjects(const Pixels& photo, const py::function& look, int size, int parts,
+std::vector<Subject> find_subjects(const Pixels& photo, const py::function& segment, int size, int parts,
                                    double margin, const Boxes& boxes, const std::optional<Pixels>& mask,
                                    bool whole, const Points& points, int threads) {
   check_threads(threads);
   const cpu::Rgb source = view(photo);
   const subjects::Where where = where_of(boxes, listed(mask), whole, points);
   const py::gil_scoped_release unlocked;
-  return subjects::find_subjects(source, {network_of(look), size, parts, margin}, where, threads);
+  return subjects::find_subjects(source, {network_of(segment), size, parts, margin}, where, threads);
 }
 
 // One segmenter's shape for all frames. The lock is for Python threads that share it by mistake.
@@ -56,12 +56,12 @@ class Tracker {
           bool whole, const Points& points)
       : size_(size), parts_(parts), margin_(margin), tracker_(where_of(boxes, listed(mask), whole, points)) {}
 
-  std::vector<Subject> track(const Pixels& frame, const py::function& look, int threads) {
+  std::vector<Subject> track(const Pixels& frame, const py::function& segment, int threads) {
     check_threads(threads);
     const cpu::Rgb source = view(frame);
     const py::gil_scoped_release unlocked;
     const std::scoped_lock turn(turn_);
-    return tracker_.track(source, {network_of(look), size_, parts_, margin_}, threads);
+    return tracker_.track(source, {network_of(segment), size_, parts_, margin_}, threads);
   }
 
   Pixels steady(const Pixels& results, const Floats& style, int threads) {
@@ -105,8 +105,8 @@ Pixels subject_mask(const Pixels& photo, const std::vector<Subject>& found, int 
   return mask;
 }
 
-std::tuple<int, int, int> square_of(const Subject& subject) {
-  return {subject.square.x, subject.square.y, subject.square.side};
+std::tuple<int, int, int> crop_of(const Subject& subject) {
+  return {subject.crop.x, subject.crop.y, subject.crop.side};
 }
 
 Pixels image_of(const Subject& subject) {
@@ -143,19 +143,19 @@ void bind_subjects(py::module_& module) {
   using namespace py::literals;
   py::class_<Subject>(module, "Subject")
       .def_property_readonly("box", &box_of)
-      .def_property_readonly("square", &square_of)
+      .def_property_readonly("crop", &crop_of)
       .def_property_readonly("image", &image_of)
       .def_property_readonly("mask", &mask_of)
       .def_property_readonly("parts", &parts_of)
       .def_readonly("confidence", &Subject::confidence);
-  module.def("find_subjects", &find_subjects, "photo"_a, "look"_a, py::kw_only(), "size"_a, "parts"_a,
+  module.def("find_subjects", &find_subjects, "photo"_a, "segment"_a, py::kw_only(), "size"_a, "parts"_a,
              "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(), "whole"_a = false,
              "points"_a = py::tuple(), "threads"_a);
   py::class_<Tracker>(module, "Tracker")
       .def(py::init<int, int, double, const Boxes&, const std::optional<Pixels>&, bool, const Points&>(),
            py::kw_only(), "size"_a, "parts"_a, "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(),
            "whole"_a = false, "points"_a = py::tuple())
-      .def("track", &Tracker::track, "frame"_a, "look"_a, py::kw_only(), "threads"_a)
+      .def("track", &Tracker::track, "frame"_a, "segment"_a, py::kw_only(), "threads"_a)
       .def("steady", &Tracker::steady, "results"_a, "style"_a, py::kw_only(), "threads"_a);
   module.def("composite", &composite, "photo"_a, "subjects"_a, "results"_a, py::kw_only(), "keep"_a,
              "opacity"_a = 1.f, "kept_parts"_a = py::tuple(), "accent_parts"_a = py::tuple(), "threads"_a);

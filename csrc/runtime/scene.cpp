@@ -50,7 +50,7 @@ std::span<const float> Scene::own_style(std::size_t crop, Batcher& networks, int
     Inputs row = inputs(crop);
     Image centre({model_size, model_size});
     if (frame_) {
-      cpu::centre_square(photo_, centre.canvas(), threads);
+      cpu::centre_crop(photo_, centre.canvas(), threads);
       row["pixels"] = pixel_row(centre.bytes.data(), centre.size);
     }
     const Tensor signal = to_signal(row.extract("pixels").mapped());

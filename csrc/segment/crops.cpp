@@ -7,9 +7,9 @@ namespace {
 
 constexpr int kSmallestSide = 16;
 // A region's area in circles as thick as it is. A bird on the wing has up to seven, but lies in one row.
-// A bed has several rows, and is worth cutting up sooner if one square would reduce it a lot.
+// A bed has several rows, and is worth cutting up sooner if one crop would reduce it a lot.
 constexpr double kMostCircles = 8, kMostCirclesInBed = 4.5, kBedRows = 1.45, kMostReduction = 3;
-// A region that is this many short sides long would leave most of one square empty.
+// A region that is this many short sides long would leave most of one crop empty.
 constexpr double kMostOverhang = 2;
 constexpr double kTileThicknesses = 2, kMostTilesAlong = 3, kOverlap = 0.3;
 
@@ -32,7 +32,7 @@ std::vector<int> tile_starts(int first, int last, int side, int extent) {
 
 }  // namespace
 
-Square square_around(Box box, ImageSize photo, double margin) {
+Square crop_around(Box box, ImageSize photo, double margin) {
   const auto [shorter, longer] = std::minmax(photo.width, photo.height);
   const int wanted = std::max(static_cast<int>(std::lround(box.length() * margin)), kSmallestSide);
   const int side = std::min(wanted, box.length() <= shorter ? shorter : longer);
@@ -40,8 +40,8 @@ Square square_around(Box box, ImageSize photo, double margin) {
           start_of((box.top + box.bottom) / 2.0, side, photo.height), side};
 }
 
-std::vector<Square> squares_over(const Region& region, const Grid& grid, ImageSize photo, double margin,
-                                 int size) {
+std::vector<Square> crops_over(const Region& region, const Grid& grid, ImageSize photo, double margin,
+                               int size) {
   const Box box = grid.to_photo(region.box) & Box::of(photo);
   const int shorter = std::min(photo.width, photo.height);
   const double thick = thickness(region), circles = region.area / (std::numbers::pi / 4 * thick * thick);
@@ -52,7 +52,7 @@ std::vector<Square> squares_over(const Region& region, const Grid& grid, ImageSi
       circles > kBedRows * region.box.length() / thick && box.length() > kMostReduction * size;
   const bool sprawls =
       circles > (is_large_bed ? kMostCirclesInBed : kMostCircles) && box.length() > margin * side;
-  if (!sprawls && box.length() <= kMostOverhang * shorter) return {square_around(box, photo, margin)};
+  if (!sprawls && box.length() <= kMostOverhang * shorter) return {crop_around(box, photo, margin)};
 
   const Box covered = box.grown(static_cast<int>((margin - 1) / 2 * side)) & Box::of(photo);
   std::vector<Square> tiles;

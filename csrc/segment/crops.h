@@ -6,12 +6,12 @@
 namespace zstgan::subjects {
 
 // The box times `margin`, moved inside the photo. The margin gives way to the photo's short side, so the
-// square overhangs only if the box itself is longer than that.
-Square square_around(Box box, ImageSize photo, double margin);
+// crop overhangs only if the box itself is longer than that.
+Square crop_around(Box box, ImageSize photo, double margin);
 
-// The square around a region of `grid`. One that sprawls, as a bed of flowers does, gets several that
+// The crop around a region of `grid`. One that sprawls, as a bed of flowers does, gets several that
 // overlap, with sides of `size` or more.
-std::vector<Square> squares_over(const Region& region, const Grid& grid, ImageSize photo, double margin,
-                                 int size);
+std::vector<Square> crops_over(const Region& region, const Grid& grid, ImageSize photo, double margin,
+                               int size);
 
 }  // namespace zstgan::subjects

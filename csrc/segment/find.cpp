@@ -25,17 +25,17 @@ constexpr float kConfidenceInCompany = 0.4f;
 constexpr std::size_t kDecidingProposals = 8;
 // In sides of a crop: how far a point may miss its subject.
 constexpr double kPointSlack = 0.03;
-// A square is cut again if its subject needs less of its side than this.
+// A crop is taken again if its subject needs less of its side than this.
 constexpr double kLoosestFit = 0.7;
 // One that still needs less than this has faded under a closer look, and its confidence is a neighbour's.
 constexpr double kLeastFit = 0.4;
-// How far a subject that is cut off is taken to go on, in sides of its square.
+// How far a subject that is cut off is taken to go on, in sides of its crop.
 constexpr double kUnseenLength = 0.2;
 constexpr int kBoxSlack = 3;  // pixels, for the coverage
 
 struct Proposal {
   Outline outline;
-  Square square;
+  Square crop;
   Box limit;
   int instance = 1;
   bool is_tile = false;  // of a region that sprawls
@@ -48,9 +48,9 @@ template <class... Parts>
   throw std::invalid_argument(text.str());
 }
 
-Proposal proposal_in(Box box, Square square) { return {{Region::filling(box), {}}, square, box}; }
+Proposal proposal_in(Box box, Square crop) { return {{Region::filling(box), {}}, crop, box}; }
 
-Square whole_frame(ImageSize photo) { return square_around(Box::of(photo), photo, 1); }
+Square whole_frame(ImageSize photo) { return crop_around(Box::of(photo), photo, 1); }
 
 // The segmenter tells instances apart best at a middling size, so a first scan may call for another.
 Instances instances_in(cpu::Rgb photo, const Segmenter& segmenter, int threads) {
@@ -78,11 +78,11 @@ std::vector<Proposal> proposals_of(const Instances& instances, Box limit, ImageS
     if (region.area < kSpeckBesideLargest * instances.all.front().region.area) break;
     const Box box = grid.to_photo(region.box) & limit;
     if (box.empty()) continue;
-    const std::vector<Square> squares =
-        has_box ? std::vector{square_around(box, photo, segmenter.margin)}
-                : squares_over(region, grid, photo, segmenter.margin, segmenter.size);
-    for (const Square square : squares)
-      proposals.push_back({{region, grid, true}, square, limit, number, squares.size() > 1});
+    const std::vector<Square> crops = has_box
+                                          ? std::vector{crop_around(box, photo, segmenter.margin)}
+                                          : crops_over(region, grid, photo, segmenter.margin, segmenter.size);
+    for (const Square crop : crops)
+      proposals.push_back({{region, grid, true}, crop, limit, number, crops.size() > 1});
   }
   check_count(proposals.size());
   return proposals;
@@ -109,35 +109,35 @@ std::vector<Box> checked_boxes(const Where& where, ImageSize photo) {
   return boxes;
 }
 
-// The square that a subject should have had, if its own cuts it off or is far too large.
-std::optional<Square> better_square(const Subject& subject, const Isolated& seen, double margin) {
+// The crop that a subject should have had, if its own cuts it off or is far too large.
+std::optional<Square> better_crop(const Subject& subject, const Isolated& seen, double margin) {
   if (subject.box.empty()) return {};
-  const int more = static_cast<int>(kUnseenLength * subject.square.side);
+  const int more = static_cast<int>(kUnseenLength * subject.crop.side);
   const auto [left, top, right, bottom] = subject.box;
   const Box likely{left - more * seen.cut_off[0], top - more * seen.cut_off[1],
                    right + more * seen.cut_off[2], bottom + more * seen.cut_off[3]};
-  const Square square = square_around(likely & subject.limit, subject.photo, margin);
-  const bool fits = likely == subject.box && square.side >= kLoosestFit * subject.square.side;
-  return fits || square == subject.square ? std::nullopt : std::optional(square);
+  const Square crop = crop_around(likely & subject.limit, subject.photo, margin);
+  const bool fits = likely == subject.box && crop.side >= kLoosestFit * subject.crop.side;
+  return fits || crop == subject.crop ? std::nullopt : std::optional(crop);
 }
 
 // A subject for each proposal. Its box is empty if nothing is there.
 std::vector<Subject> refine(std::span<const Proposal> proposals, const Territories& territories,
                             cpu::Rgb photo, const Segmenter& segmenter, int threads,
-                            bool may_cut_again = true) {
-  std::vector<Square> squares;
-  for (const Proposal& proposal : proposals) squares.push_back(proposal.square);
-  std::vector<Subject> subjects = segment_crops(photo, squares, segmenter, threads);
+                            bool may_crop_again = true) {
+  std::vector<Square> crops;
+  for (const Proposal& proposal : proposals) crops.push_back(proposal.crop);
+  std::vector<Subject> subjects = segment_crops(photo, crops, segmenter, threads);
 
   std::vector<Proposal> again;
   std::vector<Subject*> replaced;
   for (std::size_t n = 0; n < proposals.size(); ++n) {
     subjects[n].limit = proposals[n].limit;
     Isolated seen = isolate(subjects[n], proposals[n].outline, territories, proposals[n].instance);
-    const std::optional<Square> square = better_square(subjects[n], seen, segmenter.margin);
-    if (!square || !may_cut_again || proposals[n].is_tile) continue;
+    const std::optional<Square> crop = better_crop(subjects[n], seen, segmenter.margin);
+    if (!crop || !may_crop_again || proposals[n].is_tile) continue;
     seen.outline.is_sure = proposals[n].outline.is_sure;
-    again.push_back({std::move(seen.outline), *square, proposals[n].limit, proposals[n].instance});
+    again.push_back({std::move(seen.outline), *crop, proposals[n].limit, proposals[n].instance});
     replaced.push_back(&subjects[n]);
   }
   if (again.empty()) return subjects;
@@ -179,7 +179,7 @@ std::vector<Subject> subjects_of_the_kind(cpu::Rgb photo, const Segmenter& segme
   const auto refined = [&](std::span<const Proposal> some) {
     std::vector<Subject> subjects = refine(some, instances.territories, photo, segmenter, threads);
     std::erase_if(subjects, [&](const Subject& subject) {
-      return subject.box.length() * segmenter.margin < kLeastFit * subject.square.side;
+      return subject.box.length() * segmenter.margin < kLeastFit * subject.crop.side;
     });
     return subjects;
   };
@@ -200,9 +200,9 @@ std::vector<Subject> subjects_in_boxes(cpu::Rgb photo, const Segmenter& segmente
   const Box frame = Box::of(photo.size);
   std::vector<Subject> subjects;
   for (const Box box : checked_boxes(where, photo.size)) {
-    const Square square = square_around(box, photo.size, segmenter.margin);
+    const Square crop = crop_around(box, photo.size, segmenter.margin);
     const ImageSize size{segmenter.size, segmenter.size};
-    Scan within = scan(photo, Box::of(square) & frame, size, segmenter, threads);
+    Scan within = scan(photo, Box::of(crop) & frame, size, segmenter, threads);
     within.mask.clear_outside(within.grid.from_photo(box));
     const Instances instances = find_instances(within);
     for (Subject& subject : refine(proposals_of(instances, box, photo.size, segmenter), instances.territories,
@@ -268,8 +268,8 @@ double covered_share(const Subject& subject, std::span<const Subject> others) {
                    photo_y = grid.top + (y + 0.5) * grid.step_y;
       ++inside;
       covered += std::ranges::any_of(others, [&](const Subject& other) {
-        const double u = (photo_x - other.square.x) / other.square.side,
-                     v = (photo_y - other.square.y) / other.square.side;
+        const double u = (photo_x - other.crop.x) / other.crop.side,
+                     v = (photo_y - other.crop.y) / other.crop.side;
         return std::min(u, v) >= 0 && std::max(u, v) < 1 &&
                other.mask.at(static_cast<int>(u * other.size()), static_cast<int>(v * other.size())) >
                    kInside;

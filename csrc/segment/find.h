@@ -1,4 +1,4 @@
-// Finds a photo's subjects, and cuts each to its square.
+// Finds a photo's subjects, and crops each.
 #pragma once
 
 #include <array>
@@ -13,7 +13,7 @@ constexpr float kLeastConfidence = 0.5f;
 struct Where {
   std::vector<std::array<double, 4>> boxes;  // x, y, width and height: where to look
   std::vector<cpu::Grey> masks;              // white where to redraw; no subject spans two
-  bool whole = false;                        // the frame is one square
+  bool whole = false;                        // the frame is one crop
   float least_confidence = kLeastConfidence;
   std::vector<std::array<double, 2>> points{};  // If any, only the instances under them are kept.
 };

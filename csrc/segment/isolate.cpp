@@ -6,17 +6,17 @@
 namespace zstgan::subjects {
 namespace {
 
-// Areas, over the square's.
-constexpr double kSpeckInSquare = 3e-4, kSmallestSubject = 1e-3;
+// Areas, over the crop's.
+constexpr double kSpeckInCrop = 3e-4, kSmallestSubject = 1e-3;
 // A neighbour may brush the expected outline. This much of a region must lie in it, or the other way round.
 constexpr double kLeastInOutline = 0.2;
-// Distances from the subject, in sides of the square, over which its mask's soft edge is faded out.
+// Distances from the subject, in sides of the crop, over which its mask's soft edge is faded out.
 constexpr float kSoftEdge = 0.012f, kSoftEdgeEnd = 0.03f;
 constexpr float kCutFade = 0.1f;
 constexpr float kSeenOdds = 10, kDisputedOdds = 200, kSeenDepth = 0.05f;
 constexpr float kTrace = 0.01f;
 
-// Which sides of the square a box touches, of those that `open` goes on past.
+// Which sides of the crop a box touches, of those that `open` goes on past.
 std::array<bool, 4> sides_touched(Box box, Box open, int size) {
   return {box.left <= 0 && open.left < 0, box.top <= 0 && open.top < 0,
           box.right >= size && open.right > size, box.bottom >= size && open.bottom > size};
@@ -62,7 +62,7 @@ Region own_region(const Subject& subject, const Plane<std::uint8_t>& footprint, 
   Region own;
   std::vector<Region> others;
   for (Region& region : regions_above(kInside, mask.values.data(), mask.size, mask.size.width)) {
-    if (region.area < kSpeckInSquare * mask.size.area()) break;
+    if (region.area < kSpeckInCrop * mask.size.area()) break;
     std::int64_t overlap = 0;
     for (const auto& [y, left, right] : region.runs)
       overlap += std::count(&footprint.at(left, y), &footprint.at(right - 1, y) + 1, 1);
@@ -74,7 +74,7 @@ Region own_region(const Subject& subject, const Plane<std::uint8_t>& footprint, 
   }
   if (own.area < kSmallestSubject * mask.size.area()) return {};
 
-  // Pieces that only this closer look shows. One that leaves the square is more likely a neighbour.
+  // Pieces that only this closer look shows. One that leaves the crop is more likely a neighbour.
   const Box core = own.box;
   const std::int64_t largest_piece = own.area / 2;
   for (const Region& region : others) {
@@ -100,7 +100,7 @@ void fade_away_from(const Region& region, Plane<float>& mask) {
   }
 }
 
-// New colours must not end in a straight line where the square does.
+// New colours must not end in a straight line where the crop does.
 void fade_towards(std::array<bool, 4> sides, Plane<float>& mask) {
   const int size = mask.size.width;
   const auto fade = [&](bool is_cut, int depth) {

@@ -16,7 +16,7 @@ struct Outline {
 
 struct Isolated {
   Outline outline;
-  std::array<bool, 4> cut_off{};  // whether it goes on past the square's left, top, right and bottom
+  std::array<bool, 4> cut_off{};  // whether it goes on past the crop's left, top, right and bottom
 };
 
 // Leaves in the mask only what lies within the subject's limit and the instance's territory, and belongs to

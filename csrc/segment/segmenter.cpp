@@ -68,24 +68,24 @@ Scan scan(cpu::Rgb photo, Box area, ImageSize size, const Segmenter& segmenter, 
   return result;
 }
 
-std::vector<Subject> segment_crops(cpu::Rgb photo, std::span<const Square> squares,
-                                   const Segmenter& segmenter, int threads) {
+std::vector<Subject> segment_crops(cpu::Rgb photo, std::span<const Square> crops, const Segmenter& segmenter,
+                                   int threads) {
   const ImageSize size{segmenter.size, segmenter.size};
   const int64_t bytes = 3 * size.area();
   std::vector<Subject> subjects;
-  while (subjects.size() < squares.size()) {
-    const int count = static_cast<int>(std::min(squares.size() - subjects.size(), kMostCropsAtOnce));
-    const std::span batch = squares.subspan(subjects.size(), count);
+  while (subjects.size() < crops.size()) {
+    const int count = static_cast<int>(std::min(crops.size() - subjects.size(), kMostCropsAtOnce));
+    const std::span batch = crops.subspan(subjects.size(), count);
     std::vector<std::uint8_t> pixels(count * bytes);
     for (int n = 0; n < count; ++n)
-      cpu::cut(photo, batch[n], {&pixels[n * bytes], size, 3 * size.width}, threads);
+      cpu::crop(photo, batch[n], {&pixels[n * bytes], size, 3 * size.width}, threads);
     const std::vector<float> packed = forward(segmenter, pixels, count, size);
 
     for (int n = 0; n < count; ++n) {
       const float *mask = &packed[packed.size() / count * n], *parts = mask + size.area();
       const float* confidence = parts + segmenter.parts * cells_in(size);
       Subject& subject = subjects.emplace_back();
-      subject.square = batch[n];
+      subject.crop = batch[n];
       subject.limit = Box::of(photo.size);
       subject.photo = photo.size;
       subject.image.assign(&pixels[n * bytes], &pixels[n * bytes] + bytes);

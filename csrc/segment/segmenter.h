@@ -38,8 +38,8 @@ Scan resized(cpu::Rgb photo, Box area, ImageSize size, int threads);
 
 Scan scan(cpu::Rgb photo, Box area, ImageSize size, const Segmenter& segmenter, int threads);
 
-// A subject for each square. It has no box yet, and its mask is all the foreground there.
-std::vector<Subject> segment_crops(cpu::Rgb photo, std::span<const Square> squares,
-                                   const Segmenter& segmenter, int threads);
+// A subject for each crop. It has no box yet, and its mask is all the foreground there.
+std::vector<Subject> segment_crops(cpu::Rgb photo, std::span<const Square> crops, const Segmenter& segmenter,
+                                   int threads);
 
 }  // namespace zstgan::subjects

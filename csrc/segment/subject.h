@@ -25,9 +25,9 @@ struct UserMask {
 };
 
 struct Subject {
-  // In the photo's pixels. Only the square may overhang it.
+  // In the photo's pixels. Only the crop may overhang it.
   Box box;
-  Square square{};
+  Square crop{};
   Box limit;  // no pixel outside it changes
   ImageSize photo{};
 
@@ -40,7 +40,7 @@ struct Subject {
 
   int size() const { return mask.size.width; }
   std::size_t part_count() const { return parts.size() * 64 / mask.values.size(); }
-  Grid grid() const { return Grid::over(Box::of(square), mask.size); }
+  Grid grid() const { return Grid::over(Box::of(crop), mask.size); }
 };
 
 // Of the generator's results for crops of so many pixels in all: 3, or 4 with its alpha.

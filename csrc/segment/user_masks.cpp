@@ -46,9 +46,9 @@ std::vector<Region> divided(const Region& region, const Instances& instances) {
   return pieces;
 }
 
-Plane<float> cropped(cpu::Grey mask, Square square, ImageSize size, int threads) {
+Plane<float> cropped(cpu::Grey mask, Square crop, ImageSize size, int threads) {
   Plane<std::uint8_t> levels(size);
-  cpu::cut(mask, square, {levels.values.data(), size, size.width}, threads);
+  cpu::crop(mask, crop, {levels.values.data(), size, size.width}, threads);
   Plane<float> shares(size);
   std::ranges::transform(levels.values, shares.values.begin(), [](int level) { return level / 255.f; });
   return shares;
@@ -57,7 +57,7 @@ Plane<float> cropped(cpu::Grey mask, Square square, ImageSize size, int threads)
 // Gives the subject the region's part of the mask, in place of the segmenter's.
 void apply_user_mask(Subject& subject, const Region& region, cpu::Grey mask, int threads) {
   auto& [box, levels] = subject.user_mask;
-  box = Box::of(subject.square) & subject.limit;
+  box = Box::of(subject.crop) & subject.limit;
   levels = Plane<std::uint8_t>(box.size());
   for (const Run& run : region.runs) {
     const Box inside = run.box() & box;
@@ -67,7 +67,7 @@ void apply_user_mask(Subject& subject, const Region& region, cpu::Grey mask, int
     subject.box = subject.box | inside;
   }
   subject.limit = subject.box;
-  const Square within{subject.square.x - box.left, subject.square.y - box.top, subject.square.side};
+  const Square within{subject.crop.x - box.left, subject.crop.y - box.top, subject.crop.side};
   subject.mask =
       cropped({levels.values.data(), levels.size, box.width()}, within, subject.mask.size, threads);
   subject.mask.clear_outside(subject.grid().from_photo(box));
@@ -82,19 +82,19 @@ std::vector<Subject> subjects_under(std::span<const cpu::Grey> masks, cpu::Rgb p
   const Instances instances =
       find_instances(scan(photo, frame, scan_size(frame, segmenter), segmenter, threads));
   std::vector<std::pair<Region, cpu::Grey>> pieces;
-  std::vector<Square> squares;
+  std::vector<Square> crops;
   for (const cpu::Grey& mask : masks) {
     for (const Region& region : join_pieces(marked_regions(mask))) {
       for (const Region& piece : divided(region, instances)) {
-        for (const Square square : squares_over(piece, {}, photo.size, segmenter.margin, segmenter.size)) {
-          squares.push_back(square);
+        for (const Square crop : crops_over(piece, {}, photo.size, segmenter.margin, segmenter.size)) {
+          crops.push_back(crop);
           pieces.emplace_back(piece, mask);
         }
       }
     }
   }
-  check_count(squares.size());
-  std::vector<Subject> subjects = segment_crops(photo, squares, segmenter, threads);
+  check_count(crops.size());
+  std::vector<Subject> subjects = segment_crops(photo, crops, segmenter, threads);
   for (std::size_t n = 0; n < subjects.size(); ++n)
     apply_user_mask(subjects[n], pieces[n].first, pieces[n].second, threads);
   return subjects;

@@ -8,10 +8,10 @@
 
 namespace zstgan::subjects {
 
-// Where each pixel of a subject's square was a frame ago, and how far it still looks as it did.
+// Where each pixel of a subject's crop was a frame ago, and how far it still looks as it did.
 class FlowWarp {
  public:
-  // The subject as a whole has moved by (dx, dy) of the frame's pixels. Its square may have changed size.
+  // The subject as a whole has moved by (dx, dy) of the frame's pixels. Its crop may have changed size.
   FlowWarp(const Subject& before, const Subject& now, int dx, int dy, int threads);
 
   // Draws the mask and the parts towards the earlier ones.
@@ -22,7 +22,7 @@ class FlowWarp {
   void steady_result(const Colours& before, float held, Colours& now, int threads) const;
 
  private:
-  Colours places_;  // x and y in the earlier square, and trust from 0 to 1
+  Colours places_;  // x and y in the earlier crop, and trust from 0 to 1
 };
 
 }  // namespace zstgan::subjects

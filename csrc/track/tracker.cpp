@@ -1,6 +1,6 @@
-// The networks draw a subject differently if its square shifts against it by a pixel. So a square moves
+// The networks draw a subject differently if its crop shifts against it by a pixel. So a crop moves
 // rigidly with its subject. A scan of the whole frame, now and then, brings new subjects and confirms the
-// others, and changes a square only if it has stopped fitting.
+// others, and changes a crop only if it has stopped fitting.
 #include "track/tracker.h"
 
 #include <stdexcept>
@@ -27,12 +27,12 @@ constexpr float kCutShare = 0.6f, kCutLevels = 6;
 constexpr int kThumbnailSide = 32;
 // In levels: a subject is something else if it differs this much from the last frame's, both pixel by pixel,
 // as a wingbeat does too, and in its mean colour.
-constexpr float kChangeOfLook = 20;
+constexpr float kChangeOfColour = 20;
 
-// In sides of the square: how far a box's edge wavers for nothing, how far it moves before a scan is called,
-// and how far a square may be from the best one.
-constexpr double kJitter = 0.015, kReshaped = 0.08, kSquareSlack = 0.15;
-// A subject that comes this near to its square's edge is about to be cut off.
+// In sides of the crop: how far a box's edge wavers for nothing, how far it moves before a scan is called,
+// and how far a crop may be from the best one.
+constexpr double kJitter = 0.015, kReshaped = 0.08, kCropSlack = 0.15;
+// A subject that comes this near to its crop's edge is about to be cut off.
 constexpr double kClearance = 0.03;
 constexpr double kLeastOverlap = 0.5, kTakenOver = 0.7;
 
@@ -46,7 +46,7 @@ struct Sighting {
   int instance = 1;
 };
 
-Square moved(Square square, int dx, int dy) { return {square.x + dx, square.y + dy, square.side}; }
+Square moved(Square crop, int dx, int dy) { return {crop.x + dx, crop.y + dy, crop.side}; }
 
 double area_of(Box box) { return box.empty() ? 0 : static_cast<double>(box.size().area()); }
 
@@ -88,28 +88,28 @@ Sighting locate(const Track& track, cpu::Rgb frame, int threads) {
   const int dx = stays_in_view ? track.dx : 0, dy = stays_in_view ? track.dy : 0;
   const ImageSize size = last.mask.size;
   std::vector<std::uint8_t> pixels(last.image.size());
-  cpu::cut(frame, moved(last.square, dx, dy), {pixels.data(), size, 3 * size.width}, threads);
+  cpu::crop(frame, moved(last.crop, dx, dy), {pixels.data(), size, 3 * size.width}, threads);
   const Shift shift = find_shift(colours_of(last), colours_of(pixels.data(), size));
   const auto in_frame = [&](float cells) {
     return static_cast<int>(std::lround(cells * last.grid().step_x));
   };
-  return {{}, &track, dx + in_frame(shift.x), dy + in_frame(shift.y), shift.difference > kChangeOfLook};
+  return {{}, &track, dx + in_frame(shift.x), dy + in_frame(shift.y), shift.difference > kChangeOfColour};
 }
 
-// The square moves with its subject, but stays at an edge of the frame over which more of that may come in.
+// The crop moves with its subject, but stays at an edge of the frame over which more of that may come in.
 Square carried(const Subject& last, int dx, int dy) {
-  const Box frame = Box::of(last.photo), square = Box::of(last.square);
-  const Box near = last.box.grown(static_cast<int>(kClearance * last.square.side)) & square;
-  if (near.left <= frame.left) dx = std::min(dx, frame.left - square.left);
-  if (near.top <= frame.top) dy = std::min(dy, frame.top - square.top);
-  if (near.right >= frame.right) dx = std::max(dx, frame.right - square.right);
-  if (near.bottom >= frame.bottom) dy = std::max(dy, frame.bottom - square.bottom);
-  return moved(last.square, dx, dy);
+  const Box frame = Box::of(last.photo), crop = Box::of(last.crop);
+  const Box near = last.box.grown(static_cast<int>(kClearance * last.crop.side)) & crop;
+  if (near.left <= frame.left) dx = std::min(dx, frame.left - crop.left);
+  if (near.top <= frame.top) dy = std::min(dy, frame.top - crop.top);
+  if (near.right >= frame.right) dx = std::max(dx, frame.right - crop.right);
+  if (near.bottom >= frame.bottom) dy = std::max(dy, frame.bottom - crop.bottom);
+  return moved(last.crop, dx, dy);
 }
 
 Outline expected_outline(const Sighting& sighting) {
   const Subject& last = sighting.earlier->subject;
-  return {region_of(last), Grid::over(Box::of(moved(last.square, sighting.dx, sighting.dy)), last.mask.size)};
+  return {region_of(last), Grid::over(Box::of(moved(last.crop, sighting.dx, sighting.dy)), last.mask.size)};
 }
 
 // Between scans, the subjects that were tracked share out the frame. The first is instance 1.
@@ -131,14 +131,14 @@ Territories territories_of(const std::vector<Sighting>& seen, cpu::Rgb frame, co
 }
 
 // Leaves in a newly segmented crop what continues the earlier subject.
-void continue_in(Sighting& sighting, Subject crop, const Territories& territories) {
+void continue_in(Sighting& sighting, Subject segmented, const Territories& territories) {
   const Subject& last = sighting.earlier->subject;
-  sighting.subject = std::move(crop);
+  sighting.subject = std::move(segmented);
   sighting.subject.limit = last.limit;
   isolate(sighting.subject, expected_outline(sighting), territories, sighting.instance);
   sighting.is_unlike =
       sighting.is_unlike &&
-      difference(mean_of(colours_of(last)), mean_of(colours_of(sighting.subject))) > kChangeOfLook;
+      difference(mean_of(colours_of(last)), mean_of(colours_of(sighting.subject))) > kChangeOfColour;
   if (!sighting.is_unlike)
     sighting.subject.confidence = std::lerp(sighting.subject.confidence, last.confidence, kConfidenceHeld);
 }
@@ -151,39 +151,39 @@ struct Sightings {
 Sightings segment_tracks(const std::vector<Track>& tracks, cpu::Rgb frame, const Segmenter& segmenter,
                          int threads) {
   std::vector<Sighting> seen;
-  std::vector<Square> squares;
+  std::vector<Square> crops;
   for (const Track& track : tracks) {
     Sighting sighting = locate(track, frame, threads);
     if ((track.subject.box.moved(sighting.dx, sighting.dy) & track.subject.limit).empty()) continue;
     sighting.leaving = track.leaving;
     sighting.instance = static_cast<int>(seen.size() + 1);
-    squares.push_back(carried(track.subject, sighting.dx, sighting.dy));
+    crops.push_back(carried(track.subject, sighting.dx, sighting.dy));
     seen.push_back(std::move(sighting));
   }
   Territories territories = territories_of(seen, frame, segmenter, threads);
-  std::vector<Subject> crops = segment_crops(frame, squares, segmenter, threads);
-  for (std::size_t n = 0; n < seen.size(); ++n) continue_in(seen[n], std::move(crops[n]), territories);
+  std::vector<Subject> segmented = segment_crops(frame, crops, segmenter, threads);
+  for (std::size_t n = 0; n < seen.size(); ++n) continue_in(seen[n], std::move(segmented[n]), territories);
   return {std::move(seen), std::move(territories)};
 }
 
-bool has_room(Box box, Square square, Box limit) {
-  const Box needed = box.grown(static_cast<int>(kClearance * square.side)) & limit;
-  return (needed & Box::of(square)) == needed;
+bool has_room(Box box, Square crop, Box limit) {
+  const Box needed = box.grown(static_cast<int>(kClearance * crop.side)) & limit;
+  return (needed & Box::of(crop)) == needed;
 }
 
 bool calls_for_scan(const Sighting& sighting) {
   const Subject &subject = sighting.subject, &last = sighting.earlier->subject;
   const Box expected = sighting.earlier->scanned.moved(sighting.dx, sighting.dy) & subject.limit;
   const bool is_newly_cramped =
-      has_room(last.box, last.square, last.limit) && !has_room(subject.box, subject.square, subject.limit);
+      has_room(last.box, last.crop, last.limit) && !has_room(subject.box, subject.crop, subject.limit);
   return sighting.is_unlike || subject.box.empty() || is_newly_cramped ||
-         furthest_edge(subject.box, expected) > kReshaped * subject.square.side;
+         furthest_edge(subject.box, expected) > kReshaped * subject.crop.side;
 }
 
-// Whether the subject's square will do in place of the best one, which was cut around `box`.
+// Whether the subject's crop will do in place of the best one, which was taken around `box`.
 bool still_fits(const Subject& subject, Square best, Box box) {
-  return has_room(subject.box | box, subject.square, subject.limit) &&
-         furthest_edge(Box::of(subject.square), Box::of(best)) <= kSquareSlack * best.side;
+  return has_room(subject.box | box, subject.crop, subject.limit) &&
+         furthest_edge(Box::of(subject.crop), Box::of(best)) <= kCropSlack * best.side;
 }
 
 // The index of the sighting that lies most nearly where `box` does.
@@ -214,9 +214,9 @@ std::vector<Sighting> reconcile(Sightings tracked, std::vector<Subject> found, b
     const bool is_known = n && !seen[*n].is_unlike;
     if (questions_kind && !is_known && !has_sure_one) continue;
     Sighting& sighting = kept.emplace_back(n ? seen[*n] : Sighting{});
-    const bool keeps_square = is_known && !continued[*n] && !sighting.subject.box.empty() &&
-                              still_fits(sighting.subject, subject.square, subject.box);
-    if (!keeps_square) sighting.subject = subject;
+    const bool keeps_crop = is_known && !continued[*n] && !sighting.subject.box.empty() &&
+                            still_fits(sighting.subject, subject.crop, subject.box);
+    if (!keeps_crop) sighting.subject = subject;
     sighting.leaving = false;
     if (n) continued[*n] = true;
     confirmed.push_back(std::move(subject));
@@ -227,8 +227,8 @@ std::vector<Sighting> reconcile(Sightings tracked, std::vector<Subject> found, b
     if (continued[n] || missed.is_unlike || covered_share(missed.subject, confirmed) >= kTakenOver) continue;
     missed.leaving = questions_kind && missed.subject.confidence < kStayingConfidence;
     if (const Box box = missed.subject.box; !box.empty()) {
-      const Square best = square_around(box, frame.size, segmenter.margin);
-      if (best != missed.subject.square && !still_fits(missed.subject, best, box))
+      const Square best = crop_around(box, frame.size, segmenter.margin);
+      if (best != missed.subject.crop && !still_fits(missed.subject, best, box))
         continue_in(missed, std::move(segment_crops(frame, {&best, 1}, segmenter, threads).front()),
                     tracked.territories);
     }
@@ -238,13 +238,13 @@ std::vector<Sighting> reconcile(Sightings tracked, std::vector<Subject> found, b
   return kept;
 }
 
-// A mask's squares and the whole frame's are the same in every frame.
-std::vector<Sighting> in_fixed_squares(const std::vector<Track>& tracks, std::vector<Subject> found,
-                                       cpu::Rgb frame, int threads) {
+// A mask's crops and the whole frame's are the same in every frame.
+std::vector<Sighting> in_fixed_crops(const std::vector<Track>& tracks, std::vector<Subject> found,
+                                     cpu::Rgb frame, int threads) {
   std::vector<Sighting> seen;
   for (Subject& subject : found) {
     const auto track =
-        std::ranges::find(tracks, subject.square, [](const Track& each) { return each.subject.square; });
+        std::ranges::find(tracks, subject.crop, [](const Track& each) { return each.subject.crop; });
     seen.push_back(track == tracks.end() ? Sighting{} : locate(*track, frame, threads));
     seen.back().subject = std::move(subject);
   }
@@ -255,7 +255,7 @@ std::vector<Sighting> in_fixed_squares(const std::vector<Track>& tracks, std::ve
 Box steady_box(const Subject& subject, Box expected) {
   const Box box = subject.grid().to_photo(region_of(subject).box) & subject.limit;
   const auto edge = [&](int now, int before) {
-    return std::abs(now - before) <= std::max(kJitter * subject.square.side, 1.0) ? before : now;
+    return std::abs(now - before) <= std::max(kJitter * subject.crop.side, 1.0) ? before : now;
   };
   const Box steady = Box{edge(box.left, expected.left), edge(box.top, expected.top),
                          edge(box.right, expected.right), edge(box.bottom, expected.bottom)} &
@@ -322,7 +322,7 @@ std::vector<Subject> Tracker::track(cpu::Rgb frame, const Segmenter& segmenter, 
   std::vector<Sighting> seen;
   bool scans = true;
   if (!where_.masks.empty() || where_.whole) {
-    seen = in_fixed_squares(before, find_subjects(frame, segmenter, where_, threads), frame, threads);
+    seen = in_fixed_crops(before, find_subjects(frame, segmenter, where_, threads), frame, threads);
     afresh = true;
   } else {
     Sightings tracked = segment_tracks(before, frame, segmenter, threads);

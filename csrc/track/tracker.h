@@ -5,7 +5,7 @@
 //              tracker.steady(results, style)
 //   output   = composite(frame, subjects, results)
 //
-// It holds one frame's squares, however many have passed. One thread uses it at a time.
+// It holds one frame's crops, however many have passed. One thread uses it at a time.
 #pragma once
 
 #include <memory>

@@ -9,10 +9,10 @@ from PIL import Image
 
 from zstgan import ZstganError
 from zstgan.data import cub
+from zstgan.data.crops import read_crop
 from zstgan.data.layouts import read_catalogue
 from zstgan.data.published import read_xlsa_attributes
 from zstgan.data.split import partition
-from zstgan.data.squares import read_square
 
 
 def parts_of(root, split=None):
@@ -80,7 +80,7 @@ def plain_cub(make):
 
 def test_birds_are_cut_out_by_their_boxes_even_past_the_edge(plain_cub):
     for item in read_catalogue(plain_cub).items[:2]:
-        assert (read_square(item, 32) == (255, 0, 0)).all()
+        assert (read_crop(item, 32) == (255, 0, 0)).all()
 
 
 def test_a_plain_cub_download_has_both_splits(plain_cub):

@@ -9,11 +9,11 @@ from PIL import Image
 from zstgan import ZstganError
 from zstgan.config import Recipe
 from zstgan.data.cache import cached_file
+from zstgan.data.crops import cached_crops
 from zstgan.data.descriptions import describe_by_attributes
 from zstgan.data.layouts import read_catalogue
 from zstgan.data.selection import select
 from zstgan.data.split import partition
-from zstgan.data.squares import cached_squares
 
 CLASSES = ("Blue Jay", "hen, red", "owl", "robin", "wren")
 IMAGES = [f"{name}/{number}.bmp" for name in CLASSES for number in (1, 2)]
@@ -119,16 +119,16 @@ def test_every_mode_of_image_equals_its_rgb_twin(make):
     ).items():
         image.save(root / "owl" / name)
     items = [item for item in selected(root).partition.training if not item.name.endswith(".bmp")]
-    assert np.array_equal(cached_squares(items, 32), [np.asarray(grey.convert("RGB"))] * 6)
+    assert np.array_equal(cached_crops(items, 32), [np.asarray(grey.convert("RGB"))] * 6)
 
 
 def test_the_cache_notices_a_file_of_the_same_size_and_date(make):
     root = make(*IMAGES)
     path, items = root / IMAGES[0], read_catalogue(root).items
-    before, status = np.array(cached_squares(items, 32)), path.stat()
+    before, status = np.array(cached_crops(items, 32)), path.stat()
     make(IMAGES[0])
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-    changed = (cached_squares(items, 32) != before).any(axis=(1, 2, 3))
+    changed = (cached_crops(items, 32) != before).any(axis=(1, 2, 3))
     assert changed.tolist() == [True] + [False] * 9
 
 

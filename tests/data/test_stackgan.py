@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from zstgan import Translator, ZstganError
+from zstgan.data.crops import read_crop
 from zstgan.data.layouts import read_catalogue
 from zstgan.data.pickles import read_pickled_arrays, read_pickled_list
-from zstgan.data.squares import read_square
 from zstgan.training import train
 
 RNG = np.random.default_rng(0)
@@ -44,7 +44,7 @@ def test_images_embeddings_and_the_split_are_read(stackgan):
     catalogue = read_catalogue(stackgan())
     assert catalogue.unseen == ("001.Bird",)
     assert [item.class_name for item in catalogue.items] == [f"00{label}.Bird" for label in LABELS]
-    assert np.array_equal([read_square(item, 32) for item in catalogue.items], PIXELS)
+    assert np.array_equal([read_crop(item, 32) for item in catalogue.items], PIXELS)
     assert np.array_equal([catalogue.embeddings.embeddings(item.name) for item in catalogue.items], VECTORS)
 
 

@@ -59,9 +59,9 @@ def test_styles_are_computed_again_only_for_other_images_or_another_visual_encod
     items, looked = read_catalogue(drawn).items, []
 
     def styles(model, chosen):
-        def styles_of(squares):
-            looked.append(len(squares))
-            return squares.mean(axis=(1, 2), dtype=np.float32)
+        def styles_of(crops):
+            looked.append(len(crops))
+            return crops.mean(axis=(1, 2), dtype=np.float32)
 
         return cached_styles(styles_of, model)(chosen)
 

@@ -22,7 +22,7 @@ from zstgan.evaluation.judge import Judge, realism
 from zstgan.evaluation.pairs import make_trial
 from zstgan.evaluation.scorer import Scorer
 from zstgan.io.hub import pretrained_file
-from zstgan.io.images import centre_square, read_image, to_signal
+from zstgan.io.images import centre_crop, read_image, to_signal
 from zstgan.reporting import SILENT
 
 
@@ -30,7 +30,7 @@ def test_the_judges_features_are_those_of_transformers_and_are_computed_once(tmp
     from transformers import ViTForImageClassification
 
     photos = (str(files("sklearn.datasets.images") / name) for name in ("flower.jpg", "china.jpg"))
-    pixels = np.stack([centre_square(read_image(photo), JUDGED_SIZE) for photo in photos])[[1, 0, 1]]
+    pixels = np.stack([centre_crop(read_image(photo), JUDGED_SIZE) for photo in photos])[[1, 0, 1]]
     pretrained_file(Vit.weights, "config.json")
     folder = pretrained_file(Vit.weights, "model.safetensors").parent
     network = ViTForImageClassification.from_pretrained(folder).eval()

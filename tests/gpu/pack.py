@@ -16,8 +16,8 @@ import safetensors.torch
 from PIL import Image
 
 from zstgan.config import DEIT, DINOV2, MOBILENET
+from zstgan.data.crops import read_crop
 from zstgan.data.layouts import read_catalogue
-from zstgan.data.squares import read_square
 from zstgan.io.hub import pretrained_file
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -34,7 +34,7 @@ def pack_images(data, folder):
         place = folder / re.sub(r"\W+", " ", name)
         place.mkdir(parents=True)
         for index, item in enumerate(items[:IMAGES_PER_CLASS]):
-            Image.fromarray(read_square(item, 256)).save(place / f"{index}.jpg", quality=92)
+            Image.fromarray(read_crop(item, 256)).save(place / f"{index}.jpg", quality=92)
 
 
 def pack_network(model, cache):

@@ -130,13 +130,13 @@ def test_threads_that_wait_together_share_batches_of_one_shape(fails, watched):
 def test_photos_of_usual_shapes_are_scanned_in_five():
     shapes = set()
 
-    def look(images):
+    def segment(images):
         shapes.add(images.shape[1:3])
         return np.zeros((len(images), 66, images.shape[1] // 8, images.shape[2] // 8), np.float32)
 
     for height in range(50, 201, 6):
         core.find_subjects(
-            np.zeros((height, 100, 3), np.uint8), look, size=256, parts=1, margin=1.2, threads=1
+            np.zeros((height, 100, 3), np.uint8), segment, size=256, parts=1, margin=1.2, threads=1
         )
     assert shapes - {(256, 256)} == {(384, 384), (320, 448), (448, 320), (288, 512), (512, 288)}
 

@@ -45,7 +45,7 @@ def test_resizing_is_pillows_bicubic(size, wanted):
         np.abs(_core.resize(photo, wanted, threads=1).astype(int) - image.resize(wanted, bicubic)).max() <= 1
     )
     square = ImageOps.fit(image, (side, side), bicubic)
-    assert np.abs(_core.centre_square(photo, side, threads=1).astype(int) - square).max() <= 1
+    assert np.abs(_core.centre_crop(photo, side, threads=1).astype(int) - square).max() <= 1
 
 
 @seeded

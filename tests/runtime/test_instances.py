@@ -1,11 +1,11 @@
-"""Instances and their compositing, on drawn discs. `look` tells them apart by their blue."""
+"""Instances and their compositing, on drawn discs. `segment` tells them apart by their blue."""
 
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
 from tests.runtime.test_subject_geometry import BLUE, GREEN, SIZE, cover_of, find, is_red, painted, redraw
-from tests.runtime.test_subject_geometry import look as look_without_boxes
+from tests.runtime.test_subject_geometry import segment as segment_without_boxes
 from zstgan import _core
 
 ROWS, COLUMNS = np.mgrid[:400, :600]
@@ -19,8 +19,8 @@ def discs(*places):
     return photo
 
 
-def look(images):
-    packed = look_without_boxes(images)
+def segment(images):
+    packed = segment_without_boxes(images)
     boxes = np.zeros((len(images), 5, *packed.shape[2:]), np.float32)
     for image, planes in zip(images, boxes, strict=True):
         y, x = np.mgrid[4 : len(image) : 8, 4 : image.shape[1] : 8]
@@ -45,7 +45,7 @@ def grown(subject, radius):
 def test_touching_instances_get_their_own_crops_and_masks_that_do_not_overlap():
     photo = discs(*TOUCHING)
     assert len(find(photo)) == 1
-    subjects = find(photo, look)
+    subjects = find(photo, segment)
     assert len(subjects) == 3
     masks = [_core.subject_mask(photo, [subject], threads=1) > 127 for subject in subjects]
     for mask, level in zip(masks, (10, 40, 70), strict=True):
@@ -57,11 +57,11 @@ def test_touching_instances_get_their_own_crops_and_masks_that_do_not_overlap():
 
 def test_points_keep_only_the_instances_under_them():
     photo = discs(*TOUCHING)
-    [subject] = find(photo, look, points=[(340, 160)])
+    [subject] = find(photo, segment, points=[(340, 160)])
     np.testing.assert_allclose(subject.box, (270, 120, 140, 140), atol=12)
-    assert len(find(photo, look, points=[(340, 160), (200, 200), (210, 200)])) == 2
+    assert len(find(photo, segment, points=[(340, 160), (200, 200), (210, 200)])) == 2
     with pytest.raises(ValueError, match="no subject at 20,30"):
-        find(photo, look, points=[(20, 30)])
+        find(photo, segment, points=[(20, 30)])
 
 
 def test_a_darker_member_of_a_group_stays_darker():
@@ -75,14 +75,14 @@ def test_a_darker_member_of_a_group_stays_darker():
 def test_a_mask_keeps_the_instances_within_it():
     photo = discs(*TOUCHING)
     mask = np.uint8(255 * (is_red(photo) & (photo[..., 2] < 70)))
-    subjects = find(photo, look, mask=mask)
+    subjects = find(photo, segment, mask=mask)
     assert len(subjects) == 2
     np.testing.assert_array_equal((redraw(photo, subjects) != photo).any(axis=2), mask > 0)
 
 
 def test_an_outline_grows_over_the_background_but_not_over_a_neighbour():
     photo = discs(*TOUCHING[:2])
-    first, _ = find(photo, look)
+    first, _ = find(photo, segment)
     result = _core.composite(photo, [first], grown(first, 0.47)[None], keep=0, threads=1)
     assert np.abs(result[200, 104].astype(int) - BLUE).max() < 10
     neighbour = np.hypot(COLUMNS - 340, ROWS - 190) < 64
@@ -92,7 +92,7 @@ def test_an_outline_grows_over_the_background_but_not_over_a_neighbour():
 
 def test_an_opacity_of_zero_gives_the_photo():
     photo = discs(*TOUCHING)
-    subjects = find(photo, look)
+    subjects = find(photo, segment)
     results = np.stack([grown(subject, 0.47) for subject in subjects])
     np.testing.assert_array_equal(
         _core.composite(photo, subjects, results, keep=0, opacity=0, threads=1), photo

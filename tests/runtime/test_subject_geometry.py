@@ -13,7 +13,7 @@ RED, GREEN, BLUE = (200, 40, 40), (40, 120, 40), (40, 60, 220)
 ALIEN = (200, 40, 140)  # red enough to be marked, but of another kind
 
 
-def look(images):
+def segment(images):
     count, height, width, _ = images.shape
     masks = np.clip((images[..., 0] - 80.0) / 80, 0, 1)
     blue = (masks * images[..., 2]).sum(axis=(1, 2)) / (masks.sum(axis=(1, 2)) + 1e-6)
@@ -23,8 +23,8 @@ def look(images):
     return packed
 
 
-def find(photo, look=look, threads=1, **where):
-    return _core.find_subjects(photo, look, size=SIZE, parts=PARTS, margin=1.25, threads=threads, **where)
+def find(photo, segment=segment, threads=1, **where):
+    return _core.find_subjects(photo, segment, size=SIZE, parts=PARTS, margin=1.25, threads=threads, **where)
 
 
 def scene(*boxes, size=(600, 400), colour=RED):
@@ -52,29 +52,29 @@ def is_red(photo):
     return photo[..., 0] > 120
 
 
-def test_each_subject_gets_its_own_square_largest_first():
+def test_each_subject_gets_its_own_crop_largest_first():
     boxes = [(300, 100, 160, 120), (60, 200, 80, 80), (520, 30, 16, 14)]
     subjects = find(scene(*boxes, (30, 30, 3, 3)))
     np.testing.assert_allclose([subject.box for subject in subjects], boxes, atol=3)
     for subject, (x, y, width, height) in zip(subjects[:2], boxes, strict=False):
-        left, top, side = subject.square
+        left, top, side = subject.crop
         np.testing.assert_allclose((left + side / 2, top + side / 2), (x + width / 2, y + height / 2), atol=3)
         assert side == pytest.approx(1.25 * width, rel=0.07)
         assert subject.parts.shape == (PARTS, SIZE // 8, SIZE // 8)
         assert subject.confidence == pytest.approx(0.9)
 
 
-def test_a_square_is_cut_as_pillow_cuts_it():
+def test_a_crop_is_cut_as_pillow_cuts_it():
     photo = scene((200, 100, 220, 200))
     photo[..., 1] = np.random.default_rng(0).integers(60, 200, photo.shape[:2])
     [subject] = find(photo)
-    x, y, side = subject.square
+    x, y, side = subject.crop
     expected = Image.fromarray(photo).resize((SIZE, SIZE), box=(x, y, x + side, y + side))
     assert np.abs(subject.image.astype(int) - expected).max() <= 1
 
 
 @pytest.mark.parametrize(
-    ("box", "square"),
+    ("box", "crop"),
     [
         ((0, 0, 160, 160), (0, 0, 200)),
         ((100, 10, 380, 380), (90, 0, 400)),
@@ -82,21 +82,21 @@ def test_a_square_is_cut_as_pillow_cuts_it():
     ],
     ids=["moved inside", "short side", "overhanging"],
 )
-def test_a_square_overhangs_only_if_its_box_needs_it(box, square):
+def test_a_crop_overhangs_only_if_its_box_needs_it(box, crop):
     [subject] = find(scene(box), boxes=[box])
-    assert subject.square == square
+    assert subject.crop == crop
 
 
 def test_an_overhang_repeats_the_edge_and_has_no_mask():
     photo = scene((20, -100, 560, 400))
     [subject] = find(photo)
-    above = int(-subject.square[1] * SIZE / subject.square[2])
+    above = int(-subject.crop[1] * SIZE / subject.crop[2])
     assert above > 10
     assert is_red(subject.image[:above, SIZE // 2]).all()
     assert not subject.mask[:above].any()
 
 
-def test_a_neighbour_in_the_square_is_left_to_its_own():
+def test_a_neighbour_in_the_crop_is_left_to_its_own():
     subjects = find(scene((100, 100, 100, 200), (230, 20, 330, 330)))
     assert len(subjects) == 2
     assert is_red(subjects[1].image[:, -4:]).any()
@@ -114,24 +114,24 @@ def test_a_tail_behind_a_twig_stays_in():
 @pytest.mark.parametrize(
     "scanned", [(250, 150, 100, 100), (120, 20, 360, 360)], ids=["too small", "too large"]
 )
-def test_a_square_that_does_not_fit_is_cut_again(scanned):
+def test_a_crop_that_does_not_fit_is_cut_again(scanned):
     def misled(images):
         _, height, width, _ = images.shape
-        return look(
+        return segment(
             images if height == width else _core.resize(scene(scanned), (width, height), threads=1)[None]
         )
 
     [subject] = find(scene((225, 125, 150, 150)), misled)
     np.testing.assert_allclose(subject.box, (225, 125, 150, 150), atol=3)
-    assert 170 < subject.square[2] < 230
+    assert 170 < subject.crop[2] < 230
 
 
 def test_what_the_scan_misses_is_looked_for_in_the_whole_frame():
-    [subject] = find(scene((225, 125, 150, 150)), lambda images: look(images) * (images.shape[2] == SIZE))
-    assert 170 < subject.square[2] < 230
+    [subject] = find(scene((225, 125, 150, 150)), lambda images: segment(images) * (images.shape[2] == SIZE))
+    assert 170 < subject.crop[2] < 230
 
 
-def test_a_sprawling_bed_is_covered_by_overlapping_squares():
+def test_a_sprawling_bed_is_covered_by_overlapping_crops():
     photo = scene(*[(30 + 70 * n, 100 + 45 * (n % 2), 90, 90) for n in range(12)], size=(1000, 600))
     subjects = find(photo)
     assert len(subjects) > 1
@@ -180,7 +180,7 @@ def test_a_mask_is_followed_to_the_pixel():
 def test_the_whole_frame_is_redrawn_if_the_segmenter_sees_nothing():
     photo = np.full((400, 600, 3), (40, 220, 40), np.uint8)
     [subject] = find(photo, whole=True)
-    assert (subject.box, subject.square) == ((0, 0, 600, 400), (0, -100, 600))
+    assert (subject.box, subject.crop) == ((0, 0, 600, 400), (0, -100, 600))
     assert np.abs(redraw(photo, [subject]).astype(int) - BLUE).max() <= 1
 
 
@@ -194,7 +194,7 @@ def test_the_whole_frame_is_redrawn_if_the_segmenter_sees_nothing():
         ({"mask": np.zeros((600, 400), np.uint8)}, "the image's size, 600 x 400"),
         ({"mask": np.zeros((400, 600, 3), np.uint8)}, "shape"),
         ({"boxes": [(10, 10, 5, 5)], "whole": True}, "in one way"),
-        ({"look": lambda images: look(images)[:, 1:]}, "segmenter's output"),
+        ({"segment": lambda images: segment(images)[:, 1:]}, "segmenter's output"),
     ],
 )
 def test_mistakes_in_finding_are_named(where, cause):

@@ -11,12 +11,12 @@ from tests.training.test_learning import middle_colour
 from zstgan import Translator
 from zstgan.config import amend
 from zstgan.data.drawn import UNSEEN, draw
-from zstgan.io.images import centre_square
+from zstgan.io.images import centre_crop
 from zstgan.model.locate import open_model
 from zstgan.nets.sketch import coverage, sketch_of
 from zstgan.nets.weights import load_segmenter
 from zstgan.training import train
-from zstgan.training.inputs.cutting import cut_small_subjects
+from zstgan.training.inputs.cropping import crop_small_subjects
 from zstgan.training.inputs.examples import Examples
 from zstgan.training.optimiser import MuonAdam, muon_groups
 
@@ -63,13 +63,13 @@ def test_the_mask_is_tight_and_bare_ground_has_no_subject(model):
 
 def test_training_cuts_an_image_to_a_small_subject(model):
     photos, rows = [scene("red star"), draw("red", "disc", 64, random.Random(0))], torch.arange(2)
-    cached = np.stack([centre_square(photo, 64) for photo in photos])
+    cached = np.stack([centre_crop(photo, 64) for photo in photos])
     cached.flags.writeable = False
     examples = Examples(cached, rows, None, torch.device("cpu"), lambda index, _: photos[index])
     folder = open_model(model)
     segmenter = load_segmenter(folder)
     masks = segmenter.segment(examples.images(rows)).mask
-    assert cut_small_subjects(segmenter, folder.manifest.architecture, examples, rows, masks)
+    assert crop_small_subjects(segmenter, folder.manifest.architecture, examples, rows, masks)
     assert middle_colour(examples.pixels[0]) == "red"
     assert cached[0, 32, 32, 0] < 100
     assert np.array_equal(examples.pixels[1], cached[1])

@@ -32,26 +32,26 @@ class Camera:
         self.tracker, self.scans = core.Tracker(size=SIZE, parts=PARTS, margin=1.3, **where), 0
 
     def show(self, frame, *, confidence=0.9, grey=200, style=STYLE):
-        def look(images):
+        def segment(images):
             count, height, width, _ = images.shape
             self.scans += (height, width) != (SIZE, SIZE)
             packed = np.full((count, 64 + PARTS + 1, height // 8, width // 8), confidence, np.float32)
             packed[:, :64] = (images[..., 0] > 130).reshape(packed[:, :64].shape)
             return packed
 
-        self.subjects = self.tracker.track(frame, look, threads=1)
+        self.subjects = self.tracker.track(frame, segment, threads=1)
         results = np.full((len(self.subjects), SIZE, SIZE, 3), grey, np.uint8)
         steadied = self.tracker.steady(results, style, threads=1)
         return core.composite(frame, self.subjects, steadied, keep=0, threads=1)
 
 
-def test_a_square_moves_rigidly_with_its_subject_and_leaves_no_ghost():
+def test_a_crop_moves_rigidly_with_its_subject_and_leaves_no_ghost():
     camera, offsets = Camera(), set()
     for x in (60, 62, 69, 80, 95, 105, 104):
         frame = scene((x, 80, 30))
         changed = (camera.show(frame) != frame).any(axis=2)
         [subject] = camera.subjects
-        offsets.add((subject.square[0] - x, *subject.square[1:], subject.box[0] - x, *subject.box[1:]))
+        offsets.add((subject.crop[0] - x, *subject.crop[1:], subject.box[0] - x, *subject.box[1:]))
         distances = np.hypot(COLUMNS - x, ROWS - 80)
         assert changed[distances < 28].all() and not changed[distances > 35].any()
     assert len(offsets) == 1 and camera.scans == 1
@@ -62,7 +62,7 @@ def test_a_wavering_look_is_steadied_while_its_subject_grows():
     for index in range(24):
         result = camera.show(scene((120, 80, 30 + index * 0.75)), grey=100 + 10 * (-1) ** index)
         greys.append(result[65:95, 105:135].mean())
-        sides.add(camera.subjects[0].square[2])
+        sides.add(camera.subjects[0].crop[2])
     assert np.abs(np.diff(greys)).max() < 5
     assert 2 <= len(sides) <= 5 and camera.subjects[0].box[2] == pytest.approx(94, abs=6)
 

@@ -33,7 +33,7 @@ class Frame(NamedTuple):
         """The part that training reads."""
         if self.box is None:
             return self.image
-        return self.image.crop(_square_around(self.box, *self.image.size))
+        return self.image.crop(_crop_around(self.box, *self.image.size))
 
 
 class Images(Protocol):
@@ -155,7 +155,7 @@ def skipped_lines(catalogue: Catalogue) -> list[str]:
     return lines
 
 
-def _square_around(box: Box, width: int, height: int) -> tuple[int, int, int, int]:
+def _crop_around(box: Box, width: int, height: int) -> tuple[int, int, int, int]:
     """With a margin, and moved or shrunk to lie inside the image."""
     x, y, across, down = box
     side = max(1, min(round(_BOX_MARGIN * max(across, down)), width, height))

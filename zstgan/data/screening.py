@@ -6,8 +6,8 @@ import numpy as np
 
 from zstgan.data.cache import digest, is_whole
 from zstgan.data.catalogue import Catalogue, Item, Skipped
+from zstgan.data.crops import in_parallel, read_crop
 from zstgan.data.layouts import check_classes
-from zstgan.data.squares import in_parallel, read_square
 from zstgan.errors import ZstganError
 from zstgan.io.files import cache_folder, fingerprint, replacing
 from zstgan.reporting import SILENT, Reporter
@@ -28,7 +28,7 @@ def screen(catalogue: Catalogue, reporter: Reporter = SILENT) -> tuple[Catalogue
             stamp = _short_hash(item.images.stamp(item.name))
             if stamp in known:
                 return stamp, known[stamp]
-            read_square(item, _SMALLEST_SIZE)
+            read_crop(item, _SMALLEST_SIZE)
             return stamp, _short_hash(item.images.content(item.name))
         except (ZstganError, OSError) as error:
             cause = (

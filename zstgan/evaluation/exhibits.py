@@ -125,4 +125,4 @@ def _target(redrawing: Redrawing, row: Row, item: Item) -> Tile:
 
 
 def _real(redrawing: Redrawing, item: Item, role: str) -> Tile:
-    return Tile(redrawing.square(item), f"{role}: {item.class_name}", is_real=True)
+    return Tile(redrawing.crop(item), f"{role}: {item.class_name}", is_real=True)

@@ -64,18 +64,18 @@ class FeatureNetwork(ABC):
         new = list({key: at for at, key in enumerate(hashes) if key not in self._known}.values())
         for start in range(0, len(new), _BATCH_SIZE):
             batch = new[start : start + _BATCH_SIZE]
-            features = self._look(torch.tensor(pixels[batch]).permute(0, 3, 1, 2) / 255).numpy()
+            features = self._forward(torch.tensor(pixels[batch]).permute(0, 3, 1, 2) / 255).numpy()
             self._known.update(zip((hashes[at] for at in batch), features, strict=True))
             self._reporter.progress(f"{self.name}: {subject}", (start + len(batch)) / len(new))
         return np.stack([self._known[key] for key in hashes])
 
     @abstractmethod
-    def _look(self, images: Tensor) -> Tensor:
+    def _forward(self, images: Tensor) -> Tensor:
         """`images` run from 0 to 1."""
 
 
 class Vit(FeatureNetwork):
-    """The judge's: the class token of `JUDGED_SIZE` squares, at unit length."""
+    """The judge's: the class token of `JUDGED_SIZE` crops, at unit length."""
 
     name = "ViT"
     weights = Pretrained(
@@ -87,7 +87,7 @@ class Vit(FeatureNetwork):
     def _network(self) -> nn.Module:
         return VisionTransformer(self.weights, JUDGED_SIZE)
 
-    def _look(self, images: Tensor) -> Tensor:
+    def _forward(self, images: Tensor) -> Tensor:
         network = self._network
         with torch.autocast("cpu", torch.bfloat16, uses_bf16("auto", images.device)):
             return F.normalize(network(2 * images - 1).float())
@@ -112,7 +112,7 @@ class Inception(FeatureNetwork):
         fold_batch_norms(network.eval())
         return network.to(memory_format=torch.channels_last)
 
-    def _look(self, images: Tensor) -> Tensor:
+    def _forward(self, images: Tensor) -> Tensor:
         # These weights were trained from -1 to 1; torchvision converts to that inside its own model.
         features: Tensor = self._network(F.interpolate(2 * images - 1, 299, mode="bilinear", antialias=True))
         return features

@@ -1,4 +1,4 @@
-"""Each way in which a model turns a data set's square and a target into an image."""
+"""Each way in which a model turns a data set's crop and a target into an image."""
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -9,8 +9,8 @@ from zlib import crc32
 import numpy as np
 
 from zstgan.data.catalogue import Catalogue, Item
+from zstgan.data.crops import read_crop
 from zstgan.data.split import same_classes
-from zstgan.data.squares import read_square
 from zstgan.errors import ZstganError
 from zstgan.evaluation.features import JUDGED_SIZE
 from zstgan.evaluation.pairs import Trial
@@ -21,7 +21,7 @@ from zstgan.native import core, usable_cores
 from zstgan.runtime.backends.backend import Floats
 from zstgan.runtime.translator import Translator
 
-_SQUARES_KEPT = 64
+_CROPS_KEPT = 64
 
 
 class Row(NamedTuple):
@@ -39,9 +39,9 @@ class Redrawing:
     def __init__(self, translator: Translator, catalogue: Catalogue, seed: int = 0) -> None:
         self.translator, self._seed, manifest = translator, seed, translator.model.manifest
         record = manifest.descriptions
-        recent = lru_cache(_SQUARES_KEPT)
-        self.square: Callable[[Item], Pixels] = recent(lambda x: read_square(x, manifest.architecture.size))
-        self._scene = recent(lambda item: translator.core.of_crop(self.square(item)))
+        recent = lru_cache(_CROPS_KEPT)
+        self.crop: Callable[[Item], Pixels] = recent(lambda x: read_crop(x, manifest.architecture.size))
+        self._scene = recent(lambda item: translator.core.of_crop(self.crop(item)))
         self._takes_captions = record is not None and record.kind == "captions"
         self._stored_as = same_classes(manifest.classes, catalogue)
         self._attributes: dict[str, Floats] = {}
@@ -94,14 +94,14 @@ class Redrawing:
         scene, threads = self._scene(source), usable_cores()
         job = scene, self.translator.core.style(style, keep, strength=1)
         [redrawn] = self.translator.core.redraw([job], core.Resources(threads, batch_size=8))
-        return scene.composite(redrawn, (len(self.square(source)),) * 2, threads)
+        return scene.composite(redrawn, (len(self.crop(source)),) * 2, threads)
 
     def mask(self, source: Item) -> Pixels:
         return self._scene(source).mask(usable_cores())
 
-    def styles_of(self, squares: Pixels) -> Floats:
+    def styles_of(self, crops: Pixels) -> Floats:
         translator = self.translator.core
-        return np.stack([translator.style_of(translator.of_crop(square)).vector for square in squares])
+        return np.stack([translator.style_of(translator.of_crop(crop)).vector for crop in crops])
 
     def between(self, start: Floats, end: Floats, share: float) -> Floats:
         first, last = (self.translator.core.style(vector, None, strength=1) for vector in (start, end))
@@ -126,4 +126,4 @@ class Redrawing:
 
 
 def as_judged(result: Pixels) -> Pixels:
-    return core.centre_square(result, JUDGED_SIZE, threads=1)
+    return core.centre_crop(result, JUDGED_SIZE, threads=1)

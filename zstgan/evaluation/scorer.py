@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
+from zstgan.data.crops import cached_crops
 from zstgan.data.descriptions import spread
-from zstgan.data.squares import cached_squares
 from zstgan.evaluation.features import JUDGED_SIZE, Vit
 from zstgan.evaluation.figures import Estimate, Figure, Unmeasured, mean_of, share_of
 from zstgan.evaluation.judge import Judge, realism
@@ -25,18 +25,18 @@ _MOST_SMEARS = 60
 
 
 class Scorer:
-    """Holds a trial's real images and its judge. All pixels are squares of `JUDGED_SIZE`."""
+    """Holds a trial's real images and its judge. All pixels are crops of `JUDGED_SIZE`."""
 
     def __init__(self, trial: Trial, reporter: Reporter) -> None:
         self.trial, self.vit = trial, Vit(reporter)
-        self.real = cached_squares(trial.for_judge, JUDGED_SIZE, reporter)
+        self.real = cached_crops(trial.for_judge, JUDGED_SIZE, reporter)
         self._real_features = self.vit(self.real, "real images")
         self._judge = self._fit_judge(reporter)
 
         paired = list(dict.fromkeys(item for pair in trial.pairs for item in pair))
-        squares = dict(zip(paired, cached_squares(paired, JUDGED_SIZE, reporter), strict=True))
+        crops = dict(zip(paired, cached_crops(paired, JUDGED_SIZE, reporter), strict=True))
         sources, targets = zip(*trial.pairs, strict=True)
-        self.sources, self.targets = (np.stack([squares[x] for x in side]) for side in (sources, targets))
+        self.sources, self.targets = (np.stack([crops[x] for x in side]) for side in (sources, targets))
         self.source_names, self.target_names = ([x.name for x in side] for side in (sources, targets))
         self.wanted = np.array([target.class_name for target in targets])
 
@@ -83,7 +83,7 @@ class Scorer:
         trial, features = self.trial, [self._real_features]
         answers = [item.class_name for item in trial.for_judge + trial.rivals]
         if trial.rivals:
-            features.append(self.vit(cached_squares(trial.rivals, JUDGED_SIZE, reporter), "other classes"))
+            features.append(self.vit(cached_crops(trial.rivals, JUDGED_SIZE, reporter), "other classes"))
         if trial.has_few_classes:
             chosen = zip(spread(range(len(self.real)), _MOST_SMEARS), cycle(_SMEAR_RADII))
             smears = np.stack([gaussian_filter(self.real[at], (radius, radius, 0)) for at, radius in chosen])

@@ -14,10 +14,10 @@ from torch import Tensor
 
 from zstgan.data.cache import cached_file, digest
 from zstgan.data.catalogue import Catalogue, Item
+from zstgan.data.crops import read_crop
 from zstgan.data.descriptions import all_captions, spread
 from zstgan.data.selection import is_described
 from zstgan.data.split import same_classes
-from zstgan.data.squares import read_square
 from zstgan.evaluation.figures import Unmeasured
 from zstgan.evaluation.pairs import held_out_names
 from zstgan.io.images import Pixels
@@ -137,7 +137,7 @@ def cached_styles(
     def compute(items: Sequence[Item]) -> Floats:
         batches = (items[start : start + _BATCH_SIZE] for start in range(0, len(items), _BATCH_SIZE))
         return np.concatenate(
-            [styles_of(np.stack([read_square(x, architecture.size) for x in batch])) for batch in batches]
+            [styles_of(np.stack([read_crop(x, architecture.size) for x in batch])) for batch in batches]
         )
 
     return lambda items: _kept([*reader, *(x.images.stamp(x.name) for x in items)], lambda: compute(items))

@@ -93,7 +93,7 @@ def _draw(
         for row in rows:
             result = redrawing.draw(row, source, target)
             results[row.name][index] = as_judged(result)
-            structures[row.name][index] = structure_kept(redrawing.square(source), result, mask)
+            structures[row.name][index] = structure_kept(redrawing.crop(source), result, mask)
         reporter.progress("Drawing", done / count)
     return results, structures
 

@@ -16,7 +16,7 @@ from zstgan.evaluation.metrics import UncroppedMetrics, UncroppedScores
 from zstgan.evaluation.parts import BY_EXAMPLE
 from zstgan.evaluation.redrawing import Redrawing, Row
 from zstgan.evaluation.scorer import Scorer
-from zstgan.io.images import Pixels, centre_square
+from zstgan.io.images import Pixels, centre_crop
 from zstgan.model.style import Style
 from zstgan.reporting import Reporter
 
@@ -45,7 +45,7 @@ def score_uncropped(
         redrawn.append(result is not None)
         has_boxes |= frame.box is not None
         if result is not None:
-            results[index] = centre_square(Frame(result, frame.box).cropped(), JUDGED_SIZE)
+            results[index] = centre_crop(Frame(result, frame.box).cropped(), JUDGED_SIZE)
             share = frame.box and changed_outside(np.asarray(frame.image), np.asarray(result), frame.box)
             if share is not None:
                 changes[index] = share

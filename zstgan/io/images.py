@@ -280,8 +280,8 @@ def save_image(image: Image.Image, path: Path, kind: str, stamp: str | None, **o
         scratch.write_bytes(encoded.getbuffer())
 
 
-def centre_square(image: Image.Image, size: int) -> Pixels:
-    return core.centre_square(np.asarray(image), size, threads=1)
+def centre_crop(image: Image.Image, size: int) -> Pixels:
+    return core.centre_crop(np.asarray(image), size, threads=1)
 
 
 def to_signal(pixels: Pixels) -> NDArray[np.float32]:

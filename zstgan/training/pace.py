@@ -12,7 +12,7 @@ from zstgan.config import Recipe
 from zstgan.data.catalogue import Catalogue
 from zstgan.data.descriptions import spread
 from zstgan.errors import ZstganError
-from zstgan.io.images import centre_square
+from zstgan.io.images import centre_crop
 from zstgan.reporting import SILENT
 from zstgan.training.control.budget import Budget
 from zstgan.training.families import family_of
@@ -64,8 +64,8 @@ def _pace(recipe: Recipe, catalogue: Catalogue, device: torch.device) -> tuple[f
     photos = [Image.fromarray(pixels) for _, pixels in sample]
     if len(photos) < 2:
         return 0.0, 0.0  # Screening will name what cannot be read.
-    squares = np.stack([centre_square(photo, size) for photo in photos])
-    examples = Examples(squares, torch.arange(len(photos)) % 2, None, device, lambda row, _: photos[row])
+    crops = np.stack([centre_crop(photo, size) for photo in photos])
+    examples = Examples(crops, torch.arange(len(photos)) % 2, None, device, lambda row, _: photos[row])
     reading = time.monotonic() - began
     nets.styles_of(examples.images(torch.arange(len(photos))))  # A first call also chooses its kernels.
     began = time.monotonic()

@@ -30,7 +30,7 @@ class Examples:
     """[choices, images, size]."""
     device: torch.device
     read_photo: Callable[[int, int], Image.Image]
-    """From an index and a least size, the whole image that a square was cut from."""
+    """From an index and a least size, the whole image that a crop was cut from."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -41,13 +41,13 @@ class Examples:
             return to_tensor(self.pixels[indices.tolist()], self.device)
         return signal_of(self._resident[upload(indices, self.device)])
 
-    def replace(self, index: int, square: Pixels) -> None:
+    def replace(self, index: int, crop: Pixels) -> None:
         if not self.pixels.flags.writeable:  # Other runs share the cache.
             cached, self.pixels = self.pixels, scratch_array(self.pixels.shape, self.pixels.dtype)
             self.pixels[:] = cached
-        self.pixels[index] = square
+        self.pixels[index] = crop
         if self._resident is not None:
-            self._resident[index] = torch.tensor(square)
+            self._resident[index] = torch.tensor(crop)
 
     def in_chunks(self) -> Iterator[tuple[Tensor, Tensor]]:
         """Every image once: indices and images."""

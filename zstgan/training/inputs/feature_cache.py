@@ -12,7 +12,7 @@ from torch import Tensor
 from zstgan.data.cache import scratch_array
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.reporting import Reporter
-from zstgan.training.inputs.cutting import cut_small_subjects
+from zstgan.training.inputs.cropping import crop_small_subjects
 from zstgan.training.inputs.examples import Examples
 from zstgan.training.networks import Networks, SubjectNetworks
 
@@ -51,7 +51,7 @@ def cache_with_parts(nets: SubjectNetworks, examples: Examples, reporter: Report
     encoder, segmenter = nets.visual_encoder, nets.finder
     assert segmenter is not None
 
-    def look(images: Tensor) -> Measures:
+    def forward(images: Tensor) -> Measures:
         raw = encoder.raw_maps(images)
         found = segmenter.segment(images, raw[1:])
         mask, parts = found.main_mask(), found.parts
@@ -59,9 +59,9 @@ def cache_with_parts(nets: SubjectNetworks, examples: Examples, reporter: Report
         return statistics, mask, parts
 
     def measure(indices: Tensor, images: Tensor) -> Measures:
-        measures = look(images)
-        were_cut = cut_small_subjects(segmenter, nets.architecture, examples, indices, measures[1])
-        return look(examples.images(indices)) if were_cut else measures
+        measures = forward(images)
+        were_cropped = crop_small_subjects(segmenter, nets.architecture, examples, indices, measures[1])
+        return forward(examples.images(indices)) if were_cropped else measures
 
     return _fill(measure, examples, reporter)
 

@@ -6,6 +6,7 @@ import torch
 from PIL import Image
 
 from zstgan.config import Recipe
+from zstgan.data.crops import cached_crops
 from zstgan.data.descriptions import (
     Described,
     describe_by_attributes,
@@ -14,7 +15,6 @@ from zstgan.data.descriptions import (
     describe_by_words,
 )
 from zstgan.data.selection import Selection
-from zstgan.data.squares import cached_squares
 from zstgan.reporting import Reporter
 from zstgan.training.inputs.examples import Examples
 
@@ -27,7 +27,7 @@ def load_examples(
     reporter: Reporter,
 ) -> tuple[Examples, Described | None]:
     catalogue, training = selection.catalogue, selection.partition.training
-    pixels = cached_squares(training, recipe.architecture.size, reporter)
+    pixels = cached_crops(training, recipe.architecture.size, reporter)
     described = None
     if selection.kind == "captions" and recipe.architecture.reads_words:
         described = describe_by_words(

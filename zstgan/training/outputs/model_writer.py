@@ -9,8 +9,8 @@ import safetensors.numpy
 import torch
 from torch import Tensor, nn
 
+from zstgan.data.crops import read_crop
 from zstgan.data.descriptions import Described
-from zstgan.data.squares import read_square
 from zstgan.model.folder import MANIFEST_FILE, ModelFolder, copy_files, publish, store_file
 from zstgan.model.manifest import CUSTOM_GRAPH_ROLE, Descriptions, Manifest, Provenance
 from zstgan.model.vocabulary import FILE_NAME, ROLE, Vocabulary
@@ -138,7 +138,7 @@ class ModelWriter:
             )
         else:
             items = self._selection.catalogue.by_class[name][:_IMAGES_PER_CLASS]
-            pixels = np.stack([read_square(item, nets.architecture.size) for item in items])
+            pixels = np.stack([read_crop(item, nets.architecture.size) for item in items])
             styles = nets.styles_of(to_tensor(pixels, device))
         return torch.mean(styles, dim=0)
 

@@ -11,8 +11,8 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from zstgan.data.crops import read_crop
 from zstgan.data.split import Partition
-from zstgan.data.squares import read_square
 from zstgan.io.images import to_pixels, write_image
 from zstgan.io.sheets import Tile, sheet
 from zstgan.reporting import Reporter
@@ -40,7 +40,7 @@ class Monitor:
             else partition.held_out + partition.training
         )
         items = list(islice(cycle(random.Random(0).sample(pool, min(count, len(pool)))), count))
-        self._pixels = np.stack([read_square(item, nets.architecture.size) for item in items])
+        self._pixels = np.stack([read_crop(item, nets.architecture.size) for item in items])
         self._classes = [item.class_name for item in items]
         self._curves = Curves(folder / "logs")
 

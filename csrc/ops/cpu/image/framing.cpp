@@ -85,17 +85,17 @@ void resize(Rgb photo, WritableRgb resized, int threads) {
   resample(photo, 0, 0, photo.size, resized, threads);
 }
 
-void centre_square(Rgb photo, WritableRgb square, int threads) {
+void centre_crop(Rgb photo, WritableRgb square, int threads) {
   const int side = std::min(photo.size.width, photo.size.height);
   resample(photo, (photo.size.width - side) / 2.0, (photo.size.height - side) / 2.0, {side, side}, square,
            threads);
 }
 
-void cut(Rgb photo, Square square, WritableRgb output, int threads) {
+void crop(Rgb photo, Square square, WritableRgb output, int threads) {
   resample(photo, square.x, square.y, {square.side, square.side}, output, threads);
 }
 
-void cut(Grey photo, Square square, WritableGrey output, int threads) {
+void crop(Grey photo, Square square, WritableGrey output, int threads) {
   resample(photo, square.x, square.y, {square.side, square.side}, output, threads);
 }
 

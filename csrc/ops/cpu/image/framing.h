@@ -57,11 +57,11 @@ ImageSize network_size(ImageSize photo, int short_side, int stride);
 void resize(Rgb photo, WritableRgb resized, int threads);
 
 // What the visual encoder sees: the largest square in the middle of the photo, resized.
-void centre_square(Rgb photo, WritableRgb square, int threads);
+void centre_crop(Rgb photo, WritableRgb square, int threads);
 
 // A square of the photo, resized. Where it overhangs, the photo's edge repeats.
-void cut(Rgb photo, Square square, WritableRgb output, int threads);
-void cut(Grey photo, Square square, WritableGrey output, int threads);
+void crop(Rgb photo, Square square, WritableRgb output, int threads);
+void crop(Grey photo, Square square, WritableGrey output, int threads);
 
 // `result` at the photo's size, with the photo's fine detail. Where `result` is within a few levels of
 // `small`, the output has the photo's own pixels. For a photo of the size of `small`, it is `result`.

@@ -10,7 +10,7 @@ from torch import Tensor
 from zstgan.data.cache import scratch_array
 from zstgan.data.descriptions import spread
 from zstgan.errors import ZstganError
-from zstgan.io.images import centre_square, read_image
+from zstgan.io.images import centre_crop, read_image
 from zstgan.nets.segmenter import Segmenter
 from zstgan.nets.transformer import Transformer
 from zstgan.training.hardware import uses_bf16
@@ -78,11 +78,11 @@ def read_others(given: Preparation) -> Tensor:
     paths, side = spread(given.others, _MOST_OTHERS), given.recipe.architecture.size * 5 // 4
     if not paths:
         return torch.empty(0)
-    squares, count = scratch_array((len(paths), side, side, 3), np.uint8), 0
+    crops, count = scratch_array((len(paths), side, side, 3), np.uint8), 0
     progress = given.budget.preparation(len(paths), _READING_TIME_SHARE)
     for index in torch.randperm(len(paths), generator=given.rng).tolist():
         try:
-            squares[count] = centre_square(read_image(paths[index], side), side)
+            crops[count] = centre_crop(read_image(paths[index], side), side)
         except (ZstganError, OSError):
             given.reporter.say(f"Skipped {paths[index]}: it cannot be read.")
             continue
@@ -90,7 +90,7 @@ def read_others(given: Preparation) -> Tensor:
         given.reporter.progress("Reading other photos", spent := progress(count))
         if spent >= 1:
             break
-    return torch.from_numpy(squares[:count])
+    return torch.from_numpy(crops[:count])
 
 
 def _as_bytes(shares: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ import numpy as np
 
 from zstgan.data.cache import cached_file, digest
 from zstgan.data.catalogue import Item
-from zstgan.io.images import Pixels, centre_square
+from zstgan.io.images import Pixels, centre_crop
 from zstgan.reporting import SILENT, Reporter
 
 Result = TypeVar("Result")
@@ -18,16 +18,16 @@ _CHUNK = 256
 _MOST_THREADS = 8  # Each holds one image at full size.
 
 
-def read_square(item: Item, size: int) -> Pixels:
-    return centre_square(item.images.read(item.name, size), size)
+def read_crop(item: Item, size: int) -> Pixels:
+    return centre_crop(item.images.read(item.name, size), size)
 
 
-def cached_squares(items: Sequence[Item], size: int, reporter: Reporter = SILENT) -> Pixels:
+def cached_crops(items: Sequence[Item], size: int, reporter: Reporter = SILENT) -> Pixels:
     """[len(items), size, size, 3]. A file that changes gives the cache another name."""
 
     def write(file: BinaryIO) -> None:
-        squares = in_parallel(lambda item: read_square(item, size), items, "Reading images", reporter)
-        file.writelines(square.tobytes() for square in squares)
+        crops = in_parallel(lambda item: read_crop(item, size), items, "Reading images", reporter)
+        file.writelines(crop.tobytes() for crop in crops)
 
     name = f"{digest(item.images.stamp(item.name) for item in items)}-{size}.rgb"
     path = cached_file("pictures", name, write, len(items) * size * size * 3)

@@ -14,7 +14,7 @@ _MOST_ZOOM = 4
 
 
 @torch.no_grad()
-def cut_small_subjects(
+def crop_small_subjects(
     segmenter: Segmenter, architecture: Architecture, examples: Examples, indices: Tensor, masks: Tensor
 ) -> bool:
     """Whether any of the images at `indices` changed."""
