@@ -89,6 +89,43 @@ def test_sound_that_was_cut_off_is_not_in_the_result(cli, kind):
     assert 9600 <= len(heard) <= 9600 + 3 * 1024 and np.abs(heard).max() < 0.01
 
 
+@pytest.mark.parametrize(("codec", "cut"), [("aac", 1000), ("aac", 300), ("libopus", 1500), ("ac3", 800)])
+def test_a_cut_as_short_as_an_encoders_priming_does_not_come_back(cli, codec, cut):
+    with av.open("a.mp4", "w") as container:
+        video, sound = add_video(container), container.add_stream(codec, 48000, layout="mono")
+        samples = np.concatenate([np.sin(np.arange(cut - 200) / 9) / 2, np.zeros(200 + 9600)])
+        container.mux(encoded(video, [SMOOTH] * 5) + sound_packets(sound, samples[None], -cut))
+    assert cli("translate", "a.mp4", *SMALL).returncode == 0
+    with av.open("translated/a.mp4", options={"ignore_editlist": "1"}) as container:
+        assert max(np.abs(part.to_ndarray()).max() for part in container.decode(audio=0)) < 0.03
+
+
+def test_an_encoders_priming_alone_does_not_stop_sound_from_being_copied(cli):
+    with av.open("a.mp4", "w") as container:
+        video, sound = add_video(container), container.add_stream("aac", 48000, layout="mono")
+        packets = sound_packets(sound, np.sin(np.arange(9600) / 9)[None] / 2)
+        original = [bytes(packet) for packet in packets]
+        container.mux(encoded(video, [SMOOTH] * 5) + packets)
+    assert cli("translate", "a.mp4", *SMALL).returncode == 0
+    with av.open("translated/a.mp4") as container:
+        assert [bytes(packet) for packet in container.demux(audio=0) if packet.size] == original
+
+
+def test_dolby_vision_metadata_is_named_as_not_kept(cli):
+    options = {"preset": "ultrafast", "x265-params": "log-level=none:bframes=0"}
+    rpu = b"\0\0\0\1\x7c\x01\x19\x01\x01\x01\x01\x01\x01\x80"  # NAL unit type 62, which ends each frame.
+    with av.open("a.mov", "w") as container:
+        video = add_video(container, codec="libx265", pixel_format="yuv420p10le", options=options)
+        for plain in encoded(video, [SMOOTH] * 2):
+            packet = av.Packet(bytes(plain) + rpu)
+            for field in ("stream", "time_base", "pts", "dts", "duration", "is_keyframe"):
+                setattr(packet, field, getattr(plain, field))
+            container.mux(packet)
+    ending = cli("translate", "a.mov", *SMALL)
+    assert ending.returncode == 0
+    assert "Dolby Vision metadata" in ending.stdout.partition("Not kept of a.mov")[2]
+
+
 @pytest.mark.parametrize(
     ("source", "codec", "pixel_format", "kind"),
     [

@@ -1,12 +1,13 @@
 """A pass over a whole clip before it is translated. A header may lack what it finds, or be wrong."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import av
-from av.codec.context import ThreadType
+import numpy as np
+from av.codec.context import Flags2, ThreadType
 from av.container import InputContainer
 
 from zstgan.errors import ZstganError
@@ -14,6 +15,9 @@ from zstgan.io.video.container import naming_damage, open_container, video_of
 
 _LONGEST_PRIMING = 2112
 """The samples that Apple's AAC encoder puts before the sound, for a player to skip."""
+_LOUDEST_PRIMING = 0.25
+"""As a share of the sound that follows it. Priming is silence, but for the encoder's pre-echo."""
+_HEAD_SECONDS = 0.03
 _LOOSE_SECONDS, _EXACT_SECONDS = 1, 0.05
 
 
@@ -37,18 +41,17 @@ class Survey:
         self.last_start = 0
         self._first: av.VideoFrame | None = None
         self._is_damaged, self._end, self._slack = False, 0.0, 0.0
-        self._skipped_samples = Counter[int]()
+        self._heads = defaultdict[int, list["av.Packet[Any]"]](list)
+        self.trimmed_sound: set[int] = set()
+        """The tracks that still hold sound which an edit has cut off."""
         with open_container(path) as container, naming_damage(path):
             self._read(container, video_of(container, path), progress)
             self.damage = self._damage(container)
             """What is missing, in words. Empty if the clip is whole."""
+            self.trimmed_sound |= {index for index, head in self._heads.items() if _hides_sound(head)}
         if self._first is None:
             raise ZstganError(f"Cannot read {path}: it has no frames.")
         self.first: av.VideoFrame = self._first
-        self.trimmed_sound: set[int] = {
-            index for index, count in self._skipped_samples.items() if count > _LONGEST_PRIMING
-        }
-        """The tracks that still hold sound which an edit has cut off."""
 
     def _read(
         self, container: InputContainer, video: av.VideoStream, progress: Callable[[float], None]
@@ -76,8 +79,12 @@ class Survey:
         self._end = max(self._end, float(packet.pts * packet.time_base) + seconds)
         if packet.stream.type == "video":
             self._slack = max(self._slack, _EXACT_SECONDS if seconds else _LOOSE_SECONDS)
-        if packet.is_discard and isinstance(packet.stream, av.AudioStream) and packet.stream.codec_context:
-            self._skipped_samples[packet.stream.index] += round(seconds * packet.stream.sample_rate)
+        if isinstance(packet.stream, av.AudioStream) and packet.stream.codec_context:
+            start, index = packet.pts * packet.time_base, packet.stream.index
+            if start * packet.stream.sample_rate < -_LONGEST_PRIMING or (packet.is_discard and start > 0):
+                self.trimmed_sound.add(index)
+            elif start < _HEAD_SECONDS:
+                self._heads[index].append(packet)
 
     def _decode(self, decoder: av.VideoCodecContext, packet: "av.Packet[Any] | None") -> None:
         try:
@@ -99,6 +106,22 @@ class Survey:
         if self._end < promised - (_EXACT_SECONDS if self._is_damaged else slack):
             return f"it breaks off after {self._end:.1f} of {promised:.1f} seconds"
         return "some of it is damaged or cut off" if self._is_damaged else ""
+
+
+def _hides_sound(head: "list[av.Packet[Any]]") -> bool:
+    """Whether a track's first packets hold more than an encoder's priming before time 0."""
+    first, decoder = head[0], head[0].stream.codec_context
+    assert isinstance(decoder, av.AudioCodecContext)
+    if (hidden := round(-(first.pts or 0) * (first.time_base or 0) * decoder.sample_rate)) <= 0:
+        return False
+    decoder.flags2 |= Flags2.skip_manual  # Or the decoder would drop those samples.
+    to_floats = av.AudioResampler("fltp")
+    try:
+        frames = [out for packet in head for raw in decoder.decode(packet) for out in to_floats.resample(raw)]
+        before, after = np.split(np.hstack([frame.to_ndarray() for frame in frames]), [hidden], axis=1)
+    except ValueError:  # What does not decode is not copied.
+        return True
+    return not after.size or bool(before.std() > _LOUDEST_PRIMING * after.std())
 
 
 def _is_transparent(frame: av.VideoFrame) -> bool:
