@@ -161,9 +161,7 @@ class Reader:
         takes_sentences: bool,
         has_parts: bool,
     ) -> None: ...
-    def read(
-        self, sentence: str, name: str | None = None, embed: Callable[[str], _Floats] | None = None
-    ) -> Reading: ...
+    def read(self, sentence: str) -> Reading: ...
     def edit(
         self,
         style: _Floats,

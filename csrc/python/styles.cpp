@@ -31,11 +31,6 @@ std::optional<py::str> str_of(const std::optional<std::string>& text) {
 
 Floats array_of(const std::vector<float>& values) { return Floats(std::ssize(values), values.data()); }
 
-styles::Encode encode_by(const py::object& function) {
-  if (function.is_none()) return {};
-  return [&](const std::string& text) { return function(str_of(text)).cast<std::vector<float>>(); };
-}
-
 void bind_names(py::module_& module) {
   using namespace py::literals;
   using styles::Names;
@@ -93,18 +88,17 @@ void bind_reader(py::module_& module) {
            "classes"_a, "vocabulary"_a, "colours"_a, py::kw_only(), "takes_sentences"_a, "has_parts"_a)
       .def(
           "read",
-          [](const Reader& reader, const py::str& sentence, const std::optional<py::str>& name,
-             const py::object& embed) {
-            return reader.read(utf8_of(sentence), name ? std::optional(utf8_of(*name)) : std::nullopt,
-                               encode_by(embed));
-          },
-          "sentence"_a, "name"_a = py::none(), "embed"_a = py::none())
+          [](const Reader& reader, const py::str& text) { return reader.read(utf8_of(text), {}, {}); },
+          "sentence"_a)
       .def(
           "edit",
           [](const Reader& reader, const Floats& style, const Reading& reading, const PartColours& table,
-             const py::object& describe, bool unit_styles) {
-            return array_of(styles::edit(span_of(style), reading, reader.vocabulary(), table, unit_styles,
-                                         encode_by(describe)));
+             const py::function& describe, bool unit_styles) {
+            const auto encode = [&](const std::string& text) {
+              return describe(text).cast<std::vector<float>>();
+            };
+            return array_of(
+                styles::edit(span_of(style), reading, reader.vocabulary(), table, unit_styles, encode));
           },
           "style"_a, "reading"_a, "table"_a, "describe"_a, py::kw_only(), "unit_styles"_a);
 }

@@ -25,6 +25,8 @@ constexpr float kConfidenceInCompany = 0.4f;
 constexpr std::size_t kDecidingProposals = 8;
 // In sides of a crop: how far a point may miss its subject.
 constexpr double kPointSlack = 0.03;
+// With `whole`, marks below this confidence that cover less than this share of the frame are no subject.
+constexpr double kSmudgeConfidence = 0.1, kSmudgeShare = 0.2;
 // A crop is taken again if its subject needs less of its side than this.
 constexpr double kLoosestFit = 0.7;
 // One that still needs less than this has faded under a closer look, and its confidence is a neighbour's.
@@ -218,7 +220,10 @@ std::vector<Subject> whole_subject(cpu::Rgb photo, const Segmenter& segmenter, i
   const Box frame = Box::of(photo.size);
   std::vector<Subject> subjects =
       refine(std::vector{proposal_in(frame, whole_frame(photo.size))}, {}, photo, segmenter, threads, false);
-  if (Subject& subject = subjects.front(); subject.box.empty()) {
+  Subject& subject = subjects.front();
+  const bool is_smudge =
+      subject.confidence < kSmudgeConfidence && area_of(subject) < kSmudgeShare * photo.size.area();
+  if (subject.box.empty() || is_smudge) {
     subject.box = frame;
     subject.mask.fill(subject.grid().from_photo(frame), 1);
     subject.foreground = subject.mask;

@@ -14,38 +14,31 @@ constexpr float kSynonymFrom = 0.66f;
 constexpr std::pair<Role, std::string_view> kEnglish[] = {
     {kFiller,
      "a an that those it they them their he his she her i im id me we our you your is are was were be been "
-     "do "
-     "can could will would should of in on at to into by for over under along across through throughout "
-     "between near within around as or also which who then so too "
-     "very "
-     "quite rather really slightly mostly mainly entirely completely all both each any some more most much "
-     "many "
-     "lot bit only just nothing ish please thank draw show put add want need let get go try become look "
-     "looking "
-     "now instead photo picture image version style kind thing something one color hue shade tone tint hint "
-     "touch beautiful pretty lovely nice gorgeous"},
+     "do can could will would should of in on at to into by for over under along across through throughout "
+     "between near within around as or also which who then so too very quite rather really slightly mostly "
+     "mainly entirely completely all both each any some more most much many lot bit only just nothing ish "
+     "please thank draw show put add want need let get go try become look looking now instead photo picture "
+     "image version style kind thing something one color hue shade tone tint hint touch beautiful pretty "
+     "lovely nice gorgeous"},
     {kDefinite, "the this these my its from"},
     {kVerb, "make turn change paint give recolor recolour"},
     {kReplace, "replace swap"},
     {kLike, "like"},
     {kAnd, "and"},
     {kBreak, "with but has have having while except"},
-    {kComma, ","},
     {kDenial,
      "no not non never neither nor without lacking minus than less fewer remove avoid rid cannot cant isnt "
-     "arent "
-     "dont doesnt spotless unspotted instead-of anything-but anything-except any-color-but any-color-except"},
+     "arent dont doesnt spotless unspotted instead-of anything-but anything-except any-color-but "
+     "any-color-except"},
     {kKeeping, "keep keeping leave leaving"},
     {kSide, "left right leftmost rightmost second"},
     {kShape,
      "shape size big bigger large larger huge small smaller little tiny tall long longer short shorter thin "
-     "thick "
-     "wide fat round pointed pointy curved hooked"},
+     "thick wide fat round pointed pointy curved hooked"},
     {kTone, "pale paler light lighter pastel soft dark darker deep bright brighter vivid vibrant rich pure"},
     {kMarking,
      "spot spotty dot polka speck speckle freckle fleck blotch mottled stripe stripy streak streaky line "
-     "vein bar "
-     "wingbar band ring patch marking pattern multi multicolored variegated"},
+     "vein bar wingbar band ring patch marking pattern multi multicolored variegated"},
     {kWhole, "body plumage feather fur coat plant"},
     {kEdge, "edge edging tip rim border margin outline"},
     {kUnplaced, "eye eyering beak bill pollen leaf stem branch background"},
@@ -53,7 +46,7 @@ constexpr std::pair<Role, std::string_view> kEnglish[] = {
 
 std::string key_of(Words words) {
   std::ranges::transform(words, words.begin(), stem);
-  return words == Words{kPause} ? kPause : joined(words);
+  return joined(words);
 }
 
 const std::map<std::string, Role>& english() {
@@ -90,7 +83,7 @@ std::string most_alike(const std::string& word, const Words& others, const Encod
 
 Lexicon::Lexicon(std::span<const std::string> classes, const Fold& fold, Vocabulary words,
                  const ColourList& colours)
-    : vocabulary(std::move(words)), entries_{{kPause, {kComma}}}, spellings_(basic_colours()) {
+    : vocabulary(std::move(words)), spellings_(basic_colours()) {
   if (vocabulary.is_english) add_english(colours);
   add_classes(classes, fold);
   spellings_.insert(spellings_.end(), vocabulary.common.begin(), vocabulary.common.end());
@@ -138,7 +131,7 @@ void Lexicon::add_classes(std::span<const std::string> classes, const Fold& fold
 }
 
 const Token* Lexicon::find(std::span<const std::string> words) const {
-  if (words.size() > 1 && std::ranges::count(words, kPause) > 0) return nullptr;
+  if (std::ranges::count(words, kPause) > 0) return nullptr;
   if (const auto found = entries_.find(key_of({words.begin(), words.end()})); found != entries_.end())
     return &found->second;
   // A sun flower is a sunflower, but a black bird is no blackbird.
@@ -169,7 +162,7 @@ std::vector<Token> Lexicon::tag(Words words, const Encode& embed, Words& notes) 
     return rest.first(length);
   };
   for (std::span rest(words); !rest.empty();) {
-    if (longest(rest).empty() && vocabulary.is_english && !vocabulary.common.empty()) {
+    if (rest[0] != kPause && longest(rest).empty() && vocabulary.is_english && !vocabulary.common.empty()) {
       const std::string meant = meant_by(rest[0], embed);
       if (!meant.empty()) {
         notes.push_back("'" + rest[0] + "' is read as '" + meant + "'.");
@@ -181,7 +174,7 @@ std::vector<Token> Lexicon::tag(Words words, const Encode& embed, Words& notes) 
     const auto next = longest(rest.subspan(1));
     if (name.size() == 2 && next.size() > 1 && find(next)->role == kClass && find(name.first(1)))
       name = name.first(1);
-    Token token = name.empty() ? Token{kOther} : *find(name);
+    Token token = name.empty() ? Token{rest[0] == kPause ? kComma : kOther} : *find(name);
     if (const auto colour = from_hex(rest[0])) token = {kShade, "", "", *colour};
     if (name.empty()) name = rest.first(1);
     token.typed = joined(name);

@@ -27,6 +27,8 @@ const std::regex kPhrase(
     "[^ab,CPEU]*[PEU](?:ad?P)*[^ab,C]*C(?:aC(?![PEU]))?[^ab,CPEU]*"
     "|[^ab,C]*C(?:aC)?[^ab,C]*(?:[a,]d?P(?![^ab,]*C))*"
     "|[^ab,C]+");
+const std::regex kColouredNoun("^[^ME]*C[HJn]*n$");  // "red wheels"
+const std::regex kColouredMarking("C[^W]*M(?!W)");   // "blue spots", but not "spotted blue"
 
 // The option that does what a sentence cannot.
 const std::map<Role, std::string> kAdvice = {
@@ -45,7 +47,9 @@ std::string roles_of(Run tokens) {
   return roles;
 }
 
-bool has(Run tokens, const char* pattern) { return std::regex_search(roles_of(tokens), std::regex(pattern)); }
+bool has(Run tokens, std::string_view roles) { return roles_of(tokens).find_first_of(roles) != roles.npos; }
+
+bool has(Run tokens, const std::regex& pattern) { return std::regex_search(roles_of(tokens), pattern); }
 
 // One field of the tokens that have any of `roles`, or with none of all.
 std::string said(Run tokens, std::string Token::* field, std::string_view roles = "") {
@@ -120,9 +124,8 @@ Reader::Reader(std::span<const std::string> classes, const Fold& fold, const Voc
       lexicon_(reads_any_word_ ? classes.first(0) : classes, fold, vocabulary, colours) {}
 
 Tokens Reader::parse(Words words, const Encode& embed, Reading& reading) const {
-  const auto repeated =
-      std::ranges::unique(words, [](auto& one, auto& next) { return one == kPause && next == kPause; });
-  words.erase(repeated.begin(), repeated.end());
+  const auto both_pauses = [](auto& one, auto& next) { return one == kPause && next == kPause; };
+  words.erase(std::unique(words.begin(), words.end(), both_pauses), words.end());
   const std::size_t count = words.size() - std::ranges::count(words, kPause);
   check_sentence(count > 0, count + 2);  // Each word is a token or more.
 
@@ -139,17 +142,14 @@ Tokens Reader::parse(Words words, const Encode& embed, Reading& reading) const {
     rewrite(tokens, kGuessedClass, [&](Run run) {
       const Token& kind = run[0];
       reading.guesses.push_back("'" + kind.typed + "' is read as that class.");
-      return Token{kClass,
-                   kind.typed,
-                   "",
-                   {},
-                   {embed ? most_alike(kind.typed, kind.classes, embed, -2) : kind.classes[0]}};
+      const std::string name = embed ? most_alike(kind.typed, kind.classes, embed, -2) : kind.classes[0];
+      return Token{kClass, kind.typed, "", {}, {name}};
     });
   }
   for (Token& token : tokens) {
     if (reads_any_word_ && token.role != kComma) token.meaning = token.typed;
     if (reads_any_word_ && token.role == kOther) token.role = kTexture;
-    if (has({&token, 1}, "[Gg]")) token.role = vocabulary().is_common(token.typed) ? kWhole : kOther;
+    if (has({&token, 1}, "Gg")) token.role = vocabulary().is_common(token.typed) ? kWhole : kOther;
     if (token.role != kClass) continue;
     if (!reading.name) reading.name = token.classes[0];
     if (std::ranges::count(token.classes, *reading.name) == 0) reading.leave_out(token.typed, kClass);
@@ -192,7 +192,7 @@ Reading Reader::read(const std::string& sentence, const std::optional<std::strin
   reading.is_everywhere = only_colours || std::ranges::any_of(tokens, says_all);
   // E_a draws a bare colour washed out.
   const Words known{said(tokens, &Token::meaning),
-                    only_colours && !has(tokens, "[WP]") ? vocabulary().subject : ""};
+                    only_colours && !has(tokens, "WP") ? vocabulary().subject : ""};
   if (takes_sentences_) reading.text = joined(known) == joined(typed) ? sentence : joined(known);
   return reading;
 }
@@ -201,17 +201,17 @@ Reading Reader::read(const std::string& sentence, const std::optional<std::strin
 std::optional<Role> Reader::obstacle(Run phrase, bool has_sides, const Reading& reading) const {
   const bool is_first = reading.colours.empty() && reading.parts.empty();
   if (has_sides && !is_first && has(phrase, "C")) return kSide;
-  if (has(phrase, "H") && !has(phrase, "[CMJW]")) return kShape;
+  if (has(phrase, "H") && !has(phrase, "CMJW")) return kShape;
   if (!has_parts_) {
     const Words colour = split_words(said(phrase, &Token::meaning, "C"));
     const bool is_unlearnt =
         !colour.empty() && !vocabulary().common.empty() && !vocabulary().knows(colour.back());
     return is_unlearnt ? std::optional(kColour) : std::nullopt;
   }
-  if (has(phrase, "[PWX]")) return {};
+  if (has(phrase, "PWX")) return {};
   // In "white peonies" the noun is the subject, but not in "white with red sparkles" or in "red wheels".
   const bool is_detail =
-      has(phrase, "^[^ME]*C[HJn]*n$") && (!is_first || vocabulary().is_common(phrase.back().typed));
+      has(phrase, kColouredNoun) && (!is_first || vocabulary().is_common(phrase.back().typed));
   return is_detail || has(phrase, "U") ? std::optional(kUnplaced) : std::nullopt;
 }
 
@@ -220,11 +220,9 @@ void Reader::follow(Run phrase, bool has_sides, Reading& reading) const {
     return reading.leave_out(said(phrase, &Token::typed, "SHTCaMJWPEUn"), *cause);
   }
   for (const Token& token : phrase) {
-    if (has({&token, 1}, takes_sentences_ ? "[SHUn]" : "[SHUnMJT]"))
-      reading.leave_out(token.typed, token.role);
+    if (has({&token, 1}, takes_sentences_ ? "SHUn" : "SHUnMJT")) reading.leave_out(token.typed, token.role);
   }
-  // "Spotted blue" is a blue subject, and "blue spots" is not.
-  const bool is_marked = has(phrase, "C[^W]*M(?!W)"), paints = has(phrase, "C") && !is_marked;
+  const bool is_marked = has(phrase, kColouredMarking), paints = has(phrase, "C") && !is_marked;
   const std::string pattern =
       takes_sentences_ ? said(phrase, &Token::meaning, is_marked ? "CMJT" : "MJT") : "";
   if (!paints && pattern.empty()) return reading.leave_out(said(phrase, &Token::typed, "CPE"), kOther);
@@ -235,8 +233,8 @@ void Reader::follow(Run phrase, bool has_sides, Reading& reading) const {
   Tokens colours;
   std::ranges::copy_if(phrase, std::back_inserter(colours),
                        [](const Token& token) { return token.role == kColour; });
-  if (!has(phrase, "[PE]")) reading.colours.insert(reading.colours.end(), colours.begin(), colours.end());
-  if (has(phrase, "[PE]") && colours.size() > 1)
+  if (!has(phrase, "PE")) reading.colours.insert(reading.colours.end(), colours.begin(), colours.end());
+  if (has(phrase, "PE") && colours.size() > 1)
     reading.patterns.push_back(said(phrase, &Token::meaning, "CaPE"));
   for (const Token& part : phrase) {
     if (part.role != kPart && part.role != kEdge) continue;

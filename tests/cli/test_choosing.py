@@ -1,11 +1,17 @@
 """`--at` and `--part`, with a built-in model."""
 
+import csv
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
 from sklearn.datasets import load_sample_image
 
 from zstgan import Translator
+from zstgan.runtime.pipeline.measures import measure
+from zstgan.runtime.scene import Photo
+from zstgan.runtime.settings import Settings
 
 
 @pytest.fixture
@@ -46,3 +52,17 @@ def test_part_changes_no_other_pixel(pair):
 def test_mistakes_are_named(cli, pair, options, status, cause):
     done = cli("translate", "pair.png", "--class", "sunflower", *options)
     assert done.returncode == status and cause in done.stderr
+
+
+def test_targets_measures_the_subject_under_the_point(cli, pair):
+    Path("targets.txt").write_text("blue")
+    for x, is_right in ((540, True), (180, False)):
+        done = cli("translate", "pair.png", "--targets", "targets.txt", "--at", f"{x},180", "--overwrite")
+        [row] = csv.DictReader(Path("translated/translations.csv").read_text().splitlines())
+        assert done.returncode == 0 and (int(row["x"]) > 330) == is_right
+
+
+def test_a_result_with_no_subject_under_the_point_scores_0_and_does_not_fail(pair):
+    translator, result = Translator.load("flowers"), Photo.read(Image.fromarray(pair))
+    style = translator.style(text="blue")
+    assert measure(translator, result, style, Settings(points=((2, 2),)), 1) == (None, 0, 0)

@@ -40,11 +40,13 @@ def test_a_photo_with_no_subject_is_named_and_the_rest_are_done(cli, add):
     ending = cli("translate", "--batch", "in", *ROSE)
     assert (ending.returncode, names("translated")) == (1, {"flower.png"})
     [line] = ending.stderr.splitlines()
-    assert "no subject in in/temple.png" in line and "--model" not in line
-    assert cli("translate", "in/temple.png", *ROSE, "--whole").returncode == 0
+    assert "no subject in in/temple.png" in line and "another --model" in line
+    ending = cli("translate", "--batch", "in", *ROSE, "--whole", "--out", "whole")
+    [line] = [line for line in ending.stdout.splitlines() if "no subject" in line]
+    assert ending.returncode == 0 and "in/temple.png, so it redraws" in line and "--mask" in line
 
     ending = cli("translate", "in/flower.png", "--model", "birds", "--out", "new/birds")
-    assert ending.returncode == 1 and "use --model flowers" in ending.stderr
+    assert ending.returncode == 1 and "birds finds no subject" in ending.stderr
     assert not Path("new").exists()
 
 

@@ -177,6 +177,19 @@ def test_a_mask_is_followed_to_the_pixel():
     np.testing.assert_array_equal(_core.subject_mask(photo, subjects, threads=1), mask)
 
 
+@pytest.mark.parametrize(
+    ("side", "confidence", "is_subject"), [(80, 0.02, False), (80, 0.3, True), (300, 0.02, True)]
+)
+def test_whole_takes_a_small_and_doubtful_mark_for_nothing(side, confidence, is_subject):
+    def doubting(images):
+        packed = segment(images)
+        packed[:, 64 + PARTS] = confidence
+        return packed
+
+    [subject] = find(scene((150, 50, side, side)), doubting, whole=True)
+    assert (subject.box != (0, 0, 600, 400)) == is_subject
+
+
 def test_the_whole_frame_is_redrawn_if_the_segmenter_sees_nothing():
     photo = np.full((400, 600, 3), (40, 220, 40), np.uint8)
     [subject] = find(photo, whole=True)

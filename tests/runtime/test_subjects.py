@@ -67,14 +67,6 @@ def test_a_photo_with_no_subject_comes_back_unchanged_and_the_others_are_done(tr
     assert not changed(temple, TEMPLE).any() and changed(flower, FLOWER).any()
 
 
-def test_the_model_that_would_fit_is_named():
-    birds = Translator.load("birds", device="cpu")
-    with pytest.warns(NoSubjectWarning, match='use `model="flowers"`'):
-        birds.translate(FLOWER, birds.style(name=birds.classes[0]))
-    with pytest.raises(NoSubject, match='use `model="flowers"`'):
-        birds.style(like=FLOWER)
-
-
 def test_subjects_of_many_photos_share_a_batch_and_equal_single_ones(translator, blue, pair, watched):
     photos, (counting, batches) = [pair, FLOWER.rotate(90, expand=True)], watched(translator)
     alone = [translator.translate(photo, blue)[0] for photo in photos]

@@ -1,21 +1,19 @@
 """A photo with its crops, and what to say when it has none."""
 
-from contextlib import suppress
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple, Self
 
 from PIL import Image
 
-from zstgan.errors import NoSubject, ZstganError, explained
+from zstgan.errors import NoSubject, explained
 from zstgan.io.images import ImageSource, Original, Pixels
 from zstgan.model.folder import ModelFolder
-from zstgan.model.locate import builtin_models
 from zstgan.native import core
-from zstgan.runtime.backends.native import backbone_is_cached, open_native
-from zstgan.runtime.binding import bind
-from zstgan.runtime.settings import Settings
+from zstgan.runtime.settings import Box, Settings
+
+_LEAST_CONFIDENCE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +64,7 @@ class Scene(NamedTuple):
 def find_crops(
     translator: "core.Translator", pixels: Pixels, name: str, settings: Settings, threads: int
 ) -> "core.Scene":
-    masks = settings.masks()
+    masks = settings.masks
     with explained(f"Cannot use {name}: "):
         resources = core.Resources(threads, settings.batch_size)
         return translator.find(
@@ -74,28 +72,24 @@ def find_crops(
         )
 
 
-def no_subject(model: ModelFolder, name: str, settings: Settings, hint: str | None = None) -> NoSubject:
-    """For the photo or clip `name`. A `hint` takes the place of the usual advice."""
+def no_subject(model: ModelFolder, name: str, settings: Settings) -> NoSubject:
+    """For the photo or clip `name`."""
     if settings.mask is not None:
         return NoSubject(f"Not redrawn: the mask of {name} is black. Make it white where to redraw.")
     place = f"the box of {name}" if settings.boxes else name
     others = "`mask` or `whole=True`" if settings.boxes else "`box`, `mask` or `whole=True`"
-    advice = hint or f"To redraw it, give {others}."
+    advice = f"To redraw it, give {others}, or choose another `model`."
     return NoSubject(f"Not redrawn: the model {model.name} finds no subject in {place}. {advice}")
 
 
-def other_model_hint(model: ModelFolder, pixels: Pixels, threads: int) -> str | None:
-    """A sentence that names another built-in model which finds a subject there. It downloads nothing."""
-    for other in builtin_models():
-        is_other = other.manifest.style_space != model.manifest.style_space
-        if is_other and other.has("weightless/finder") and backbone_is_cached(other, "model.safetensors"):
-            with suppress(ZstganError):
-                if find_crops(_builtin(other.path), pixels, "", Settings(), threads):
-                    return f'The built-in model {other.name} finds one: use `model="{other.name}"`.'
-    return None
-
-
-@cache
-def _builtin(folder: Path) -> "core.Translator":
-    model = ModelFolder.open(folder)
-    return bind(model, open_native(model))
+def note_unsure_frame(
+    model: ModelFolder, name: str, size: tuple[int, int], subjects: Sequence[tuple[Box, float]]
+) -> None:
+    """Logs what `whole` redraws when the segmenter finds no subject of its kind."""
+    for box, confidence in subjects:
+        if confidence < _LEAST_CONFIDENCE:
+            what = "the entire frame" if box == (0, 0, *size) else "only what resembles one"
+            logging.getLogger("zstgan").info(
+                f"The model {model.name} finds no subject in {name}, so it redraws {what}. "
+                "To redraw one object, give `mask`."
+            )

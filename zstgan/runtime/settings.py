@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,8 +44,9 @@ class Settings:
     parts: tuple[str, ...] = ()
     """If any, only these parts of each subject are."""
 
+    @cached_property
     def masks(self) -> list[NDArray[np.uint8]]:
-        """One for each instance of a label map, and else the one mask, if there is one."""
+        """One for each instance of a label map, or else the one mask, if any. It is decoded once."""
         return [] if self.mask is None else list(read_masks(self.mask))
 
     def __post_init__(self) -> None:

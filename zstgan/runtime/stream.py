@@ -22,7 +22,7 @@ class Stream:
 
     def __init__(self, styles: StyleMaker, style: Style, settings: Settings, name: str = "a frame") -> None:
         self._styles, self._settings, self._name = styles, settings, name
-        masks = settings.masks()
+        masks = settings.masks
         with explained("Cannot use the mask: "):
             self._tracker = core.Stream(settings.boxes, masks, settings.whole, settings.points)
         self.style = styles.checked(style)

@@ -18,10 +18,10 @@ from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import builtin_with
 from zstgan.model.style import Style
 from zstgan.names import Names, some_of
-from zstgan.native import core, usable_cores
+from zstgan.native import core
 from zstgan.runtime.backends.backend import Floats
 from zstgan.runtime.reading import Reader
-from zstgan.runtime.scene import name_of, other_model_hint
+from zstgan.runtime.scene import name_of
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.sources import find_photos
 
@@ -73,10 +73,10 @@ class StyleMaker:
         with explained(f"Cannot use {name}: "):
             crops = self.core.find_example(photo, whole)
         if not crops:
-            advice = (
-                other_model_hint(self._model, photo, usable_cores()) or "Choose another, or add `whole=True`."
+            raise NoSubject(
+                f"The model {self._model.name} finds no subject in the example {name}. "
+                "Choose another example or `model`, or add `whole=True`."
             )
-            raise NoSubject(f"The model {self._model.name} finds no subject in the example {name}. {advice}")
         with explained():
             return self.core.style_of(crops).vector
 

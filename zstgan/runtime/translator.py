@@ -17,7 +17,7 @@ from zstgan.runtime.backends.backend import Backend
 from zstgan.runtime.backends.choice import open_backend
 from zstgan.runtime.binding import bind
 from zstgan.runtime.masks import MaskSource
-from zstgan.runtime.scene import Photo, Scene, find_crops, no_subject, other_model_hint
+from zstgan.runtime.scene import Photo, Scene, find_crops, no_subject, note_unsure_frame
 from zstgan.runtime.settings import BATCH_SIZE, Box, Boxes, Settings, settings_of
 from zstgan.runtime.stream import Stream
 from zstgan.runtime.styles import Attributes, StyleMaker
@@ -188,10 +188,11 @@ class Translator:
 
     def scene(self, photo: Photo, settings: Settings, threads: int) -> Scene:
         """Raises `NoSubject` if there is nothing to redraw. Any thread may call this, and `redraw`."""
-        if crops := find_crops(self.core, photo.pixels, photo.name, settings, threads):
-            return Scene(photo, crops)
-        hint = other_model_hint(self.model, photo.pixels, threads) if settings.mask is None else None
-        raise no_subject(self.model, photo.name, settings, hint)
+        if not (crops := find_crops(self.core, photo.pixels, photo.name, settings, threads)):
+            raise no_subject(self.model, photo.name, settings)
+        if settings.whole:
+            note_unsure_frame(self.model, photo.name, photo.size, crops.subjects)
+        return Scene(photo, crops)
 
     def redraw(
         self, jobs: Iterable[tuple[Scene, Style]], settings: Settings, threads: int

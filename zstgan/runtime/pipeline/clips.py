@@ -13,7 +13,7 @@ from zstgan.reporting import Reporter
 from zstgan.runtime.pipeline.executor import Task, naming_failure
 from zstgan.runtime.pipeline.plan import Output, Stamper, source_checksum_of
 from zstgan.runtime.pipeline.specs import along
-from zstgan.runtime.scene import no_subject
+from zstgan.runtime.scene import no_subject, note_unsure_frame
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.stream import Stream
 from zstgan.runtime.translator import Translator
@@ -76,6 +76,9 @@ class _Frames:
         """`share` runs from 0 at the first frame to 1 at the last."""
         self._stream.style = along(self._translator, self._stops, share * (len(self._stops) - 1))
         result = self._stream.translate(pixels)
+        if self.settings.whole and not self._count:
+            size = pixels.shape[1], pixels.shape[0]
+            note_unsure_frame(self._translator.model, str(self._source), size, self._stream.subjects)
         self._count += 1
         self._unchanged += not self._stream.subjects and self._translator.finds_subjects
         self.reporter.progress(f"Translating {self._source.name}", share, detail=f"frame {self._count:,}")

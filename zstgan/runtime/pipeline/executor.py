@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -58,7 +59,8 @@ def run_photos(
                 oldest, _, work = in_flight.popleft()
                 yield oldest, work.result()
             threads = max(1, cores // min(source_count, max(1, most_pixels // pixels)))
-            work = pool.submit(_run, translator, task, settings[task[0].source], stamper, threads)
+            own = replace(settings[task[0].source])  # A copy, so that its decoded mask goes with the task.
+            work = pool.submit(_run, translator, task, own, stamper, threads)
             in_flight.append((task, pixels, work))
         for task, _, work in in_flight:
             yield task, work.result()

@@ -30,8 +30,11 @@ class Measures(NamedTuple):
 def measure(
     translator: Translator, result: Photo, target: Style, settings: Settings, threads: int
 ) -> Measures:
-    """The segmenter looks anew, since an outline may have grown. If it finds nothing, the score is 0."""
-    if not (crops := find_crops(translator.core, result.pixels, result.name, settings, threads)):
+    """Segments the result, whose outline may have grown. With no subject there, the score is 0."""
+    crops = None
+    with suppress(ZstganError):  # The points of `at` may miss the redrawn subject.
+        crops = find_crops(translator.core, result.pixels, result.name, settings, threads)
+    if not crops:
         return Measures(None, 0, 0)
     score = None
     with suppress(ZstganError), explained():  # A model of format 1 runs E_v only with torch.

@@ -17,7 +17,6 @@ from typing import NamedTuple
 
 from zstgan.errors import ZstganError
 from zstgan.io.files import checksum, fingerprint
-from zstgan.runtime.masks import read_masks
 from zstgan.runtime.pipeline.specs import OutputSpec
 from zstgan.runtime.settings import Settings
 from zstgan.runtime.sources import read_stamp
@@ -80,9 +79,7 @@ def source_checksum_of(source: Path, settings: Settings) -> str:
         return checksum(source)
     if isinstance(settings.mask, str | os.PathLike):
         return checksum(source) + checksum(Path(settings.mask))
-    return checksum(source) + "".join(
-        hashlib.sha256(mask.tobytes()).hexdigest() for mask in read_masks(settings.mask)
-    )
+    return checksum(source) + "".join(hashlib.sha256(mask.tobytes()).hexdigest() for mask in settings.masks)
 
 
 def make_plan(

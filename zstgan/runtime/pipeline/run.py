@@ -90,7 +90,7 @@ def translate_files(
                 check_writable([out])
                 record = Record(out, translator.model.path, overwrite=overwrite)
                 for output in filterfalse(record.has, plan.finished):  # A killed run loses rows.
-                    own = own_settings[output.source]
+                    own = replace(own_settings[output.source])
                     record.add(
                         {output: Measures() if moves(output) else measure_file(translator, output, own)}
                     )
@@ -147,7 +147,7 @@ def _settings_by_source(sources: Sources, settings: Settings) -> tuple[dict[Path
     """Each with its own mask; and what to say of those that a folder of masks has none for."""
     if not (isinstance(settings.mask, str | os.PathLike) and (folder := Path(settings.mask)).is_dir()):
         if settings.mask is not None:
-            read_mask(settings.mask)  # A bad one is named once.
+            read_mask(settings.mask)  # Reports a bad one once, and not for each photo.
         return dict.fromkeys(sources, settings), {}
     # A single result's place is the name that it was given, and its mask may have either.
     masks = {
