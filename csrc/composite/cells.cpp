@@ -9,6 +9,32 @@ namespace {
 
 using cpu::Colour;
 
+// The share of local contrast that lies in the finest detail, out of focus and in focus.
+constexpr float kBlurred = 0.06f, kSharp = 0.16f;
+constexpr float kNoise = 100;  // of that detail, in squared levels
+// A subject that is out of focus gets so many times fewer cells across, and at least so many.
+constexpr float kDefocusReduction = 4;
+constexpr int kLeastSide = 20;
+
+float defocus_of(const Cells& cells) {
+  const Colours soft = blurred(cells.source);
+  const int side = cells.size().width;
+  float fine = 1e-3f, broad = 1e-3f;
+  for (int y = 3; y + 3 < side; ++y) {
+    for (int x = 3; x + 3 < side; ++x) {
+      if (cells.masks.at(x, y)[2] < kInside) continue;
+      const auto contrast = [&](const Colours& image, int reach) {
+        const Colour curve = 4 * image.at(x, y) - image.at(x - reach, y) - image.at(x + reach, y) -
+                             image.at(x, y - reach) - image.at(x, y + reach);
+        return cpu::dot(curve, curve);
+      };
+      fine += std::max(contrast(cells.source, 1) - kNoise, 0.f);
+      broad += contrast(soft, 3);
+    }
+  }
+  return cpu::ramp(fine / broad, kSharp, kBlurred);
+}
+
 // The means over the columns that each new one covers, transposed.
 Colours narrowed(const Colours& plane, int width) {
   Colours result({plane.size.height, width});
@@ -66,6 +92,12 @@ Cells::Cells(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_
     cpu::crop(photo, subject.crop, {pixels.data(), {side, side}, 3 * side}, threads);
     source = colours_of(pixels.data(), {side, side});
     for (Colours* plane : {&drawn, &masks}) *plane = narrowed(narrowed(*plane, side), side);
+  }
+  // Larger cells widen the band in which the matte looks for the outline, which is wide too.
+  defocus = defocus_of(*this);
+  const int side = std::max<int>(kLeastSide, size().width / std::pow(kDefocusReduction, defocus));
+  for (Colours* plane : {&source, &drawn, &masks}) {
+    if (side < plane->size.width) *plane = narrowed(narrowed(*plane, side), side);
   }
   grid = Grid::over(Box::of(subject.crop), size());
 }

@@ -21,6 +21,8 @@ constexpr float kMostGain = 1.8f;
 constexpr float kGrainDrawn = 5, kGrainMarked = 14, kGrainPlain = 60;
 // In log brightness: the depth at which broad shading is flattened, on those two.
 constexpr float kShadeMarked = 0.3f, kShadePlain = 2.5f;
+// Light that reaches a fold has passed through or off the subject, and has lost some of its blue.
+constexpr Colour kWarmShade{0.93f, 0.97f, 1.1f, 1};
 constexpr float kDepthDrawn = 16, kDepthKept = 250;
 constexpr float kDetailFrom = 0.55f;  // the `keep` from which the photo's detail replaces the generator's
 // Levels: what the brightest parts of a subject may reach, and the least share of its light that this leaves.
@@ -151,7 +153,7 @@ void make_headroom(Colours& colours, const Plane<float>& weights) {
 Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings,
                  Correction correction) {
   const ImageSize size = cells.size();
-  const float defocus = defocus_of(cells), exposure = std::min(exposure_of(cells), correction.dimming);
+  const float defocus = cells.defocus, exposure = std::min(exposure_of(cells), correction.dimming);
   const Plane<float> kept = kept_shares(subject, cells, settings.kept_parts);
   Layer layer{Colours(size), Colours(size), Colours(size, Colour{0, 1})};
   const Colours core = eroded(cells.masks);
@@ -211,19 +213,22 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
   const float drawn = shading_drawn(means, shading, trust);
   const float shade = std::lerp(kShadeMarked, kShadePlain, shading.plainness * shading.plainness);
   const float everywhere = std::max(ramp(settings.keep, kDetailFrom, 1), defocus);
+  const Colours tints = everywhere > 0 ? tints_of(cells, trust) : Colours(size);
 
   for (std::size_t at = 0; at < values.values.size(); ++at) {
     const Colour mean = means.values[at], covariance = local(products, usual[3] * usual, at) - mean[3] * mean;
     const float detail = std::max(everywhere, kept.values[at]);
     Colour colour = mean + std::min(trust.values[at], 1.f) * (1 - detail) * (values.values[at] - mean);
     const float lightness = std::max(brightness(mean), 0.f) + kNearBlack, was = usual[3] + kNearBlack;
-    const Colour matte = (mean + kNearBlack) / lightness;
+    const Colour matte = (mean + kNearBlack) / lightness * kWarmShade;
     const float gain = std::min(std::sqrt(lightness / (mean[3] + kNearBlack)), kMostGain);
 
     const float level = shading.levels.values[at] / (1 + std::abs(shading.levels.values[at]) / shade);
-    const float missing = everywhere * std::max(std::min(std::sqrt(was / lightness), 1.3f) - drawn, 0.f);
-    const float own = colour[3], change = std::exp(missing * level);
-    colour = lit(colour, matte, lightness * (change - 1));
+    const float missing = everywhere * std::max(std::clamp(std::pow(was / lightness, 0.7f), 0.75f, 1.7f) - drawn, 0.f);
+    // Levels near black are compressed, but a fold that no light reaches must stay dark.
+    const float depth = everywhere * shading.plainness * ramp(mean[3] / (usual[3] + 1), 0.55f, 0.15f);
+    const float own = colour[3], change = std::exp(missing * level - 0.7f * depth);
+    colour = lit(tinted(colour, (everywhere * shading.plainness - depth) * tints.values[at]), matte, lightness * (change - 1));
     colour[3] = own;
     layer.colours.values[at] = colour;
 

@@ -1,6 +1,7 @@
 #include "composite/light.h"
 
 #include <array>
+#include <numbers>
 #include <numeric>
 
 namespace zstgan::subjects {
@@ -9,33 +10,21 @@ namespace {
 using cpu::Colour;
 using cpu::ramp;
 
-// The share of local contrast that lies in the finest detail, out of focus and in focus.
-constexpr float kBlurred = 0.06f, kSharp = 0.16f;
-constexpr float kNoise = 100;  // of that detail, in squared levels
 // The deviation of the parts' log brightness, on a plain subject and on one with bold markings.
 constexpr float kPlain = 0.2f, kMarked = 0.42f;
 constexpr float kMostDimming = 0.72f;
+// The chroma, over the brightness, below which a subject counts as white or grey.
+constexpr float kPaleChroma = 0.25f;
+constexpr float kMostSaturation = 0.33f, kMostHueTurn = 0.2f;
+
+Colour chroma_of(Colour colour) { return (colour - brightness(colour)) * Colour{1, 1, 1, 0}; }
+
+// A quarter of a turn about the grey axis.
+Colour turned(Colour chroma) {
+  return Colour{chroma[2] - chroma[1], chroma[0] - chroma[2], chroma[1] - chroma[0]} * std::numbers::inv_sqrt3_v<float>;
+}
 
 }  // namespace
-
-float defocus_of(const Cells& cells) {
-  const Colours soft = blurred(cells.source);
-  const int side = cells.size().width;
-  float fine = 1e-3f, broad = 1e-3f;
-  for (int y = 3; y + 3 < side; ++y) {
-    for (int x = 3; x + 3 < side; ++x) {
-      if (cells.masks.at(x, y)[2] < kInside) continue;
-      const auto contrast = [&](const Colours& image, int reach) {
-        const Colour curve = 4 * image.at(x, y) - image.at(x - reach, y) - image.at(x + reach, y) -
-                             image.at(x, y - reach) - image.at(x, y + reach);
-        return cpu::dot(curve, curve);
-      };
-      fine += std::max(contrast(cells.source, 1) - kNoise, 0.f);
-      broad += contrast(soft, 3);
-    }
-  }
-  return ramp(fine / broad, kSharp, kBlurred);
-}
 
 float exposure_of(const Cells& cells) {
   std::array<float, 256> around{}, drawn{};
@@ -65,6 +54,29 @@ std::vector<float> dimming_of(std::span<const Subject> subjects) {
   const float brightest = levels.empty() ? 1 : std::ranges::max(levels);
   for (float& level : levels) level = std::clamp(std::sqrt(1.25f * level / brightest), kMostDimming, 1.f);
   return levels;
+}
+
+Colours tints_of(const Cells& cells, const Plane<float>& weights) {
+  Colours tints = blurred(generate(cells.size(), [&](std::size_t at) {
+    const Colour colour = cells.source.values[at];
+    return weights.values[at] * (chroma_of(colour) / (brightness(colour) + kNearBlack / 4) + Colour{0, 0, 0, 1});
+  }));
+  Colour usual = std::accumulate(tints.values.begin(), tints.values.end(), Colour{0, 0, 0, 1e-6f});
+  usual /= usual[3];
+  const float length = std::sqrt(cpu::dot(usual, usual)) + 1e-3f;
+  const Colour axis = usual / (length * (length + kPaleChroma)), across = turned(axis);
+  const auto limited = [](float value, float most) { return value / (1 + value * value / (4 * most * most)); };
+  for (Colour& tint : tints.values) {
+    const Colour apart = (tint - tint[3] * usual) / (tint[3] + 0.05f);
+    tint = Colour{limited(cpu::dot(apart, axis), kMostSaturation), limited(cpu::dot(apart, across), kMostHueTurn)};
+  }
+  return tints;
+}
+
+Colour tinted(Colour colour, Colour tint) {
+  const Colour chroma = chroma_of(colour);
+  // More pigment absorbs more, and never makes a channel brighter.
+  return colour + tint[0] * (chroma - peak(chroma) * Colour{1, 1, 1, 0}) + tint[1] * turned(chroma);
 }
 
 Shading shading_of(const Subject& subject, const Colours& means, const Plane<float>& weights) {

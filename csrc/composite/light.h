@@ -1,4 +1,4 @@
-// What a subject's new look must keep of the photo's light and focus.
+// What a subject's new look must keep of the photo's light and pigment.
 #pragma once
 
 #include "composite/cells.h"
@@ -7,9 +7,6 @@ namespace zstgan::subjects {
 
 // Shading is a ratio of brightnesses that start from here, as in the sketch.
 constexpr float kNearBlack = 30;
-
-// 1 for a subject that is out of focus, outline and all.
-float defocus_of(const Cells& cells);
 
 // A gain for the generator's colours: a subject in shade gets no brighter than the highlights around it
 // allow.
@@ -26,6 +23,13 @@ struct Shading {
 
 // `means` have the photo's smoothed brightness in their spare lane, and count by their `weights`.
 Shading shading_of(const Subject& subject, const Colours& means, const Plane<float>& weights);
+
+// For each cell, how its pigment departs from the subject's usual one: in saturation, and then in hue.
+// A colour that is quite another is a marking, and counts as no departure.
+Colours tints_of(const Cells& cells, const Plane<float>& weights);
+
+// The colour with a share of such a departure. Without it, a new colour would look like one coat of paint.
+cpu::Colour tinted(cpu::Colour colour, cpu::Colour tint);
 
 // A colour made brighter or darker by so many levels along `slope`. Light also pales it, as a sheen does.
 inline cpu::Colour lit(cpu::Colour colour, cpu::Colour slope, float levels) {
