@@ -2,6 +2,7 @@
 
 import tomllib
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -107,6 +108,9 @@ class Architecture(Record):
     """Parts that keep the photo's outline and detail at every `keep`, such as a face or feet."""
     accent_parts: tuple[NonNegativeInt, ...] = ()
     """Parts that keep a contrasting colour at a `keep` of 1, unless the target gives them their own."""
+    rings: tuple[Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)], ...] = ()
+    """For round subjects: the parts that lie in each ring, from the centre to the rim. At a `keep` of 0 they
+    replace the source's own layout, which may have several centres or none."""
 
     @property
     def finds_subjects(self) -> bool:
@@ -125,7 +129,7 @@ class Architecture(Record):
             raise ValueError(
                 "the subject family needs the projected critic, no domain codes and no unit styles"
             )
-        if any(part >= self.parts for part in self.kept_parts + self.accent_parts):
+        if any(part >= self.parts for part in chain(self.kept_parts, self.accent_parts, *self.rings)):
             raise ValueError(f"parts are numbered from 0 to {self.parts - 1}")
         if self.backbone is None and (
             self.critic == "projected" or self.family is GeneratorFamily.WHOLE_FRAME
@@ -252,6 +256,8 @@ class Recipe(Record):
     """How many images the teacher labels for the subject family's segmenter."""
     outline_teacher: Pretrained | None = None
     """A SAM 2 model that corrects those images' outlines. It needs the extra [sam]."""
+    group_photos: str | None = None
+    """A folder of photos of groups, such as bouquets. The outline teacher labels them for the segmenter."""
     missed_share: float = Field(0.015, ge=0, lt=1)
     """The share of a new class's subjects that the segmenter may refuse. Less lets in more other things."""
     kind_of_subject: Literal["auto", "same", "other"] = "auto"
@@ -263,6 +269,12 @@ class Recipe(Record):
     """Halves the model folder's size."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     """Of the convolutions in stage 2. `auto` takes bf16 where the hardware has it."""
+
+    @model_validator(mode="after")
+    def _groups_have_teachers(self) -> Self:
+        if self.group_photos is not None and not (self.continues and self.outline_teacher):
+            raise ValueError("group_photos needs an outline_teacher, and a model that the run continues")
+        return self
 
 
 _PAPER_ADAM: dict[str, Any] = {

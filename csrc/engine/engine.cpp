@@ -124,6 +124,7 @@ void Engine::redraw_subjects(std::span<const std::uint8_t> images, cpu::ImageSiz
     const auto [cover, nearness, sketch, shares] =
         worker.sketcher.draw(image, &masks[n * size.area()], parts.subspan(n * part_floats, part_floats),
                              plan_.masked ? std::min(2 * keep, 1.f) : keep);
+    cpu::move_to_rings(shares, plan_.rings, 1 - 2 * keep);
     return Source{sketch, {sketch, shares}, cover, nearness, keep};
   });
 }

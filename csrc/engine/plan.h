@@ -43,6 +43,8 @@ struct AddSketch {
 
 using Layer = std::variant<Conv, Residual, Upsample, AddStyle, AddParts, AddSketch>;
 
+using Rings = std::vector<std::vector<int>>;
+
 struct Plan {
   std::vector<Layer> content_encoder;
   std::vector<Layer> generator;
@@ -53,6 +55,7 @@ struct Plan {
   // These two are the architecture's.
   int style_size;
   bool unit_styles;
+  Rings rings{};
 };
 
 struct AttributePlan {
@@ -110,7 +113,8 @@ Plan read_plan(const Tree& manifest) {
           plan.at("masked").template get<bool>(),
           plan.contains("sketched") && plan.at("sketched").template get<bool>(),  // Format 1 lacks it.
           architecture.at("style_size").template get<int>(),
-          architecture.at("unit_styles").template get<bool>()};
+          architecture.at("unit_styles").template get<bool>(),
+          architecture.contains("rings") ? architecture.at("rings").template get<Rings>() : Rings{}};
 }
 
 // For a model that has descriptions.

@@ -53,6 +53,7 @@ def case(request):
         "content_blocks": 1,
         "parts": 5,
         "part_size": 3,
+        "rings": ((0,), (1, 2), (2, 3)) if preset == "edge" else (),
     }
     architecture = amend(
         PRESETS[preset], {"architecture": {**shape, "style_injection": injection}}

@@ -19,8 +19,8 @@ THEN = {
     "architecture": {"instances": False, "grows": False},
     "translate": {"layout_weight": 80.0, "layout_kept": 0.8, "colour_weight": 0.0, "growth": 0.0},
 }
-NEWER_SETTINGS = {"instances", "grows", "kept_parts", "accent_parts", "generator", "colour_weight"}
-NEWER_SETTINGS |= {"between_share", "growth", "outline_teacher", "continues", "stores_fp16"}
+NEWER_SETTINGS = {"instances", "grows", "kept_parts", "accent_parts", "rings", "generator", "colour_weight"}
+NEWER_SETTINGS |= {"between_share", "growth", "outline_teacher", "group_photos", "continues", "stores_fp16"}
 
 
 def stripped(settings):

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from zstgan.config import Architecture
 from zstgan.model.layers import Plan
 from zstgan.nets.layers import AddParts, AddSketch, build_layer, unit_power
-from zstgan.nets.sketch import coverage, growth_prior, sketch_of
+from zstgan.nets.sketch import coverage, growth_prior, in_rings, ring_table, sketch_of
 
 _GROWTH_GAIN = 4.0
 
@@ -104,8 +104,11 @@ class Generator(_GeneratorLayers):
 class SubjectGenerator(_GeneratorLayers):
     """G that is told where the subject and its parts lie. A masked plan may also paint just outside it."""
 
+    rings: Tensor
+
     def __init__(self, plan: Plan, architecture: Architecture, custom: nn.Module | None) -> None:
         super().__init__(plan, architecture, custom)
+        self.register_buffer("rings", ring_table(architecture.rings, architecture.parts), persistent=False)
         self.keep_projection = None
         if plan.masked and custom is None:
             self.keep_projection = nn.Linear(2, plan.mapping[-1], bias=False)
@@ -123,7 +126,7 @@ class SubjectGenerator(_GeneratorLayers):
         freedom: Tensor | float = 1.0,
     ) -> Painting:
         """With a `freedom` of 0, the outline grows as `growth_prior` alone says."""
-        code, shares = self._code_of(style), parts * F.avg_pool2d(cover, 8)
+        code, shares = self._code_of(style), in_rings(parts, cover, keep, self.rings) * F.avg_pool2d(cover, 8)
         x = content if self.custom is None else self.custom(content, code, shares, keep)
         if self.keep_projection is not None:
             code = code + self.keep_projection(4 * torch.cat([keep, F.relu(2 * keep - 1)], dim=1))

@@ -10,6 +10,7 @@ from torch import Tensor
 SKETCH_CHANNELS = 6
 
 _DEEP_MARK = 1.2
+_RINGS_REACH = 1.2  # radii
 
 
 def coverage(mask: Tensor) -> Tensor:
@@ -50,6 +51,33 @@ def sketch_of(image: Tensor, cover: Tensor, keep: Tensor, is_told_keep: bool) ->
     fine = keep * fine + (1 - keep) * (fine + _DEEP_MARK).clamp(max=0)
     sketch = torch.cat([fine, keep * keep * broad, image * (1 - cover), cover * 2 - 1], dim=1)
     return sketch.contiguous(memory_format=torch.channels_last)
+
+
+def ring_table(rings: tuple[tuple[int, ...], ...], parts: int) -> Tensor:
+    """[rings, parts]: each ring's shares of the parts."""
+    shares = [[ring.count(part) / len(ring) for part in range(parts)] for ring in rings]
+    return torch.tensor(shares).view(-1, parts)
+
+
+def in_rings(parts: Tensor, cover: Tensor, keep: Tensor, table: Tensor) -> Tensor:
+    """Below a `keep` of one half, moves the parts to rings in the ellipse of the coverage's moments."""
+    if table.shape[0] == 0:
+        return parts
+    weights = F.avg_pool2d(cover, 8) + 1e-5
+    weights = weights / weights.sum(dim=(2, 3), keepdim=True)
+    x, y = (torch.ones_like(weights).cumsum(axis) / 32 for axis in (3, 2))
+    x, y = x - _total(weights * x), y - _total(weights * y)
+    xx, xy, yy = _total(weights * x * x) + 2e-4, _total(weights * x * y), _total(weights * y * y) + 2e-4
+    slope = xy / xx
+    radius = (x * x / xx + (y - slope * x).square() / (yy - slope * xy)).sqrt() / 2
+    place = (radius * (table.shape[0] / _RINGS_REACH) - 0.5).clamp(0, table.shape[0] - 1)
+    numbers = torch.ones_like(table[:, :1, None]).cumsum(0) - 1
+    rings = F.conv2d(F.relu(1 - (place - numbers).abs()), table.t()[:, :, None, None])
+    return parts + F.relu(1 - 2 * keep[:, :, None, None]) * (rings - parts)
+
+
+def _total(x: Tensor) -> Tensor:
+    return x.sum(dim=(2, 3), keepdim=True)
 
 
 def _box(x: Tensor) -> Tensor:

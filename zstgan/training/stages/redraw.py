@@ -14,7 +14,7 @@ from torch import Tensor
 from zstgan.config import TranslateRecipe
 from zstgan.nets.devices import upload
 from zstgan.nets.generator import Painting
-from zstgan.nets.sketch import coverage, sketch_of
+from zstgan.nets.sketch import coverage, in_rings, sketch_of
 from zstgan.training.augmentation import hue_turned, warped
 from zstgan.training.inputs.examples import Examples
 from zstgan.training.inputs.feature_cache import FeatureCache
@@ -147,7 +147,9 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
             painting.image.split([count, few, few]),
             painting.alpha[:count],
         )
-        ours = self._features(Subjects(redrawn, alpha.detach(), sources.parts).viewed(crossing.views))
+        cover = coverage(sources.masks)
+        parts = in_rings(sources.parts, cover, crossing.keep, self.nets.generator.rings)
+        ours = self._features(Subjects(redrawn, alpha.detach(), parts).viewed(crossing.views))
 
         real, fake = ([*each.maps, *each.transformer_maps] for each in (theirs, ours))
         kept, subjects = (
@@ -164,7 +166,7 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
             **self._regularisers(*painting[:2]),
         }
         if self.nets.plan.masked:
-            terms["growth"] = growth_loss(alpha, coverage(sources.masks), crossing.keep, recipe.growth)
+            terms["growth"] = growth_loss(alpha, cover, crossing.keep, recipe.growth)
         return terms
 
     @torch.no_grad()

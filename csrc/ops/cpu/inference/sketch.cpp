@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <numeric>
 
 namespace zstgan::cpu {
 namespace {
@@ -142,6 +143,42 @@ void coverage(const float* mask, ImageSize size, float* cover, float* scratch) {
                  [](float value) { return std::min(1.f, std::max(0.f, (value - 0.25f) / 0.4f)); });
   filter_3x3(cover, size, cover, scratch, kLargest);
   filter_3x3(cover, size, cover, scratch, kMean);
+}
+
+void move_to_rings(const FeatureMap& shares, std::span<const std::vector<int>> rings, float share) {
+  if (rings.empty() || share <= 0) return;
+  constexpr double kReach = 1.2;  // radii
+  const auto for_each_cell = [&](auto visit) {
+    for (int64_t y = 0; y < shares.height; ++y) {
+      for (int64_t x = 0; x < shares.width; ++x) {
+        const std::span cell(shares.at(y, x), shares.pitch);
+        visit(x / 32.0, y / 32.0, cell, std::accumulate(cell.begin(), cell.end(), 0.f));
+      }
+    }
+  };
+  const auto mean_of = [&](auto value) {
+    double sum = 0, total = 0;
+    for_each_cell([&](double x, double y, auto, float cover) {
+      sum += (cover + 1e-5) * value(x, y);
+      total += cover + 1e-5;
+    });
+    return sum / total;
+  };
+  const double x0 = mean_of([](double x, double) { return x; }), y0 = mean_of([](double, double y) { return y; });
+  const double xx = mean_of([&](double x, double) { return (x - x0) * (x - x0); }) + 2e-4,
+               xy = mean_of([&](double x, double y) { return (x - x0) * (y - y0); }),
+               yy = mean_of([&](double, double y) { return (y - y0) * (y - y0); }) + 2e-4, slope = xy / xx;
+  for_each_cell([&](double x, double y, std::span<float> cell, float cover) {
+    const double radius = std::hypot((x - x0) / std::sqrt(xx), (y - y0 - slope * (x - x0)) / std::sqrt(yy - slope * xy)) / 2;
+    const double place = std::clamp(radius * rings.size() / kReach - 0.5, 0.0, rings.size() - 1.0);
+    for (float& part : cell) part *= 1 - share;
+    for (std::size_t ring = 0; ring < rings.size(); ++ring) {
+      const double weight = share * cover * std::max(1 - std::abs(place - ring), 0.0) / rings[ring].size();
+      for (const int part : rings[ring]) {
+        if (0 <= part && part < shares.pitch) cell[part] += static_cast<float>(weight);
+      }
+    }
+  });
 }
 
 Sketcher::Drawing Sketcher::draw(Rgb image, const float* mask, std::span<const float> parts, float keep) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "ops/cpu/buffer.h"
 #include "ops/cpu/image/framing.h"
@@ -15,6 +16,9 @@ constexpr int kPartStride = 8;
 
 // Where new colours go: a pixel past the mask. All three are [H, W], with sides of 2 or more.
 void coverage(const float* mask, ImageSize size, float* cover, float* scratch);
+
+// Moves a drawing's shares so far towards rings of parts, in the ellipse of their moments.
+void move_to_rings(const FeatureMap& shares, std::span<const std::vector<int>> rings, float share);
 
 // It allocates nothing for a size that it has seen.
 class Sketcher {

@@ -3,6 +3,7 @@
 import math
 import random
 from itertools import count
+from pathlib import Path
 
 import torch
 
@@ -10,8 +11,8 @@ from zstgan.nets.segmenter import Segmenter
 from zstgan.nets.standardise import fit_each
 from zstgan.training.init.closed_form import fit_part_axes
 from zstgan.training.init.preparation import Preparation, Progress
-from zstgan.training.init.segmentation.kind import fit_kind
-from zstgan.training.init.segmentation.labelling import label_images, read_others
+from zstgan.training.init.segmentation.kind import Sightings, fit_kind, sight
+from zstgan.training.init.segmentation.labelling import label_groups, label_images, read_others
 from zstgan.training.init.segmentation.scenes import Scenes
 from zstgan.training.losses.segmentation import box_loss, mask_loss, part_loss
 from zstgan.training.networks import SubjectNetworks
@@ -22,6 +23,7 @@ _HEAD_START_EFFORT = 0.5
 _BATCH_SIZE = 8
 _LEARNING_RATE = 2e-3
 _WARM_UP_STEPS = 30
+_SIGHTINGS_FROM = 0.4
 
 
 def teach_segmenter(nets: SubjectNetworks, given: Preparation) -> None:
@@ -33,6 +35,8 @@ def teach_segmenter(nets: SubjectNetworks, given: Preparation) -> None:
     order = torch.randperm(len(examples), generator=rng)
     labels = label_images(segmenter, order, given)
     scenes = Scenes(labels, read_others(given), random.Random(rng.initial_seed()))
+    if recipe.group_photos is not None:
+        scenes.groups = label_groups(segmenter, scenes, Path(recipe.group_photos), given)
     if not recipe.continues:
         sample = scenes.batch(4 * _BATCH_SIZE, recipe.architecture.size, examples.device)
         fit_each(segmenter.standardise, segmenter.backbone(sample.image))
@@ -44,20 +48,23 @@ def teach_segmenter(nets: SubjectNetworks, given: Preparation) -> None:
         fit_part_axes(nets.visual_encoder, segmenter, examples)
 
 
-def _distil(segmenter: Segmenter, scenes: Scenes, progress: Progress, given: Preparation) -> None:
+def _distil(segmenter: Segmenter, scenes: Scenes, progress: Progress, given: Preparation) -> list[Sightings]:
     optimiser, spent = MuonAdam(muon_groups(segmenter, _LEARNING_RATE, (0.9, 0.99))), 0.0
-    size = given.recipe.architecture.size
+    size, device, sightings = given.recipe.architecture.size, given.examples.device, []
     # The size of a crop, and now and then that of a scan.
     shapes = [(_BATCH_SIZE, size)] * 2 + [(_BATCH_SIZE // 2, size * 3 // 64 * 32)]
     for step in count(1):
         for group in optimiser.param_groups:
             group["lr"] = group["peak_lr"] * min(step / _WARM_UP_STEPS, 1, 1.5 * (1 - spent))
-        image, mask, ids, parts = scenes.batch(*shapes[step % len(shapes)], given.examples.device)
-        mask_logits, part_logits, boxes = segmenter.logits(image, segmenter.backbone(image))
+        image, mask, ids, parts = scenes.batch(*shapes[step % len(shapes)], device)
+        maps = segmenter.backbone(image)
+        mask_logits, part_logits, boxes = segmenter.logits(image, maps)
+        if spent > _SIGHTINGS_FROM:
+            sightings.append(sight(segmenter.kind, maps[-1], mask_logits.detach().sigmoid(), mask))
         loss = 4 * mask_loss(mask_logits, mask) + 0.5 * part_loss(part_logits, parts, mask)
         torch.autograd.backward(loss if boxes is None else loss + box_loss(*boxes, ids))
         optimiser.step()
         optimiser.zero_grad()
         given.reporter.progress("Teaching the segmenter", spent := progress(step))
         if spent >= 1:
-            return
+            return sightings

@@ -1,13 +1,28 @@
 """Fits the segmenter's one-class classifier, which rejects other kinds of subject."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
-from zstgan.nets.segmenter import PROTOTYPES, Segmenter
+from zstgan.nets.segmenter import PROTOTYPES, Kind, Segmenter
 from zstgan.training.inputs.examples import Examples
 from zstgan.training.statistics import spherical_kmeans
 
 _FOLDS = 4
+
+
+class Sightings(NamedTuple):
+    """What the segmenter took for foreground in some scenes."""
+
+    embeddings: Tensor
+    true_shares: Tensor
+    """Of each scene, how much is foreground."""
+    seen_shares: Tensor
+
+
+def sight(kind: Kind, features: Tensor, seen: Tensor, mask: Tensor) -> Sightings:
+    return Sightings(kind.embed(features, seen), mask.mean(dim=(1, 2, 3)), seen.mean(dim=(1, 2, 3)))
 
 
 @torch.no_grad()

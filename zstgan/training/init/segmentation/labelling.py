@@ -1,6 +1,7 @@
 """What the segmenter learns from: training images with their teachers' labels, and photos of other things."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -10,13 +11,14 @@ from torch import Tensor
 from zstgan.data.cache import scratch_array
 from zstgan.data.descriptions import spread
 from zstgan.errors import ZstganError
-from zstgan.io.images import centre_crop, read_image
+from zstgan.io.images import Pixels, centre_crop, find_images, read_image
 from zstgan.nets.segmenter import Segmenter
 from zstgan.nets.transformer import Transformer
 from zstgan.training.hardware import uses_bf16
 from zstgan.training.init.preparation import Preparation, Progress
+from zstgan.training.init.segmentation.groups import GroupTeacher
 from zstgan.training.init.segmentation.outlines import OutlineTeacher, main_instance
-from zstgan.training.init.segmentation.scenes import Labels
+from zstgan.training.init.segmentation.scenes import Labels, Scenes
 from zstgan.training.init.segmentation.teacher import Teacher
 
 _TIME_SHARE = 0.08
@@ -31,7 +33,7 @@ def label_images(segmenter: Segmenter, order: Tensor, given: Preparation) -> Lab
     """As many of the images at `order` as the budget allows. A model that is continued labels them itself."""
     recipe, examples, chunks = given.recipe, given.examples, order.split(_CHUNK)
     progress = given.budget.preparation(recipe.teacher_pictures, _TIME_SHARE)
-    dtype = torch.bfloat16 if uses_bf16(recipe.precision, examples.device) else torch.float32
+    dtype = _dtype(given)
     outliner = recipe.outline_teacher and OutlineTeacher(recipe.outline_teacher, examples.device, dtype)
     taught: Iterator[tuple[Tensor, Tensor, bool]]
     if recipe.continues:
@@ -79,18 +81,47 @@ def read_others(given: Preparation) -> Tensor:
     if not paths:
         return torch.empty(0)
     crops, count = scratch_array((len(paths), side, side, 3), np.uint8), 0
-    progress = given.budget.preparation(len(paths), _READING_TIME_SHARE)
-    for index in torch.randperm(len(paths), generator=given.rng).tolist():
+    for count, crop in enumerate(_read(paths, side, "Reading other photos", _READING_TIME_SHARE, given), 1):
+        crops[count - 1] = crop
+    return torch.from_numpy(crops[:count])
+
+
+@torch.no_grad()
+def label_groups(segmenter: Segmenter, scenes: Scenes, folder: Path, given: Preparation) -> list[Tensor]:
+    """Labels as many of a folder's photos as the budget allows, in the form of `Scenes.groups`."""
+    recipe, device, side = given.recipe, given.examples.device, given.recipe.architecture.size * 3 // 2
+    if not (paths := spread(find_images(folder), recipe.teacher_pictures)):
+        raise ZstganError(f"There are no images in {folder}, which the config names as group_photos.")
+    assert recipe.outline_teacher is not None
+    outliner = OutlineTeacher(recipe.outline_teacher, device, _dtype(given))
+    network = Transformer(recipe.architecture.guide, side * 49 // 48, depths=(1,)).to(device, _dtype(given))
+    teacher, groups = GroupTeacher(segmenter, outliner, network, scenes, side), []
+    for crop in _read(paths, side, "Labelling groups", _TIME_SHARE, given):
+        pixels = torch.tensor(crop).permute(2, 0, 1)
+        if (labels := teacher.label(pixels.to(device) / 127.5 - 1)) is not None:
+            mask, ids = labels
+            groups.append(torch.cat([pixels, _as_bytes(mask[None]), (ids[None] + 1).byte()]))
+    return groups
+
+
+def _read(
+    paths: Sequence[Path], side: int, task: str, time_share: float, given: Preparation
+) -> Iterator[Pixels]:
+    progress = given.budget.preparation(len(paths), time_share)
+    for done, index in enumerate(torch.randperm(len(paths), generator=given.rng).tolist(), 1):
         try:
-            crops[count] = centre_crop(read_image(paths[index], side), side)
+            crop = centre_crop(read_image(paths[index], side), side)
         except (ZstganError, OSError):
             given.reporter.say(f"Skipped {paths[index]}: it cannot be read.")
             continue
-        count += 1
-        given.reporter.progress("Reading other photos", spent := progress(count))
+        yield crop
+        given.reporter.progress(task, spent := progress(done))
         if spent >= 1:
-            break
-    return torch.from_numpy(crops[:count])
+            return
+
+
+def _dtype(given: Preparation) -> torch.dtype:
+    return torch.bfloat16 if uses_bf16(given.recipe.precision, given.examples.device) else torch.float32
 
 
 def _as_bytes(shares: Tensor) -> Tensor:

@@ -26,16 +26,23 @@ class Instance(NamedTuple):
 
 
 def main_instance(mask: Tensor) -> Instance:
-    """Of a mask on the CPU. One subject fills the ellipse of its moments better than a group does."""
+    """Of a mask on the CPU."""
     labels, count = ndimage.label(mask.numpy() > 0.5)
     if count == 0:
         return Instance(mask, torch.zeros_like(mask), 0.0)
     region = labels == np.bincount(labels.ravel())[1:].argmax() + 1
-    points, everywhere = np.argwhere(region), np.argwhere(np.ones_like(region))
-    offsets, spread = everywhere - points.mean(axis=0), np.cov(points.T, bias=True) + np.eye(2)
-    ellipse = (offsets @ np.linalg.inv(spread) * offsets).sum(axis=1).reshape(region.shape) < 4
     main = mask * torch.from_numpy(ndimage.binary_dilation(region, iterations=2))
-    return Instance(mask, main, float((region & ellipse).sum() / (region | ellipse).sum()))
+    return Instance(mask, main, float(roundness(torch.from_numpy(region)[None])))
+
+
+def roundness(regions: Tensor) -> Tensor:
+    """Each region's overlap with the ellipse of its moments. One subject's is higher than a group's."""
+    inside, axis = regions.flatten(1), torch.arange(float(regions.shape[1]))
+    weights, everywhere = F.normalize(inside.float(), p=1), torch.cartesian_prod(axis, axis)
+    offsets = everywhere - (weights @ everywhere)[:, None]
+    spread = (offsets * weights[:, :, None]).mT @ offsets + torch.eye(2)
+    ellipse = (offsets @ spread.inverse() * offsets).sum(dim=2) < 4
+    return (inside & ellipse).sum(dim=1) / (inside | ellipse).sum(dim=1)
 
 
 class OutlineTeacher:
@@ -57,9 +64,7 @@ class OutlineTeacher:
         region = instance.main > 0.5
         if not region.any():
             return instance
-        mean, deviation = image.new_tensor(_IMAGENET)[:, :, None, None]
-        enlarged = F.interpolate((image[None] + 1) / 2, _SIDE, mode="bicubic")
-        features = self._network.get_image_embeddings(((enlarged - mean) / deviation).to(self._dtype))
+        features = self.embed(image)
         points, scale = region.nonzero().flip(1), _SIDE / len(region)
         box = torch.cat([points.amin(dim=0), points.amax(dim=0) + 1]) * scale
         main, overlap = self._nearest(features, region, input_boxes=box.view(1, 1, 4))
@@ -74,11 +79,20 @@ class OutlineTeacher:
         mask = torch.maximum(instance.mask - instance.main, main)
         return Instance(mask, main, 1.0 if alone > 0.9 else instance.singleness)
 
+    def embed(self, image: Tensor) -> list[Tensor]:
+        mean, deviation = image.new_tensor(_IMAGENET)[:, :, None, None]
+        enlarged = F.interpolate((image[None] + 1) / 2, _SIDE, mode="bicubic")
+        return list(self._network.get_image_embeddings(((enlarged - mean) / deviation).to(self._dtype)))
+
+    def answer(self, features: list[Tensor], **prompts: Tensor) -> tuple[Tensor, Tensor]:
+        """Three masks' logits for each prompt, at a quarter of SAM's side, and the quality of each."""
+        prompts = {name: prompt.to(features[0]) for name, prompt in prompts.items()}
+        answers = self._network(image_embeddings=features, **prompts)
+        return answers.pred_masks.flatten(0, 2).float().cpu(), answers.iou_scores.flatten().float().cpu()
+
     def _nearest(self, features: list[Tensor], region: Tensor, **prompts: Tensor) -> tuple[Tensor, float]:
         """Of SAM's three answers, the one most like `region`, and their intersection over union."""
-        prompts = {name: prompt.to(features[0]) for name, prompt in prompts.items()}
-        logits = self._network(image_embeddings=features, **prompts).pred_masks[0].float().cpu()
-        logits = F.interpolate(logits, len(region), mode="bicubic")[0]
+        logits = F.interpolate(self.answer(features, **prompts)[0][None], len(region), mode="bicubic")[0]
         overlaps = ((logits > 0) & region).sum(dim=(1, 2)) / ((logits > 0) | region).sum(dim=(1, 2)).clamp(
             min=1
         )

@@ -19,6 +19,8 @@ _OWN_BACKGROUND_SHARE = 0.3
 _DECOY_SHARE = 0.1
 _SURROUNDED_SHARE = 0.5
 _DOUBTED_SHARE = 0.35
+_GROUP_SHARE = 0.25
+_PALE_SHARE = 0.15
 _SMALLEST = 14  # pixels
 
 
@@ -45,6 +47,8 @@ class Scenes:
     def __init__(self, labels: Labels, others: Tensor, rng: random.Random) -> None:
         """`others` are [N, side, side, 3] bytes of photos with no subject. There may be none."""
         self._labels, self._others, self._rng = labels, others, rng
+        self.groups: list[Tensor] = []
+        """Real photos of groups, as [5, side, side] bytes: the colours, the mask, and each id plus one."""
         self._size = labels.layers.shape[2]
         main = labels.layers[:, 4, ::2, ::2] > 127
         self._is_single = labels.singleness >= labels.singleness.quantile(_DOUBTED_SHARE)
@@ -62,7 +66,9 @@ class Scenes:
 
     def _scene(self, side: int) -> Scene:
         rng = self._rng
-        if rng.random() < _REAL_SHARE:
+        if self.groups and rng.random() < _GROUP_SHARE:
+            scene = self._real_group(side)
+        elif rng.random() < _REAL_SHARE:
             scene = self._real(side, rng.choice((rng.uniform(0.8, 1.2), rng.uniform(1, 1.8))))
         else:
             is_own = rng.random() < _OWN_BACKGROUND_SHARE
@@ -82,6 +88,23 @@ class Scenes:
         ids.masked_fill_((layers[4] > 0.5) & self._is_single[row], 1)
         parts = _warped(self._labels.parts[row] / 255, view, (side // 8, side // 8), "border")
         return Scene(layers[:3], layers[3:4], ids, parts)
+
+    def _real_group(self, side: int) -> Scene:
+        rng, layers = self._rng, self._rng.choice(self.groups)
+        scale = min(1, side / layers.shape[1] * rng.uniform(0.35, 1.4))
+        inside = (layers[3, ::8, ::8] > 127).nonzero().flip(1) * 16 / layers.shape[1] - 1
+        centre = rng.choice(inside.tolist() or [[0, 0]])
+        across, down = (min(max(at + rng.gauss(0, 0.3 * scale), scale - 1), 1 - scale) for at in centre)
+        view = _view(scale, scale, 0, rng.choice((-1, 1)), across, down)
+        grid = F.affine_grid(view[None], [1, 1, side, side], align_corners=False)
+        ids = F.grid_sample(layers[None, 4:].float(), grid, "nearest", "border", False)[0, 0].long() - 1
+        colours, mask = _warped(layers[:4] / 255, view, (side, side), "border").split(3)
+        parts = torch.zeros(self._labels.parts.shape[1], side // 8, side // 8)
+        return Scene(colours.lerp(_paled(colours, self._paleness()), mask), mask, ids, parts)
+
+    def _paleness(self) -> float:
+        """White and pastel subjects are common in photos, and hard to tell from cloth and paper."""
+        return self._rng.uniform(0.6, 1) * (self._rng.random() < _PALE_SHARE)
 
     def _empty(self, side: int) -> Scene:
         parts = torch.zeros(self._labels.parts.shape[1], side // 8, side // 8)
@@ -129,13 +152,19 @@ class Scenes:
             )
         # A bunch is often of one sort.
         row, sameness = rng.choice(self._cutouts), rng.choice((0.0, 0.7, 1.0))
-        hue = rng.gauss(0, 1) * (rng.random() < 0.15)
+        tint = rng.gauss(0, 1) * (rng.random() < 0.15), self._paleness()
         for number, (place, extent) in enumerate(zip(places, lengths, strict=True), 2):
             row = row if rng.random() < sameness else rng.choice(self._cutouts)
-            self._paste(scene, row, place, extent, hue, number)
+            self._paste(scene, row, place, extent, tint, number)
 
     def _paste(
-        self, scene: Scene, row: int, place: list[float], length: float, hue: float, number: int
+        self,
+        scene: Scene,
+        row: int,
+        place: list[float],
+        length: float,
+        tint: tuple[float, float],
+        number: int,
     ) -> None:
         rng, side, layers = self._rng, len(scene.ids), self._labels.layers[row]
         rows, columns = ((layers[4] > 127).any(dim=axis).nonzero()[:, 0] for axis in (1, 0))
@@ -177,8 +206,10 @@ class Scenes:
             inside = _warped(torch.ones(1, 32, 32), view * 1.04, (8 * cells[0], 8 * cells[1]), "zeros")
             around = (4 * _blurred(own, max(2, round(length / 20)))).clamp(max=1)
             alpha = torch.maximum(own, around * inside * (1 - everyone))
+        hue, paleness = tint
         if hue:
             colours = hue_turned(colours[None], torch.tensor([[hue]]))[0].clamp(0, 1)
+        colours = _paled(colours, paleness)
 
         area = (..., slice(8 * top, 8 * bottom), slice(8 * left, 8 * right))
         own = torch.minimum(own, alpha) * (number > 0)
@@ -227,6 +258,10 @@ def _view(width: float, height: float, turn: float, mirror: int, across: float, 
 
 def _warped(layers: Tensor, view: Tensor, size: tuple[int, int], padding: str) -> Tensor:
     return warped(layers[None], view[None], size, padding)[0]
+
+
+def _paled(colours: Tensor, share: float) -> Tensor:
+    return colours.lerp(colours.amax(dim=0) ** 0.6, share) if share else colours
 
 
 def _blurred(layers: Tensor, radius: int) -> Tensor:

@@ -23,13 +23,11 @@ class Teacher:
         self._centre = points.mean(dim=0)
         points = points - self._centre
         centrality = _centrality(points, tokens.shape[2], rng)
-        self._probe = _fit_probe(
-            points, (centrality > 0.6).float(), (centrality > 0.72) | (centrality < 0.45)
-        )
+        self._probe = fit_probe(points, (centrality > 0.6).float(), (centrality > 0.72) | (centrality < 0.45))
         # The first answer takes the subject's outer reaches, which are often at the border, for background.
         for _ in range(_REFITS):
             inside = self._shares(images, tokens)
-            self._probe = _fit_probe(points, (inside > 0.5).float(), (inside > 0.7) | (inside < 0.1))
+            self._probe = fit_probe(points, (inside > 0.5).float(), (inside > 0.7) | (inside < 0.1))
         inside = self._shares(images, tokens)
         within = _points(_less_subject_mean(tokens, inside.view_as(tokens[:, :1])))
         self._parts = spherical_kmeans(within[inside >= 0.7 * inside.max()], parts, rng)
@@ -74,7 +72,7 @@ def _centrality(points: Tensor, side: int, rng: torch.Generator) -> Tensor:
     return (inner / (inner + outer))[kinds.flatten()]
 
 
-def _fit_probe(points: Tensor, answers: Tensor, is_sure: Tensor) -> Tensor:
+def fit_probe(points: Tensor, answers: Tensor, is_sure: Tensor) -> Tensor:
     """A logistic regression's weights, then its bias."""
     stride = 1 + len(points) // 60_000
     points, answers, is_sure = points[::stride].contiguous(), answers[::stride], is_sure[::stride].float()
