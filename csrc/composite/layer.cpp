@@ -26,7 +26,7 @@ constexpr Colour kWarmShade{0.93f, 0.97f, 1.1f, 1};
 constexpr float kDepthDrawn = 16, kDepthKept = 250;
 constexpr float kDetailFrom = 0.55f;  // the `keep` from which the photo's detail replaces the generator's
 // Levels: what the brightest parts of a subject may reach, and the least share of its light that this leaves.
-constexpr float kHighlights = 242, kLeastHeadroom = 0.93f;
+constexpr float kHighlights = 242, kLeastHeadroom = 0.97f;
 constexpr float kShoulder = 225;  // from which brighter levels are compressed
 // In sides of the crop: the band along its edge where the generator's padding shows, so that nothing may grow
 // there, and the radius below which a protrusion is thin.
@@ -134,14 +134,12 @@ void match_colours(Colours& colours, const Subject& subject, std::span<const Col
 
 // A white or a yellow that is already at its brightest has no room for the photo's highlights.
 void make_headroom(Colours& colours, const Plane<float>& weights) {
-  std::vector<float> peaks{0};
-  for (std::size_t at = 0; at < colours.values.size(); ++at) {
+  const Plane<float> peaks = generate(colours.size, [&](std::size_t at) {
     const Colour colour = colours.values[at];  // One channel may clip, while the others show the shading.
-    if (weights.values[at] > kInside) peaks.push_back(3 * brightness(colour) - peak(colour) + peak(-colour));
-  }
-  const auto bright = peaks.begin() + peaks.size() * 9 / 10;
-  std::ranges::nth_element(peaks, bright);
-  const float gain = std::clamp(kHighlights / (*bright + 1), kLeastHeadroom, 1.f);
+    return 3 * brightness(colour) - peak(colour) + peak(-colour);
+  });
+  const float gain =
+      std::clamp(kHighlights / (quantile_inside(peaks, weights, 0.9f) + 1), kLeastHeadroom, 1.f);
   for (Colour& colour : colours.values) {
     const Colour excess = cpu::most(gain * colour - kShoulder, Colour{}) * Colour{1, 1, 1, 0};
     colour = colour * Colour{gain, gain, gain, 1} - excess + excess / (1 + excess / (255 - kShoulder));
@@ -224,11 +222,13 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
     const float gain = std::min(std::sqrt(lightness / (mean[3] + kNearBlack)), kMostGain);
 
     const float level = shading.levels.values[at] / (1 + std::abs(shading.levels.values[at]) / shade);
-    const float missing = everywhere * std::max(std::clamp(std::pow(was / lightness, 0.7f), 0.75f, 1.7f) - drawn, 0.f);
+    const float missing =
+        everywhere * std::max(std::clamp(std::pow(was / lightness, 0.7f), 0.75f, 1.7f) - drawn, 0.f);
     // Levels near black are compressed, but a fold that no light reaches must stay dark.
     const float depth = everywhere * shading.plainness * ramp(mean[3] / (usual[3] + 1), 0.55f, 0.15f);
     const float own = colour[3], change = std::exp(missing * level - 0.7f * depth);
-    colour = lit(tinted(colour, (everywhere * shading.plainness - depth) * tints.values[at]), matte, lightness * (change - 1));
+    colour = lit(tinted(colour, (everywhere * shading.plainness - depth) * tints.values[at]), matte,
+                 lightness * (change - 1));
     colour[3] = own;
     layer.colours.values[at] = colour;
 

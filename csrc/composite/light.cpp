@@ -21,10 +21,22 @@ Colour chroma_of(Colour colour) { return (colour - brightness(colour)) * Colour{
 
 // A quarter of a turn about the grey axis.
 Colour turned(Colour chroma) {
-  return Colour{chroma[2] - chroma[1], chroma[0] - chroma[2], chroma[1] - chroma[0]} * std::numbers::inv_sqrt3_v<float>;
+  return Colour{chroma[2] - chroma[1], chroma[0] - chroma[2], chroma[1] - chroma[0]} *
+         std::numbers::inv_sqrt3_v<float>;
 }
 
 }  // namespace
+
+float quantile_inside(const Plane<float>& plane, const Plane<float>& weights, float share) {
+  std::vector<float> values;
+  for (std::size_t at = 0; at < plane.values.size(); ++at) {
+    if (weights.values[at] > kInside) values.push_back(plane.values[at]);
+  }
+  if (values.empty()) values = plane.values;
+  const auto place = values.begin() + static_cast<std::ptrdiff_t>(share * values.size());
+  std::ranges::nth_element(values, place);
+  return *place;
+}
 
 float exposure_of(const Cells& cells) {
   std::array<float, 256> around{}, drawn{};
@@ -59,16 +71,20 @@ std::vector<float> dimming_of(std::span<const Subject> subjects) {
 Colours tints_of(const Cells& cells, const Plane<float>& weights) {
   Colours tints = blurred(generate(cells.size(), [&](std::size_t at) {
     const Colour colour = cells.source.values[at];
-    return weights.values[at] * (chroma_of(colour) / (brightness(colour) + kNearBlack / 4) + Colour{0, 0, 0, 1});
+    return weights.values[at] *
+           (chroma_of(colour) / (brightness(colour) + kNearBlack / 4) + Colour{0, 0, 0, 1});
   }));
   Colour usual = std::accumulate(tints.values.begin(), tints.values.end(), Colour{0, 0, 0, 1e-6f});
   usual /= usual[3];
   const float length = std::sqrt(cpu::dot(usual, usual)) + 1e-3f;
   const Colour axis = usual / (length * (length + kPaleChroma)), across = turned(axis);
-  const auto limited = [](float value, float most) { return value / (1 + value * value / (4 * most * most)); };
+  const auto limited = [](float value, float most) {
+    return value / (1 + value * value / (4 * most * most));
+  };
   for (Colour& tint : tints.values) {
     const Colour apart = (tint - tint[3] * usual) / (tint[3] + 0.05f);
-    tint = Colour{limited(cpu::dot(apart, axis), kMostSaturation), limited(cpu::dot(apart, across), kMostHueTurn)};
+    tint = Colour{limited(cpu::dot(apart, axis), kMostSaturation),
+                  limited(cpu::dot(apart, across), kMostHueTurn)};
   }
   return tints;
 }
@@ -93,11 +109,13 @@ Shading shading_of(const Subject& subject, const Colours& means, const Plane<flo
   }
   const float plainness = ramp(std::sqrt(variance), kMarked, kPlain);
   const Plane<float> markings = part_map<float>(subject, usual, means.size);
-  return {generate(means.size,
-                   [&](std::size_t at) {
-                     return tones.values[at][0] - mean - (1 - plainness) * markings.values[at];
-                   }),
-          plainness};
+  Plane<float> levels = generate(means.size, [&](std::size_t at) {
+    return tones.values[at][0] - (1 - plainness) * markings.values[at];
+  });
+  // Deep folds pull the mean down, so most of the subject would come out lighter than was asked.
+  const float median = quantile_inside(levels, weights, 0.5f);
+  for (float& level : levels.values) level -= median;
+  return {std::move(levels), plainness};
 }
 
 }  // namespace zstgan::subjects

@@ -8,6 +8,9 @@ namespace zstgan::subjects {
 // Shading is a ratio of brightnesses that start from here, as in the sketch.
 constexpr float kNearBlack = 30;
 
+// Over the cells whose weights say that they lie inside the subject. `share` is below 1.
+float quantile_inside(const Plane<float>& plane, const Plane<float>& weights, float share);
+
 // A gain for the generator's colours: a subject in shade gets no brighter than the highlights around it
 // allow.
 float exposure_of(const Cells& cells);
