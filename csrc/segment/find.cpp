@@ -3,9 +3,11 @@
 #include "segment/find.h"
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <sstream>
 #include <stdexcept>
+#include <utility>
 
 #include "segment/crops.h"
 #include "segment/isolate.h"
@@ -33,6 +35,8 @@ constexpr double kLoosestFit = 0.7;
 constexpr double kLeastFit = 0.4;
 // How far a subject that is cut off is taken to go on, in sides of its crop.
 constexpr double kUnseenLength = 0.2;
+// The share of an instance that its second piece has at least, if it is several.
+constexpr double kLeastPiece = 0.12;
 constexpr int kBoxSlack = 3;  // pixels, for the coverage
 
 struct Proposal {
@@ -41,6 +45,9 @@ struct Proposal {
   Box limit;
   int instance = 1;
   bool is_tile = false;  // of a region that sprawls
+  // For a piece of an instance: how that is divided, and the piece's number there.
+  std::shared_ptr<const Territories> pieces{};
+  int piece = 1;
 };
 
 template <class... Parts>
@@ -123,28 +130,53 @@ std::optional<Square> better_crop(const Subject& subject, const Isolated& seen, 
   return fits || crop == subject.crop ? std::nullopt : std::optional(crop);
 }
 
-// A subject for each proposal. Its box is empty if nothing is there.
+// What the scan took for one instance may show as several in its crop.
+std::vector<Proposal> pieces_of(const Subject& subject, const Proposal& whole, const Segmenter& segmenter) {
+  if (subject.boxes.empty() || subject.box.empty()) return {};
+  Instances found = find_instances({subject.grid(), subject.image, subject.mask, subject.boxes});
+  if (found.all.size() < 2 || !found.all[1].has_box ||
+      found.all[1].region.area < kLeastPiece * found.all[0].region.area)
+    return {};
+  std::vector<Proposal> pieces = proposals_of(found, whole.limit, subject.photo, segmenter);
+  const auto territories = std::make_shared<Territories>(std::move(found.territories));
+  for (Proposal& piece : pieces) {
+    piece.pieces = territories;
+    piece.piece = std::exchange(piece.instance, whole.instance);
+  }
+  return pieces;
+}
+
+// The proposals' subjects. One's box is empty if nothing is there.
 std::vector<Subject> refine(std::span<const Proposal> proposals, const Territories& territories,
                             cpu::Rgb photo, const Segmenter& segmenter, int threads,
                             bool may_crop_again = true) {
   std::vector<Square> crops;
   for (const Proposal& proposal : proposals) crops.push_back(proposal.crop);
-  std::vector<Subject> subjects = segment_crops(photo, crops, segmenter, threads);
+  std::vector<Subject> segmented = segment_crops(photo, crops, segmenter, threads), subjects;
 
   std::vector<Proposal> again;
-  std::vector<Subject*> replaced;
   for (std::size_t n = 0; n < proposals.size(); ++n) {
-    subjects[n].limit = proposals[n].limit;
-    Isolated seen = isolate(subjects[n], proposals[n].outline, territories, proposals[n].instance);
-    const std::optional<Square> crop = better_crop(subjects[n], seen, segmenter.margin);
-    if (!crop || !may_crop_again || proposals[n].is_tile) continue;
-    seen.outline.is_sure = proposals[n].outline.is_sure;
-    again.push_back({std::move(seen.outline), *crop, proposals[n].limit, proposals[n].instance});
-    replaced.push_back(&subjects[n]);
+    const Proposal& proposal = proposals[n];
+    Subject& subject = segmented[n];
+    subject.limit = proposal.limit;
+    if (proposal.pieces) keep_to(subject, *proposal.pieces, proposal.piece);
+    Isolated seen = isolate(subject, proposal.outline, territories, proposal.instance);
+    if (may_crop_again && !proposal.is_tile) {
+      if (const std::vector<Proposal> pieces = pieces_of(subject, proposal, segmenter); !pieces.empty()) {
+        again.insert(again.end(), pieces.begin(), pieces.end());
+        continue;
+      }
+      if (const std::optional<Square> crop = better_crop(subject, seen, segmenter.margin)) {
+        seen.outline.is_sure = proposal.outline.is_sure;
+        again.push_back({std::move(seen.outline), *crop, proposal.limit, proposal.instance});
+        continue;
+      }
+    }
+    subjects.push_back(std::move(subject));
   }
-  if (again.empty()) return subjects;
-  std::vector<Subject> better = refine(again, territories, photo, segmenter, threads, false);
-  for (std::size_t n = 0; n < better.size(); ++n) *replaced[n] = std::move(better[n]);
+  if (!again.empty())
+    std::ranges::move(refine(again, territories, photo, segmenter, threads, false),
+                      std::back_inserter(subjects));
   return subjects;
 }
 

@@ -114,12 +114,8 @@ void fade_towards(std::array<bool, 4> sides, Plane<float>& mask) {
 
 }  // namespace
 
-Isolated isolate(Subject& subject, const Outline& expected, const Territories& territories, int instance) {
+void keep_to(Subject& subject, const Territories& territories, int instance) {
   const Grid grid = subject.grid();
-  const Box open = grid.from_photo(subject.limit);
-  subject.mask.clear_outside(open);
-  const Plane<std::uint8_t> footprint = footprint_of(expected, subject);
-  if (expected.is_sure) lean_towards(footprint, subject);
   for (int y = 0; y < subject.size(); ++y) {
     for (int x = 0; x < subject.size(); ++x) {
       float& mask = subject.mask.at(x, y);
@@ -128,6 +124,15 @@ Isolated isolate(Subject& subject, const Outline& expected, const Territories& t
                            : 0;
     }
   }
+}
+
+Isolated isolate(Subject& subject, const Outline& expected, const Territories& territories, int instance) {
+  const Grid grid = subject.grid();
+  const Box open = grid.from_photo(subject.limit);
+  subject.mask.clear_outside(open);
+  const Plane<std::uint8_t> footprint = footprint_of(expected, subject);
+  if (expected.is_sure) lean_towards(footprint, subject);
+  keep_to(subject, territories, instance);
   Region own = own_region(subject, footprint, open);
   fade_away_from(own, subject.mask);
   if (own.area == 0) return {};

@@ -96,6 +96,7 @@ std::vector<Subject> segment_crops(cpu::Rgb photo, std::span<const Square> crops
       subject.mask.clear_outside(subject.grid().from_photo(subject.limit));
       subject.parts.assign(parts, confidence);
       subject.confidence = *confidence;
+      subject.boxes.assign(confidence + cells_in(size), mask + packed.size() / count);
     }
   }
   return subjects;

@@ -35,6 +35,7 @@ struct Subject {
   Plane<float> mask;                // [S, S], from 0 to 1
   Plane<float> foreground;          // the same with its neighbours
   std::vector<float> parts;         // [parts, S / 8, S / 8]
+  std::vector<float> boxes;         // as a scan has them
   float confidence = 0;             // from one half up, it is the model's kind
   UserMask user_mask;               // empty, unless the user gave a mask
 

@@ -55,6 +55,15 @@ def test_touching_instances_get_their_own_crops_and_masks_that_do_not_overlap():
     assert not is_red(redraw(photo, subjects)).any(), "there is a seam"
 
 
+def test_instances_that_the_scan_fuses_are_divided_in_their_crop():
+    def short_sighted(images):
+        packed = segment(images)
+        packed[:, -5:] *= images.shape[1:3] == (SIZE, SIZE)
+        return packed
+
+    assert len(find(discs(*TOUCHING), short_sighted)) == 3
+
+
 def test_points_keep_only_the_instances_under_them():
     photo = discs(*TOUCHING)
     [subject] = find(photo, segment, points=[(340, 160)])
@@ -102,11 +111,20 @@ def test_an_opacity_of_zero_gives_the_photo():
 def test_recolouring_keeps_the_photos_broad_shading():
     photo = discs((300, 200, 150))
     inside = is_red(photo)
-    photo[inside, 0] = (165 + 0.28 * (COLUMNS - 150))[inside]
+    photo[inside] = photo[inside] * (0.825 + 0.0014 * (COLUMNS - 150))[inside, None]
     result = redraw(photo, find(photo), keep=1).mean(axis=2)
     assert result[200, 420] - result[200, 180] > 15
     flat = redraw(photo, find(photo), keep=0).mean(axis=2)
     assert abs(flat[200, 420] - flat[200, 180]) < 3
+
+
+def test_recolouring_keeps_a_paler_side_paler():
+    photo = discs((300, 200, 150))
+    inside = is_red(photo)
+    photo[inside, 1:] = (10 + 0.2 * (COLUMNS - 150))[inside, None]
+    result = redraw(photo, find(photo), keep=1)
+    deep, pale = (result[200, x].min() / result[200, x].max() for x in (180, 420))
+    assert pale > deep + 0.2
 
 
 def test_a_subject_in_shade_stays_there():
