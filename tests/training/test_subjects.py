@@ -13,7 +13,7 @@ from zstgan.config import amend
 from zstgan.data.drawn import UNSEEN, draw
 from zstgan.io.images import centre_crop
 from zstgan.model.locate import open_model
-from zstgan.nets.sketch import coverage, sketch_of
+from zstgan.nets.sketch import coverage, in_rings, ring_table, sketch_of
 from zstgan.nets.weights import load_segmenter
 from zstgan.training import train
 from zstgan.training.inputs.cropping import crop_small_subjects
@@ -83,6 +83,15 @@ def test_the_sketch_hides_a_subjects_colour_and_keep_scales_its_shading():
     whole, half = (sketch_of(image, cover, torch.tensor([[keep]]), False) for keep in (1.0, 0.5))
     torch.testing.assert_close(sketch_of(recoloured, cover, torch.ones(1, 1), False), whole)
     assert 0 < half[:, :2].abs().sum() < 0.6 * whole[:, :2].abs().sum()
+
+
+def test_rings_follow_the_outline_and_give_way_to_the_photos_parts():
+    cover, parts = torch.zeros(1, 1, 256, 256), torch.eye(3)[2].view(1, 3, 1, 1).expand(1, 3, 32, 32)
+    cover[..., 96:160, 32:224] = 1
+    table = ring_table(((0,), (1,)), 3)
+    layout = in_rings(parts, cover, torch.zeros(1, 1), table)[0].argmax(dim=0)
+    assert [layout[16, 16], layout[16, 21], layout[21, 16], layout[16, 27]] == [0, 0, 1, 1]
+    assert torch.equal(in_rings(parts, cover, torch.full((1, 1), 0.5), table), parts)
 
 
 def test_muon_steps_as_torchs_does_on_a_matrix():

@@ -6,7 +6,6 @@
 #include <array>
 #include <cmath>
 #include <numeric>
-#include <numeric>
 
 namespace zstgan::cpu {
 namespace {
@@ -164,12 +163,14 @@ void move_to_rings(const FeatureMap& shares, std::span<const std::vector<int>> r
     });
     return sum / total;
   };
-  const double x0 = mean_of([](double x, double) { return x; }), y0 = mean_of([](double, double y) { return y; });
+  const double x0 = mean_of([](double x, double) { return x; }),
+               y0 = mean_of([](double, double y) { return y; });
   const double xx = mean_of([&](double x, double) { return (x - x0) * (x - x0); }) + 2e-4,
                xy = mean_of([&](double x, double y) { return (x - x0) * (y - y0); }),
                yy = mean_of([&](double, double y) { return (y - y0) * (y - y0); }) + 2e-4, slope = xy / xx;
   for_each_cell([&](double x, double y, std::span<float> cell, float cover) {
-    const double radius = std::hypot((x - x0) / std::sqrt(xx), (y - y0 - slope * (x - x0)) / std::sqrt(yy - slope * xy)) / 2;
+    const double radius =
+        std::hypot((x - x0) / std::sqrt(xx), (y - y0 - slope * (x - x0)) / std::sqrt(yy - slope * xy)) / 2;
     const double place = std::clamp(radius * rings.size() / kReach - 0.5, 0.0, rings.size() - 1.0);
     for (float& part : cell) part *= 1 - share;
     for (std::size_t ring = 0; ring < rings.size(); ++ring) {

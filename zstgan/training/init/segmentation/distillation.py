@@ -11,7 +11,7 @@ from zstgan.nets.segmenter import Segmenter
 from zstgan.nets.standardise import fit_each
 from zstgan.training.init.closed_form import fit_part_axes
 from zstgan.training.init.preparation import Preparation, Progress
-from zstgan.training.init.segmentation.kind import Sightings, fit_kind, sight
+from zstgan.training.init.segmentation.kind import Sightings, contrast_kind, fit_kind, sight
 from zstgan.training.init.segmentation.labelling import label_groups, label_images, read_others
 from zstgan.training.init.segmentation.scenes import Scenes
 from zstgan.training.losses.segmentation import box_loss, mask_loss, part_loss
@@ -42,8 +42,10 @@ def teach_segmenter(nets: SubjectNetworks, given: Preparation) -> None:
         fit_each(segmenter.standardise, segmenter.backbone(sample.image))
     effort = _HEAD_START_EFFORT if given.has_head_start and not recipe.continues else 1.0
     progress = given.budget.preparation(math.ceil(effort * recipe.subject_steps), effort * _TIME_SHARE)
-    _distil(segmenter, scenes, progress, given)
+    sightings = _distil(segmenter, scenes, progress, given)
     fit_kind(segmenter, examples, order[: len(labels.layers)], recipe.missed_share, rng)
+    if given.others:
+        contrast_kind(segmenter.kind, sightings, rng)
     if not recipe.continues:
         fit_part_axes(nets.visual_encoder, segmenter, examples)
 

@@ -1,15 +1,20 @@
 """Fits the segmenter's one-class classifier, which rejects other kinds of subject."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
+from torch.func import functional_call
 
 from zstgan.nets.segmenter import PROTOTYPES, Kind, Segmenter
 from zstgan.training.inputs.examples import Examples
 from zstgan.training.statistics import spherical_kmeans
 
 _FOLDS = 4
+_CLEAR_SHARE = 0.12  # of a scene: a subject that is large enough to be asked about
+_STEPS, _BATCH_SIZE, _LEARNING_RATE = 400, 256, 1e-3
 
 
 class Sightings(NamedTuple):
@@ -42,3 +47,21 @@ def fit_kind(
         nearness.append(kind.nearness(embeddings[folds == fold]))
     kind.prototypes.copy_(spherical_kmeans(embeddings, PROTOTYPES, rng))
     kind.threshold.copy_(torch.cat(nearness).quantile(missed_share))
+
+
+def contrast_kind(kind: Kind, sightings: Sequence[Sightings], rng: torch.Generator) -> None:
+    """Moves the prototypes towards subjects, and away from the other things that the segmenter marks."""
+    embeddings, true_shares, seen_shares = map(torch.cat, zip(*sightings, strict=True))
+    odds = torch.stack([(true_shares < 1e-3) * (seen_shares + 0.02), true_shares > _CLEAR_SHARE]).cpu()
+    if not odds.any(dim=1).all():
+        return
+    answers = torch.arange(2.0, device=embeddings.device).repeat_interleave(_BATCH_SIZE)
+    prototypes = kind.prototypes.clone().requires_grad_()
+    optimiser = torch.optim.Adam([prototypes], _LEARNING_RATE)
+    for _ in range(_STEPS):
+        rows = torch.multinomial(odds, _BATCH_SIZE, replacement=True, generator=rng).flatten()
+        confidence = functional_call(kind, {"prototypes": F.normalize(prototypes)}, embeddings[rows])
+        torch.autograd.backward(F.binary_cross_entropy(confidence, answers))
+        optimiser.step()
+        optimiser.zero_grad()
+    kind.prototypes.copy_(F.normalize(prototypes.detach()))
