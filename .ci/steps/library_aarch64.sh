@@ -30,7 +30,7 @@ cmake --build "$folder/tests"
 
 qemu=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
 "${qemu[@]}" "$folder/tests/contracts" zstgan/model/builtin/flowers-small native
-ZSTGAN_TEST_NEON="${qemu[*]} '$folder/library/tests/engine/exercise'" python -m pytest tests/engine/test_program.py
+ZSTGAN_TEST_NEON="${qemu[*]} '$folder/library/tests/engine/exercise'" python -m pytest tests/engine/test_exercise.py
 
 kernels=(-std=c++20 -fopenmp -Icsrc tests/ops/training_kernels.cpp)
 g++ "${kernels[@]}" build/core/csrc/ops/libzstgan_ops.a -o "$folder/host_kernels"

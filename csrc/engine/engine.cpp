@@ -29,11 +29,11 @@ float growth_odds(float nearness, float share) {
 
 }  // namespace
 
-Engine::Engine(const Plan& plan, const Tensors& tensors, int threads)
+Engine::Engine(const Plan& plan, const Weights& weights, int threads)
     : plan_(plan),
-      content_encoder_(plan.content_encoder, Weights{tensors} / "content_encoder", input_channels(plan),
+      content_encoder_(plan.content_encoder, weights / "content_encoder", input_channels(plan),
                        input_channels(plan), 0),
-      generator_(plan.generator, Weights{tensors} / "generator", content_encoder_.output_channels(),
+      generator_(plan.generator, weights / "generator", content_encoder_.output_channels(),
                  cpu::padded(content_encoder_.output_channels()),
                  plan.mapping.empty() ? plan.style_size : plan.mapping.back()),
       workers_(std::max(threads, 1)) {
@@ -43,12 +43,10 @@ Engine::Engine(const Plan& plan, const Tensors& tensors, int threads)
   int inputs = plan.style_size;
   for (const int width : plan.mapping) {
     require(inputs > 0, "the mapping has a layer with no inputs");
-    mapping_.emplace_back(Weights{tensors} / "generator.mapping" / std::to_string(mapping_.size()), inputs,
-                          width);
+    mapping_.emplace_back(weights / "generator.mapping" / std::to_string(mapping_.size()), inputs, width);
     inputs = width;
   }
-  if (channels() > kColours)
-    keep_projection_ = Weights{tensors}.copy("generator.keep_projection.weight", 2 * inputs);
+  if (channels() > kColours) keep_projection_ = weights.copy("generator.keep_projection.weight", 2 * inputs);
   // (tanh(x) + 1) / 2 = sigmoid(2x), so one kernel serves the colours and the mask.
   logit_gains_.assign(cpu::padded(outputs), 1);
   std::fill_n(logit_gains_.begin(), kColours * subpixels, 2);
@@ -65,7 +63,8 @@ void Engine::redraw_each(std::span<const std::uint8_t> images, cpu::ImageSize si
               style_count * count * result_bytes == std::ssize(results),
           "the sizes of the images, the styles and the results do not agree");
 
-  const auto redraw_one = [&](int64_t n, Worker& worker, int threads) {
+  cpu::for_each_image(count, std::ssize(workers_), [&](int64_t n, int64_t index, int threads) {
+    Worker& worker = workers_[index];
     const cpu::Rgb image{&images[n * bytes], size, kColours * int64_t{size.width}};
     const Source source = read(n, image, worker);
     SubjectInputs subject = source.subject;
@@ -77,24 +76,7 @@ void Engine::redraw_each(std::span<const std::uint8_t> images, cpu::ImageSize si
       paint(generator_.run(content, code, worker.workspace, threads, subject), image, source,
             &results[(k * count + n) * result_bytes], threads);
     }
-  };
-
-  // A thread that keeps whole images waits for no other. The threads share each image that is left.
-  const int threads = static_cast<int>(workers_.size());
-  const int64_t whole = count - count % threads;
-  cpu::parallel_for(std::min<int64_t>(whole, threads), threads, [&](int64_t index) {
-    Worker& worker = workers_[index];
-    try {
-      worker.failure = nullptr;
-      for (int64_t n = index; n < whole; n += threads) redraw_one(n, worker, 1);
-    } catch (...) {
-      worker.failure = std::current_exception();
-    }
   });
-  for (const Worker& worker : workers_) {
-    if (whole > 0 && worker.failure) std::rethrow_exception(worker.failure);
-  }
-  for (int64_t n = whole; n < count; ++n) redraw_one(n, workers_.front(), threads);
 }
 
 void Engine::redraw(std::span<const std::uint8_t> images, cpu::ImageSize size, std::span<const float> styles,

@@ -13,7 +13,7 @@ namespace zstgan::engine {
 
 class Engine {
  public:
-  Engine(const Plan& plan, const Tensors& tensors, int threads);
+  Engine(const Plan& plan, const Weights& weights, int threads);
 
   // Of a result: the colours, and then the alpha if the plan may grow a subject's outline.
   int channels() const { return 3 + (plan_.sketched && plan_.masked); }
@@ -34,7 +34,6 @@ class Engine {
     cpu::Buffer signal;
     cpu::Sketcher sketcher;
     std::array<cpu::Buffer, 2> codes;
-    std::exception_ptr failure;
   };
 
   // What the networks are given of one image.

@@ -6,7 +6,7 @@
 namespace zstgan::engine {
 namespace {
 
-constexpr int kMostChannels = 1 << 20, kMostKernel = 15;
+constexpr int kMostChannels = 1 << 20;
 
 }  // namespace
 
@@ -34,11 +34,12 @@ int Weights::size_of(const std::string& name) const {
   return static_cast<int>(found->second.size());
 }
 
-cpu::Convolution Weights::convolution(const cpu::ConvolutionShape& shape) const {
+cpu::Convolution Weights::convolution(cpu::ConvolutionShape shape) const {
   const auto [fewer, more] = std::minmax(shape.inputs, shape.outputs);
   require(1 <= fewer && more <= kMostChannels && 1 <= shape.stride && shape.stride <= shape.kernel &&
-              shape.kernel <= kMostKernel && (shape.kernel % 2 == 1 || !shape.transposed),
+              shape.kernel <= cpu::kMostKernel && (shape.kernel % 2 == 1 || !shape.transposed),
           "a convolution has a shape that the engine does not run");
+  shape.may_round = may_round;
   return {shape, get("weight", shape.inputs * shape.outputs * shape.kernel * shape.kernel)};
 }
 

@@ -17,13 +17,14 @@ void require(bool condition, const char* problem);
 // The tensors whose names begin with a prefix. Any that is missing or of the wrong size throws.
 struct Weights {
   const Tensors& tensors;
+  bool may_round = false;  // whether convolutions may multiply in int16
   std::string prefix = "";
 
-  Weights operator/(const std::string& name) const { return {tensors, prefix + name + "."}; }
+  Weights operator/(const std::string& name) const { return {tensors, may_round, prefix + name + "."}; }
   std::span<const float> get(const std::string& name, std::int64_t count) const;
   std::vector<float> copy(const std::string& name, std::int64_t count) const;
   int size_of(const std::string& name) const;
-  cpu::Convolution convolution(const cpu::ConvolutionShape& shape) const;
+  cpu::Convolution convolution(cpu::ConvolutionShape shape) const;
 };
 
 // weight * x + bias. With no inputs, it is the bias alone.

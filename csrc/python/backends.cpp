@@ -90,6 +90,7 @@ void bind_backends(py::module_& module) {
   py::register_local_exception<runtime::Failure>(module, "Failure", PyExc_ValueError);
   module.def("backends_to_try", &runtime::backends_to_try, "backend"_a, "device"_a);
   py::class_<NativeGraph>(module, "NativeGraph").def("__call__", &NativeGraph::run, "inputs"_a);
+  module.def("native_precision", &runtime::native_precision);
   module.def(
       "load_native",
       [](const std::string& name, const py::dict& manifest, const py::function& read_weights, int threads) {
@@ -99,6 +100,14 @@ void bind_backends(py::module_& module) {
         return graph ? std::make_unique<NativeGraph>(std::move(graph)) : nullptr;
       },
       "name"_a, "manifest"_a, "read_weights"_a, py::kw_only(), "threads"_a);
+  module.def(
+      "load_program",
+      [](std::string_view onnx, const py::function& read_weights, int threads) {
+        check_threads(threads);
+        auto graph = runtime::load_program(onnx, weight_reader(read_weights)({}), threads);
+        return graph ? std::make_unique<NativeGraph>(std::move(graph)) : nullptr;
+      },
+      "onnx"_a, "read_weights"_a, py::kw_only(), "threads"_a);
 }
 
 }  // namespace zstgan::python

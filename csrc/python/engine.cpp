@@ -1,10 +1,7 @@
-#include "engine/engine.h"
-
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
-#include <mutex>
-
+#include "engine/network.h"
 #include "engine/word_encoder.h"
 #include "python/arrays.h"
 #include "python/bindings.h"
@@ -23,49 +20,6 @@ engine::Tensors tensors_of(const Arrays& arrays) {
   for (const auto& [name, array] : arrays) tensors[name] = span_of(array);
   return tensors;
 }
-
-class Engine {
- public:
-  Engine(const py::dict& manifest, const Arrays& weights, int threads)
-      : engine_(engine::read_plan(Tree{manifest}), tensors_of(weights), threads) {
-    check_threads(threads);
-  }
-
-  Pixels redraw(const Pixels& pixels, const Floats& styles) {
-    return results_of(pixels, styles, [&](cpu::ImageSize size, std::span<std::uint8_t> results) {
-      engine_.redraw(span_of(pixels), size, span_of(styles), results);
-    });
-  }
-
-  Pixels redraw_subjects(const Pixels& pixels, const Floats& masks, const Floats& parts, float keep,
-                         const Floats& styles) {
-    return results_of(pixels, styles, [&](cpu::ImageSize size, std::span<std::uint8_t> results) {
-      engine_.redraw_subjects(span_of(pixels), size, span_of(masks), span_of(parts), keep, span_of(styles),
-                              results);
-    });
-  }
-
- private:
-  template <class Redraw>
-  Pixels results_of(const Pixels& pixels, const Floats& styles, Redraw fill) {
-    engine::require(pixels.ndim() == 4 && pixels.shape(3) == 3 && styles.ndim() == 2 &&
-                        pixels.shape(1) * pixels.shape(2) <= cpu::kMostNetworkPixels,
-                    "pixels must be [N, H, W, 3], within the networks' limit, and styles [K, style size]");
-    const cpu::ImageSize size{static_cast<int>(pixels.shape(2)), static_cast<int>(pixels.shape(1))};
-    Pixels results({styles.shape(0), pixels.shape(0), pixels.shape(1), pixels.shape(2),
-                    py::ssize_t{engine_.channels()}});
-    const std::span written(results.mutable_data(), results.size());
-    {
-      const py::gil_scoped_release unlocked;
-      const std::lock_guard alone(in_use_);
-      fill(size, written);
-    }
-    return results;
-  }
-
-  engine::Engine engine_;
-  std::mutex in_use_;
-};
 
 // Layers on their own, from floats to floats, to test and to time.
 class Network {
@@ -101,12 +55,6 @@ class Network {
 
 void bind_engine(py::module_& module) {
   using namespace py::literals;
-  py::class_<Engine>(module, "Engine")
-      .def(py::init<const py::dict&, const Arrays&, int>(), "manifest"_a, "weights"_a, py::kw_only(),
-           "threads"_a)
-      .def("redraw", &Engine::redraw, "pixels"_a, "styles"_a)
-      .def("redraw_subjects", &Engine::redraw_subjects, "images"_a, "masks"_a, "parts"_a, "keep"_a,
-           "styles"_a);
   py::class_<engine::WordEncoder>(module, "WordEncoder")
       .def(py::init([](const Arrays& weights) { return engine::WordEncoder(tensors_of(weights)); }),
            "weights"_a)

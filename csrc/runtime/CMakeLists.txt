@@ -4,7 +4,8 @@ add_library(zstgan_translator STATIC backend.cpp batcher.cpp native.cpp scene.cp
 add_library(zstgan::translator ALIAS zstgan_translator)
 set_target_properties(zstgan_translator PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(zstgan_translator PUBLIC include)
-target_link_libraries(zstgan_translator PUBLIC zstgan::engine zstgan::style zstgan::track zstgan::composite)
+target_link_libraries(zstgan_translator PUBLIC zstgan::engine zstgan::style zstgan::track zstgan::composite
+  PRIVATE OpenMP::OpenMP_CXX)
 if(ZSTGAN_PYTHON)
   return()
 endif()

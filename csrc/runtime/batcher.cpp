@@ -87,7 +87,7 @@ std::int64_t Batcher::most_rows(const Request& request, int batch_size) {
   if (backend_.device == "cpu") {
     // The engine gives each thread whole images. The others gain little from a batch on a CPU, and their
     // rounding would depend on the rest of it.
-    rows = backend_.name == "native" && *request.graph == "redraw" ? kNativeRowsPerCore * cores_ : 1;
+    rows = backend_.name == "native" ? kNativeRowsPerCore * cores_ : 1;
   }
   if (const auto pixels = request.inputs->find("pixels"); pixels != request.inputs->end()) {
     rows = std::min(rows, kMostBatchPixels / (pixels->second.shape[1] * pixels->second.shape[2]));

@@ -51,7 +51,8 @@ class TwoStepRedraw final : public Graph {
     const std::size_t plane = source.shape[2] * source.shape[3];
     levels_.resize(signal.size());
     for (std::size_t at = 0; at < levels_.size(); ++at) {
-      const long level = std::lrint((signal[planar_index(at, plane)] + 1) * 127.5f);
+      const std::size_t planar = (at / (3 * plane) * 3 + at % 3) * plane + at / 3 % plane;
+      const long level = std::lrint((signal[planar] + 1) * 127.5f);
       levels_[at] = static_cast<std::uint8_t>(std::clamp(level, 0L, 255L));
     }
     return {inputs.at("pixels").shape, Element::kUint8, levels_.data()};

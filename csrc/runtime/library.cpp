@@ -72,20 +72,28 @@ std::unique_ptr<GraphBackend> open_lender(const Folder& folder, const Settings& 
       if (failure.status != ZSTGAN_UNAVAILABLE) throw;
     }
   }
-  fail(ZSTGAN_UNAVAILABLE, folder.finds_subjects() ? "This model's segmenter" : "An image's own style",
-       " needs an export, and a libzstgan with the onnx or torchscript backend. Run `zstgan-cli export` and "
-       "build with -DONNXRuntime_ROOT=<folder>. Classes and style files of flowers-small need neither.");
+  fail(ZSTGAN_UNAVAILABLE,
+       "This model's segmenter or E_v has layers that only the onnx or torchscript backend "
+       "runs. Build libzstgan with -DONNXRuntime_ROOT=<folder>.");
 }
 
-// It borrows the graphs that the engine cannot run.
+// Only an export holds the backbone of the segmenter and E_v. It borrows the graphs that the engine cannot
+// run.
 std::unique_ptr<GraphBackend> open_native(const Folder& folder, const Settings& settings, Device) {
   const auto load = [&folder, settings, lender = std::shared_ptr<Backend>()](
                         const std::string& name) mutable -> std::unique_ptr<Graph> {
     if (auto graph = load_native(name, folder, weights_of(folder), settings.threads)) return graph;
+    if (folder.exports.empty()) {
+      fail(ZSTGAN_UNAVAILABLE, folder.finds_subjects() ? "This model's segmenter" : "An image's own style",
+           " needs an export. Run `zstgan-cli export` and use its folder.");
+    }
+    for (const Export& graphs : folder.exports_in("onnx", false)) {
+      if (auto graph = load_program(folder.read(graphs.role(name)), {}, settings.threads)) return graph;
+    }
     if (!lender) lender = open_lender(folder, settings);
     return std::make_unique<BorrowedGraph>(*lender, name);
   };
-  return std::make_unique<GraphBackend>(folder, "fp32", load);
+  return std::make_unique<GraphBackend>(folder, native_precision(), load);
 }
 
 std::unique_ptr<GraphBackend> open_backend(const Folder& folder, const Settings& settings,

@@ -4,6 +4,9 @@
 
 #include "engine/attribute_encoder.h"
 #include "engine/engine.h"
+#include "engine/program.h"
+#include "ops/cpu/parallel.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::runtime {
 namespace {
@@ -24,7 +27,7 @@ std::int64_t equal_rows(const Inputs& inputs, std::initializer_list<const char*>
 
 class NativeRedraw final : public Graph {
  public:
-  NativeRedraw(const engine::Plan& plan, const engine::Tensors& weights, int threads)
+  NativeRedraw(const engine::Plan& plan, const engine::Weights& weights, int threads)
       : engine_(plan, weights, threads) {}
 
   // The engine takes one image in many styles, whose content it encodes once, or many images in one style.
@@ -79,7 +82,69 @@ class NativeAttributeEncoder final : public Graph {
   Stack styles_;
 };
 
+class NativeProgram final : public Graph {
+ public:
+  NativeProgram(std::string_view onnx, const engine::Tensors& weights, int threads)
+      : program_({onnx, weights}, true), workers_(threads) {}
+
+  TensorView run(const Inputs& inputs) override try {
+    engine::require(!inputs.empty(), "there is no input");
+    const std::int64_t count = inputs.begin()->second.shape.at(0);
+    const float planes = inputs.contains("planes") ? inputs.at("planes").values<float>()[0] : 0x1p40f;
+    std::vector<std::vector<engine::Array>> rows(count);
+    cpu::for_each_image(count, std::ssize(workers_), [&](std::int64_t row, std::int64_t worker, int threads) {
+      workers_[worker].threads = threads;
+      std::vector<engine::Array> given;
+      for (const std::string& port : program_.inputs())
+        given.push_back(read(inputs, port, row, workers_[worker]));
+      rows[row] = program_.run(given, workers_[worker], static_cast<std::int64_t>(planes));
+    });
+    engine::Arrays& arrays = workers_.front();
+    output_.shape = rows.at(0).front().shape;
+    output_.shape.at(0) = count;
+    for (const engine::Array& part : std::span(rows[0]).subspan(1)) output_.shape.at(1) += part.shape.at(1);
+    output_ = arrays.empty(output_.shape);
+    for (std::int64_t row = 0; row < count; ++row) {
+      for (std::int64_t first = 0; const engine::Array& part : rows[row]) {
+        arrays.copy(part, output_.sliced(0, row, 1).sliced(output_.axis(1), first, part.shape.at(1)));
+        first += part.shape[1];
+      }
+    }
+    return {output_.shape, Element::kFloat, output_.values};
+  } catch (const std::logic_error& error) {
+    fail(ZSTGAN_BAD_FILE, "The model's ONNX graph does not run on these inputs: ", error.what(), ".");
+  }
+
+ private:
+  // A graph without weights takes the pixels as `picture`, from -1 to 1, and an export's takes their levels.
+  static engine::Array read(const Inputs& inputs, const std::string& port, std::int64_t row,
+                            engine::Arrays& arrays) {
+    const bool is_signal = port == "picture" && !inputs.contains(port);
+    const TensorView given = inputs.at(is_signal ? "pixels" : port).rows(row, 1);
+    if (given.element == Element::kFloat) return arrays.of(given.values<float>(), given.shape);
+    engine::require(given.shape.size() == 4 && given.shape[3] == 3, "pixels must be [N, H, W, 3]");
+    const engine::Array planar = arrays.empty({1, 3, given.shape[1], given.shape[2]});
+    to_planes(given.values<std::uint8_t>(), is_signal ? 127.5f : 1, is_signal, planar.values);
+    return is_signal ? planar : planar.permuted({0, 2, 3, 1});
+  }
+
+  engine::Program program_;
+  std::vector<engine::Arrays> workers_;
+  engine::Array output_;
+};
+
 }  // namespace
+
+const char* native_precision() { return cpu::pair_kernels() ? "int16" : "fp32"; }
+
+std::unique_ptr<Graph> load_program(std::string_view onnx, const Tensors& weights, int threads) try {
+  return with_views(weights,
+                    [&](const auto& views) { return std::make_unique<NativeProgram>(onnx, views, threads); });
+} catch (const engine::Unsupported&) {
+  return nullptr;
+} catch (const std::out_of_range&) {
+  fail(ZSTGAN_BAD_FILE, "The model's ONNX graph is incomplete.");
+}
 
 std::unique_ptr<Graph> load_native(const std::string& graph, const ModelSpec& spec, const WeightReader& read,
                                    int threads) {
@@ -87,12 +152,12 @@ std::unique_ptr<Graph> load_native(const std::string& graph, const ModelSpec& sp
     if (spec.plan.generator.empty()) {
       fail(ZSTGAN_UNAVAILABLE, "The native backend cannot run a custom generator. Use onnx or tensorrt.");
     }
-    return from_weights(read, {"content_encoder", "generator"}, [&](const auto& weights) {
-      return std::make_unique<NativeRedraw>(spec.plan, weights, threads);
+    return with_views(read({"content_encoder", "generator"}), [&](const auto& weights) {
+      return std::make_unique<NativeRedraw>(spec.plan, engine::Weights{weights, true}, threads);
     });
   }
   if (graph == "attribute_encoder") {
-    return from_weights(read, {graph}, [&](const auto& weights) {
+    return with_views(read({graph}), [&](const auto& weights) {
       return std::make_unique<NativeAttributeEncoder>(spec.attribute_plan, weights);
     });
   }

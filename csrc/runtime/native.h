@@ -12,18 +12,24 @@ namespace zstgan::runtime {
 // Gives at least the weights of these networks, as `<network>.<name>`.
 using WeightReader = std::function<Tensors(const std::vector<std::string>& networks)>;
 
-// Calls build(those networks' weights).
+// Calls build(the weights as the engine takes them).
 template <class Build>
-auto from_weights(const WeightReader& read, const std::vector<std::string>& networks, Build build) try {
-  const Tensors weights = read(networks);
+auto with_views(const Tensors& weights, Build build) try {
   engine::Tensors views;
   for (const auto& [name, tensor] : weights) views[name] = tensor.values;
   return build(views);
 } catch (const std::invalid_argument& error) {
-  fail(ZSTGAN_BAD_FILE, "The model's weights do not match its manifest: ", error.what(), ".");
+  fail(ZSTGAN_BAD_FILE, "The model's files do not match its manifest: ", error.what(), ".");
 }
 
-// Null for a graph that the engine cannot run.
+// What the engine multiplies in: "int16" on a CPU with AVX-512 VNNI, and else "fp32".
+const char* native_precision();
+
+// The segmenter or E_v from its ONNX graph, whose external tensors are `weights`. Null if the engine lacks
+// one of its operators. The optional input `planes` says how many of the output's first planes are wanted.
+std::unique_ptr<Graph> load_program(std::string_view onnx, const Tensors& weights, int threads);
+
+// Null for those two.
 std::unique_ptr<Graph> load_native(const std::string& graph, const ModelSpec& spec, const WeightReader& read,
                                    int threads);
 

@@ -189,8 +189,8 @@ std::vector<float> StyleMaker::describe(const std::string& sentence) {
   TextEncoder& encoder = text_encoder();
   if (!model_.spec.reads_words) return encoder.embed(sentence);
   if (!word_encoder_) {
-    from_weights(model_.read_weights, {"word_encoder"},
-                 [&](const auto& weights) { word_encoder_.emplace(weights); });
+    with_views(model_.read_weights({"word_encoder"}),
+               [&](const auto& weights) { word_encoder_.emplace(weights); });
   }
   styles::Words words = styles::split_words(model_.fold(sentence));
   std::erase(words, styles::kPause);
@@ -247,7 +247,7 @@ const styles::PartColours& StyleMaker::part_colours() {
     return styles::PartColours(weights, spec.parts, spec.part_size);
   };
   if (!part_colours_) {
-    part_colours_ = spec.parts > 0 ? from_weights(model_.read_weights, {"visual_encoder"}, read_table)
+    part_colours_ = spec.parts > 0 ? with_views(model_.read_weights({"visual_encoder"}), read_table)
                                    : styles::PartColours();
   }
   return *part_colours_;

@@ -86,18 +86,22 @@ struct Stack {
 
 using Inputs = std::map<std::string, TensorView>;
 
-// Where a value of [N, H, W, 3] lies in [N, 3, H, W]. `plane` is H * W.
-inline std::size_t planar_index(std::size_t packed, std::size_t plane) {
-  return (packed / (3 * plane) * 3 + packed % 3) * plane + packed / 3 % plane;
+// One image's [H, W, 3] bytes as [3, H, W] floats: level / unit - offset.
+inline void to_planes(std::span<const std::uint8_t> levels, float unit, float offset, float* planes) {
+  std::array<float, 256> values;
+  for (int level = 0; level < 256; ++level) values[level] = level / unit - offset;
+  const std::size_t area = levels.size() / 3;
+  for (std::size_t at = 0; at < area; ++at) {
+    for (int c = 0; c < 3; ++c) planes[c * area + at] = values[levels[3 * at + c]];
+  }
 }
 
 // [N, H, W, 3] bytes as [N, 3, H, W] floats from -1 to 1.
 inline Tensor to_signal(const TensorView& pixels) {
-  const std::span levels = pixels.values<std::uint8_t>();
-  Tensor signal{{pixels.shape[0], 3, pixels.shape[1], pixels.shape[2]}, std::vector<float>(levels.size())};
-  const std::size_t plane = pixels.shape[1] * pixels.shape[2];
-  for (std::size_t at = 0; at < levels.size(); ++at) {
-    signal.values[planar_index(at, plane)] = levels[at] / 127.5f - 1;
+  Tensor signal{{pixels.shape[0], 3, pixels.shape[1], pixels.shape[2]}, std::vector<float>(pixels.bytes())};
+  for (std::int64_t row = 0; row < pixels.shape[0]; ++row) {
+    const std::span levels = pixels.rows(row, 1).values<std::uint8_t>();
+    to_planes(levels, 127.5f, 1, &signal.values[row * levels.size()]);
   }
   return signal;
 }

@@ -23,12 +23,15 @@ class Case:
     subject: dict
     """A sketched plan's masks, parts and keep."""
 
-    def redraw(self, engine, images=slice(None), styles=None):
-        pixels, styles = self.pixels[images], self.styles if styles is None else styles
-        if not self.subject:
-            return engine.redraw(pixels, styles)
-        masks, parts, keep = self.subject.values()
-        return engine.redraw_subjects(pixels, masks[images], parts[images], keep, styles)
+    def inputs(self):
+        """A row for each style and image."""
+        count, styles = len(self.pixels), len(self.styles)
+        rows = {"pixels": self.pixels}
+        if self.subject:
+            masks, parts, keep = self.subject.values()
+            rows |= {"mask": masks[:, None], "parts": parts, "keep": np.full((count, 1), keep, np.float32)}
+        tiled = {port: np.concatenate([values] * styles) for port, values in rows.items()}
+        return tiled | {"style": self.styles.repeat(count, axis=0)}
 
 
 def subjects(count, height, width, parts):
@@ -80,6 +83,9 @@ def case(request):
         {
             "plan": plan.model_dump(exclude=None if plan.sketched else {"sketched"}),
             "architecture": architecture.model_dump(),
+            "style_space": "",
+            "split": {"unseen": [], "seen": []},
+            "descriptions": None,
         },
         {name: weight.numpy() for name, weight in networks.state_dict().items()},
         pixels.numpy(),

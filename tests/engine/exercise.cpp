@@ -1,4 +1,4 @@
-// exercise FOLDER WIDTH HEIGHT THREADS: runs the engine twice on the raw files that test_program.py wrote.
+// exercise FOLDER WIDTH HEIGHT THREADS: runs the engine twice on the raw files that test_exercise.py wrote.
 // It leaves the results there, and prints the instruction set and how often each run allocated.
 #include <atomic>
 #include <cstdlib>
@@ -51,7 +51,7 @@ int main(int count, char** words) {
   const auto masks = if_sketched("masks"), parts = if_sketched("parts"), keep = if_sketched("keep");
   const cpu::ImageSize size{std::atoi(words[2]), std::atoi(words[3])};
 
-  engine::Engine running(plan, tensors, std::stoi(words[4]));
+  engine::Engine running(plan, {tensors}, std::stoi(words[4]));
   std::vector<std::uint8_t> results(styles.size() / plan.style_size * pixels.size() / 3 * running.channels());
   std::cout << cpu::instruction_set();
   for (int run = 0; run < 2; ++run) {

@@ -13,6 +13,7 @@ from sklearn.datasets import load_sample_image
 from zstgan import Style, Translator, ZstganError
 from zstgan.model.folder import ModelFolder, publish
 from zstgan.model.locate import open_model
+from zstgan.native import core
 
 _load = cache(Translator.load)
 
@@ -359,7 +360,7 @@ def test_whole_frames_are_redrawn_as_by_pytorch(backend, precision, run, export_
     targets = ["--like", example, "--text", "red petals", "--class", "rose"]
     printed = run("translate", model, photos, tmp_path, *targets, "--backend", backend).stdout
     assert f"Backend {backend}" in printed
-    assert f"precision {'fp32' if backend == 'native' else precision}" in printed
+    assert f"precision {core.native_precision() if backend == 'native' else precision}" in printed
     for name in ("flower.png", "nested/square.png"):
         results = {"C++": Image.open(tmp_path / f"{name}.png")}
         if backend != "tensorrt":  # Python needs engines in the folder; C++ has built its own.

@@ -15,8 +15,8 @@ _CHANNEL_BLOCK = 16
 class FrozenTransformerBlock(nn.Module):
     """x += project(attention(qkv(norms[0](x)))), then x += contract(gelu(expand(norms[1](x)))).
 
-    `x` is [N, tokens, width], and every layer has a bias. Under autocast, a CPU with AVX-512 BF16 rounds the
-    factors of the four layers to bfloat16; all else stays fp32.
+    `x` is [N, tokens, width], and every layer has a bias. Under autocast, a CPU with AVX-512 VNNI rounds the
+    factors of the four layers to int16; all else stays fp32.
 
     The weights are packed at the first call and get no gradient. Higher derivatives and torch.compile use
     the reference.

@@ -21,6 +21,7 @@ class Buffer {
   }
 
   float* data() const { return values_.get(); }
+  std::int64_t capacity() const { return capacity_; }
 
  private:
   static constexpr std::align_val_t kCacheLine{64};

@@ -78,8 +78,8 @@ const AttentionKernels& attention_kernels() { return runnable_builds()[selected_
 
 const PairKernels* pair_kernels() {
 #if defined(__x86_64__)
-  if (instruction_set() == "avx512" && __builtin_cpu_supports("avx512bf16")) {
-    static const PairKernels kernels = avx512_bf16::pair_kernels();
+  if (instruction_set() == "avx512" && __builtin_cpu_supports("avx512vnni")) {
+    static const PairKernels kernels = avx512_vnni::pair_kernels();
     return &kernels;
   }
 #endif

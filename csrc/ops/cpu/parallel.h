@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <exception>
 
 namespace zstgan::cpu {
 
@@ -31,6 +32,24 @@ void share_out(std::int64_t count, int threads, Body body) {
   parallel_for(count < threads ? count : threads, threads, [&](std::int64_t worker) {
     for (std::int64_t task = next++; task < count; task = next++) body(task, worker);
   });
+}
+
+// Calls body(image, worker, threads) for each image in [0, count). A thread that keeps whole images waits for
+// no other, and the threads share each image that is left. The body may throw.
+template <class Body>
+void for_each_image(std::int64_t count, int threads, Body body) {
+  const std::int64_t whole = count - count % threads;
+  std::exception_ptr failure;
+  std::atomic_flag has_failed;
+  parallel_for(whole > 0 ? threads : 0, threads, [&](std::int64_t worker) {
+    try {
+      for (std::int64_t image = worker; image < whole; image += threads) body(image, worker, 1);
+    } catch (...) {
+      if (!has_failed.test_and_set()) failure = std::current_exception();
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+  for (std::int64_t image = whole; image < count; ++image) body(image, 0, threads);
 }
 
 }  // namespace zstgan::cpu

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zstgan.errors import ZstganError
-from zstgan.model.manifest import Precision
 
 Floats = NDArray[np.float32]
 Inputs = Mapping[str, NDArray[Any]]
@@ -29,7 +28,7 @@ class GpuUnusable(Unavailable):
 
 
 class Backend:
-    def __init__(self, name: str, device: str, precision: Precision, load: Callable[[str], Graph]) -> None:
+    def __init__(self, name: str, device: str, precision: str, load: Callable[[str], Graph]) -> None:
         self.name, self.device, self.precision = name, device, precision
         self.graph = cache(load)
         """Loads a graph on first use."""

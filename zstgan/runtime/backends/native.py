@@ -1,6 +1,6 @@
-"""The default on a CPU: the engine in csrc/engine, and ONNX Runtime for the graphs that it cannot run."""
+"""The default on a CPU: the engine in csrc/engine, and ONNX Runtime for a backbone that it cannot run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -13,12 +13,12 @@ from zstgan.io.images import to_signal
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Precision
 from zstgan.native import core, usable_cores
-from zstgan.runtime.backends.backend import GPU_GRAPHS, Backend, Graph
+from zstgan.runtime.backends.backend import GPU_GRAPHS, Backend, Floats, Graph
 from zstgan.runtime.backends.exports import Loader, best_for, exports_in, load_graph
 
 
 def open_native(model: ModelFolder, device: str = "cpu") -> Backend:
-    return Backend("native", device, "fp32", partial(load_on_cpu, model))
+    return Backend("native", device, core.native_precision(), partial(load_on_cpu, model))
 
 
 def with_cpu_encoders(
@@ -42,24 +42,31 @@ def load_on_cpu(model: ModelFolder, name: str) -> Graph:
         ):
             return graph
     if model.manifest.exports:
-        from zstgan.runtime.backends.onnx_session import OnnxGraph
-
-        return load_graph(model, best_for("cpu", exports_in(model, "onnx")), name, OnnxGraph)
+        return load_graph(model, best_for("cpu", exports_in(model, "onnx")), name, load_onnx)
     if not model.has(f"weightless/{name}") and name == "visual_encoder":
         return _visual_encoder_on_torch(model)
-    filled = _load_weightless(model, name)
-    return (lambda inputs: filled({"picture": to_signal(inputs["pixels"])})) if name == "finder" else filled
+    return load_onnx(model.file(f"weightless/{name}").read_bytes(), weights_of(model, name))
 
 
-def _load_weightless(model: ModelFolder, name: str) -> Graph:
-    """Fills a graph of `nets.weightless` with the folder's weights and the published backbone's."""
-    from zstgan.runtime.backends.onnx_session import OnnxGraph
-
+def weights_of(model: ModelFolder, name: str) -> dict[str, Floats]:
+    """What fills a graph of `nets.weightless`: the folder's weights, and the published backbone's."""
     weights = {f"weights/{key}": values for key, values in model.weights(name).items()}
     if backbone := model.manifest.architecture.backbone:
         published = safetensors.numpy.load_file(pretrained_file(backbone, "model.safetensors"))
         weights |= {f"backbone/{key}": np.asarray(values, np.float32) for key, values in published.items()}
-    return OnnxGraph(model.file(f"weightless/{name}").read_bytes(), weights=weights)
+    return weights
+
+
+def load_onnx(content: bytes, weights: Mapping[str, Floats] | None = None) -> Graph:
+    with explained():
+        if graph := core.load_program(content, lambda: dict(weights or {}), threads=usable_cores()):
+            return graph
+    from zstgan.runtime.backends.onnx_session import OnnxGraph
+
+    session = OnnxGraph(content, weights=weights)
+    if weights is None:
+        return session
+    return lambda inputs: session({"picture": to_signal(inputs["pixels"])} if "pixels" in inputs else inputs)
 
 
 def _visual_encoder_on_torch(model: ModelFolder) -> Graph:

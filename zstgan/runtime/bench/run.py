@@ -153,7 +153,7 @@ def _measure(job: _Job, name: str, device: str, expected: Pixels) -> Measurement
     errors = np.abs(call(1)().astype(float) - expected)
     deviation = Deviation(float(errors.max()), float(np.sqrt(np.square(errors).mean())))
     # A GPU may multiply fp32 as TF32, which has fp16's digits.
-    correct = deviation.suits("fp32" if (backend.precision, backend.device) == ("fp32", "cpu") else "fp16")
+    correct = deviation.suits("fp32" if backend.precision != "fp16" and backend.device == "cpu" else "fp16")
     timings = tuple(_time(call(count), count, job.seconds) for count in job.batch_sizes if correct)
     translator, finder_ms = Translator(model, backend), None
     if correct and translator.finds_subjects:

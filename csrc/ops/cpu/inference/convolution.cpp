@@ -17,6 +17,7 @@ using std::int64_t;
 
 constexpr int64_t kMostBlockWidth = 32;
 constexpr int64_t kDirectBlockHeight = 8;
+constexpr int64_t kMostPixels = 64;  // of a block with one row
 // Output channels that are finished together, and the fewest that are worth a thread.
 constexpr int64_t kGroup = 64;
 constexpr int64_t kSmallestShare = 32;
@@ -96,23 +97,30 @@ struct Convolution::Blocking {
   }
 };
 
-Convolution::Convolution(const ConvolutionShape& shape, std::span<const float> weights)
-    : shape_(shape), step_(shape.transposed ? 1 : shape.stride), spread_(shape.stride / step_) {
+void Epilogue::apply(const Region& region, int64_t first_channel) const {
+  if (!bias.empty()) inference_kernels().finish(region, &bias[first_channel], nonlinearity);
+}
+
+Convolution::Convolution(const ConvolutionShape& shape, std::span<const float> weights, Epilogue epilogue)
+    : shape_(shape),
+      step_(shape.transposed ? 1 : shape.stride),
+      spread_(shape.stride / step_),
+      epilogue_(std::move(epilogue)) {
   if (shape.kernel == 3 && shape.stride == 1 && !shape.transposed && shape.input_pitch % kChannelBlock == 0) {
-    winograd_weights_ = pack_winograd(shape, weights);
+    points_ = pack_winograd(shape, weights);
   } else {
     phases_ = pack_phases(shape, weights);
   }
 }
 
 FeatureMap Convolution::output_for(const MapView& input) const {
-  const auto side = [&](int64_t length) {
-    return (length + 2 * shape_.padding() - shape_.kernel + step_) / step_ * spread_;
-  };
-  return {nullptr, side(input.height()), side(input.width()), padded(shape_.outputs)};
+  return {nullptr, shape_.positions(input.height()) * spread_, shape_.positions(input.width()) * spread_,
+          padded(shape_.outputs)};
 }
 
 Convolution::Blocking Convolution::blocking_for(const FeatureMap& output) const {
+  if (!is_winograd() && output.height == 1)
+    return {output, 1, even_part(output.width, kMostPixels) * spread_};
   if (!is_winograd()) return {output, kDirectBlockHeight * spread_, kMostBlockWidth * spread_};
   // Every block streams all the weights, so the more there are of those, the more tiles should share them.
   const int64_t most_tiles = std::clamp<int64_t>(shape_.input_pitch / 4, 16, 64);
@@ -132,7 +140,12 @@ FeatureMap Convolution::patch_for(int64_t height, int64_t width) const {
 
 int64_t Convolution::scratch_floats(const Blocking& blocking) const {
   const int64_t patch = padded(patch_for(blocking.height, blocking.width).floats());
-  if (!is_winograd()) return patch;
+  if (!is_winograd()) {
+    int64_t rounded = 0;
+    for (const Phase& phase : phases_)
+      rounded = std::max(rounded, phase.weights.scratch_floats(blocking.width));
+    return patch + padded(rounded);
+  }
   const int64_t tiles = tiles_in(blocking.height, blocking.width);
   return kPoints * point_stride(tiles, shape_.input_pitch) +
          std::max(patch, kPoints * point_stride(tiles, kGroup));
@@ -140,6 +153,12 @@ int64_t Convolution::scratch_floats(const Blocking& blocking) const {
 
 void Convolution::run(const MapView& input, const FeatureMap& output, std::span<ChannelStatistics> statistics,
                       ConvolutionScratch& scratch, int threads) const {
+  if (reads_in_place(input) && output.height > 1) {  // As one row, so that short rows share the weights.
+    const auto flat = [](FeatureMap map) {
+      return FeatureMap{map.values, 1, map.height * map.width, map.pitch};
+    };
+    return run({flat(input.stored)}, flat(output), statistics, scratch, threads);
+  }
   Blocking blocking = blocking_for(output);
   const int64_t blocks = blocking.count();
   if (!statistics.empty()) blocking.moments = scratch.moments.reserve(blocks * 3 * output.pitch);
@@ -162,7 +181,7 @@ void Convolution::run(const MapView& input, const FeatureMap& output, std::span<
 void Convolution::run_winograd(const MapView& input, const Block& block, float* scratch) const {
   const InferenceKernels& kernels = inference_kernels();
   const int64_t tiles = tiles_in(block.output.height, block.output.width), depth = shape_.input_pitch;
-  const int64_t input_stride = point_stride(tiles, depth), matrix = padded(shape_.outputs) * depth;
+  const int64_t input_stride = point_stride(tiles, depth);
   float* const inputs = scratch;
   float* const products = inputs + kPoints * input_stride;
 
@@ -175,58 +194,47 @@ void Convolution::run_winograd(const MapView& input, const Block& block, float* 
                             inputs + tiles_in(y, block.output.width) * depth, input_stride);
   }
 
+  Rows rows[kPoints];
   for (int64_t first = 0; first < block.output.channels; first += kGroup) {
     const Block group = block.channels(first, kGroup);
     const int64_t columns = group.output.channels, product_stride = point_stride(tiles, columns);
-    const float* weights = winograd_weights_.data() + group.first_channel * depth;
     for (int point = 0; point < kPoints; ++point) {
-      kernels.multiply(
-          {.rows = tiles,
-           .columns = columns,
-           .segments = 1,
-           .depth = depth,
-           .a = inputs + point * input_stride,
-           .a_stride = depth,
-           .segment_stride = 0,
-           .weights = weights + point * matrix,
-           .next_weights = weights + (point + 1 < kPoints ? (point + 1) * matrix : columns * depth),
-           .c = products + point * product_stride,
-           .c_stride = columns});
+      float* const own = inputs + point * input_stride;
+      if (first == 0) rows[point] = points_[point].prepare({own, tiles, depth, depth}, own);
+      points_[point].multiply(rows[point], group.first_channel, columns, products + point * product_stride,
+                              columns, point + 1 < kPoints ? &points_[point + 1] : nullptr);
     }
     kernels.transform_output(products, product_stride, group.output,
                              group.moments ? &*group.moments : nullptr);
+    epilogue_.apply(group.output, group.first_channel);
   }
 }
 
 void Convolution::run_direct(const MapView& input, const Block& block, float* scratch) const {
-  const InferenceKernels& kernels = inference_kernels();
+  const Region& output = block.output;
   const int padding = shape_.padding();
-  FeatureMap patch = patch_for(block.output.height, block.output.width);
-  patch.values = scratch;
-  input.read(block.top / spread_ * step_ - padding, block.left / spread_ * step_ - padding, patch);
-
-  for (int64_t first = 0; first < block.output.channels; first += kSmallestShare) {
-    const Block group = block.channels(first, kSmallestShare);
-    const Region& output = group.output;
-    for (const auto& [phase_y, phase_x, down, across, packed] : phases_) {
-      const int64_t depth = across.count * patch.pitch;
-      const float* weights = packed.data() + group.first_channel * down.count * depth;
-      for (int64_t y = phase_y; y < output.height; y += spread_) {
-        kernels.multiply({.rows = output.width / spread_,
-                          .columns = output.channels,
-                          .segments = down.count,
-                          .depth = depth,
-                          .a = patch.at(y / spread_ * step_ + padding + down.first, padding + across.first),
-                          .a_stride = step_ * patch.pitch,
-                          .segment_stride = patch.width * patch.pitch,
-                          .weights = weights,
-                          .next_weights = weights + output.channels * down.count * depth,
-                          .c = output.values + y * output.row_stride + phase_x * output.pixel_stride,
-                          .c_stride = spread_ * output.pixel_stride});
-      }
-    }
-    if (group.moments) kernels.sum_moments(output, *group.moments);
+  FeatureMap patch = patch_for(output.height, output.width);
+  if (reads_in_place(input)) {
+    patch.values = input.stored.at(0, block.left);
+  } else {
+    patch.values = scratch;
+    input.read(block.top / spread_ * step_ - padding, block.left / spread_ * step_ - padding, patch);
   }
+  for (const auto& [phase_y, phase_x, down, across, run, weights] : phases_) {
+    for (int64_t y = phase_y; y < output.height; y += spread_) {
+      const Rows rows{.values = patch.at(y / spread_ * step_ + padding + down.first, padding + across.first),
+                      .count = output.width / spread_,
+                      .stride = step_ * patch.pitch,
+                      .depth = run,
+                      .segments = down.count,
+                      .segment_stride = patch.width * patch.pitch};
+      weights.multiply(weights.prepare(rows, scratch + padded(patch.floats())), block.first_channel,
+                       output.channels, output.values + y * output.row_stride + phase_x * output.pixel_stride,
+                       spread_ * output.pixel_stride);
+    }
+  }
+  if (block.moments) inference_kernels().sum_moments(output, *block.moments);
+  epilogue_.apply(output, block.first_channel);
 }
 
 }  // namespace zstgan::cpu

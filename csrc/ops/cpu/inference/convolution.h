@@ -1,4 +1,4 @@
-// A convolution for inference, with no bias, that can measure its output for the norm that follows.
+// A convolution for inference, that can measure its output for the norm that follows.
 //
 // Results do not depend on the thread count. Nothing is allocated once the scratch has seen the size.
 #pragma once
@@ -18,10 +18,18 @@ struct ConvolutionScratch {
   Buffer moments;
 };
 
+// The work on a convolution's output while that is in the cache. With no bias, there is none.
+struct Epilogue {
+  std::vector<float> bias;  // padded
+  Nonlinearity nonlinearity{};
+
+  void apply(const Region& region, std::int64_t first_channel) const;
+};
+
 class Convolution {
  public:
   // `weights` are in torch's order, and are not kept.
-  Convolution(const ConvolutionShape& shape, std::span<const float> weights);
+  Convolution(const ConvolutionShape& shape, std::span<const float> weights, Epilogue epilogue = {});
 
   // The shape of the output, with no values yet.
   FeatureMap output_for(const MapView& input) const;
@@ -35,6 +43,9 @@ class Convolution {
   struct Blocking;
 
   bool is_winograd() const { return phases_.empty(); }
+  bool reads_in_place(const MapView& input) const {
+    return shape_.kernel == 1 && shape_.stride == 1 && input.is_plain();
+  }
   Blocking blocking_for(const FeatureMap& output) const;
   FeatureMap patch_for(std::int64_t height, std::int64_t width) const;
   std::int64_t scratch_floats(const Blocking& blocking) const;
@@ -46,7 +57,8 @@ class Convolution {
   int step_;
   int spread_;
   std::vector<Phase> phases_;
-  Buffer winograd_weights_;
+  std::vector<Matrix> points_;
+  Epilogue epilogue_;
 };
 
 }  // namespace zstgan::cpu

@@ -1,6 +1,5 @@
 #include "ops/cpu/inference/filters.h"
 
-#include <algorithm>
 #include <array>
 
 #include "ops/cpu/inference/feature_map.h"
@@ -10,29 +9,10 @@ namespace {
 
 using std::int64_t;
 
-Buffer zeros(int64_t floats) {
-  Buffer buffer;
-  std::fill_n(buffer.reserve(floats), floats, 0.f);
-  return buffer;
-}
-
-// Calls visit(output, input, filter), in the order of the packed weights.
-template <class Visit>
-void for_each_filter(const ConvolutionShape& shape, std::span<const float> weights, Visit visit) {
-  for (int64_t block = 0; block < shape.outputs; block += kChannelBlock) {
-    for (int64_t input = 0; input < shape.inputs; ++input) {
-      for (int64_t output = block; output < std::min(block + kChannelBlock, shape.outputs); ++output) {
-        const int64_t filter =
-            shape.transposed ? input * shape.outputs + output : output * shape.inputs + input;
-        visit(output, input, &weights[filter * shape.kernel * shape.kernel]);
-      }
-    }
-  }
-}
-
-// Where a weight lies in a packed matrix of `depth` rows.
-int64_t packed_index(int64_t depth, int64_t row, int64_t output) {
-  return (output / kChannelBlock * depth + row) * kChannelBlock + output % kChannelBlock;
+const float* filter_of(const ConvolutionShape& shape, std::span<const float> weights, int64_t output,
+                       int64_t input) {
+  const int64_t filter = shape.transposed ? input * shape.outputs + output : output * shape.inputs + input;
+  return &weights[filter * shape.kernel * shape.kernel];
 }
 
 Reach reach_of(const ConvolutionShape& shape, int phase) {
@@ -48,17 +28,21 @@ int tap_of(const ConvolutionShape& shape, int phase, int offset) {
 
 Phase pack_phase(const ConvolutionShape& shape, std::span<const float> weights, int y, int x) {
   const Reach down = reach_of(shape, y), across = reach_of(shape, x);
-  const int64_t depth = down.count * across.count * shape.input_pitch;
-  Buffer packed = zeros(padded(shape.outputs) * depth);
-  for_each_filter(shape, weights, [&](int64_t output, int64_t input, const float* filter) {
+  const int64_t run = (across.count - 1) * shape.input_pitch + shape.inputs;
+  Matrix matrix(down.count * run, shape.outputs, shape.may_round && run % 2 == 0);
+  std::vector<float> column;
+  for (int64_t output = 0; output < shape.outputs; ++output) {
+    column.assign(down.count * run, 0);
     for (int i = 0; i < down.count; ++i) {
       for (int j = 0; j < across.count; ++j) {
-        packed.data()[packed_index(depth, (i * across.count + j) * shape.input_pitch + input, output)] =
-            filter[tap_of(shape, y, down.first + i) * shape.kernel + tap_of(shape, x, across.first + j)];
+        const int tap = tap_of(shape, y, down.first + i) * shape.kernel + tap_of(shape, x, across.first + j);
+        for (int64_t input = 0; input < shape.inputs; ++input)
+          column[i * run + j * shape.input_pitch + input] = filter_of(shape, weights, output, input)[tap];
       }
     }
-  });
-  return {y, x, down, across, std::move(packed)};
+    matrix.set_column(output, column.data());
+  }
+  return {y, x, down, across, run, std::move(matrix)};
 }
 
 // Lavin and Gray's G.
@@ -82,24 +66,26 @@ std::vector<Phase> pack_phases(const ConvolutionShape& shape, std::span<const fl
   return phases;
 }
 
-Buffer pack_winograd(const ConvolutionShape& shape, std::span<const float> weights) {
-  const int64_t matrix = padded(shape.outputs) * shape.input_pitch;
-  Buffer packed = zeros(kPoints * matrix);
-  // Points lie a power of two apart, so they are gathered here and written a cache line at a time.
-  float lines[kPoints][kChannelBlock];
-  for_each_filter(shape, weights, [&](int64_t output, int64_t input, const float* g) {
-    const int64_t lane = output % kChannelBlock;
-    const std::array columns{to_points(g[0], g[3], g[6]), to_points(g[1], g[4], g[7]),
-                             to_points(g[2], g[5], g[8])};
-    for (int y = 0; y < kPointsSide; ++y) {
-      const auto row = to_points(columns[0][y], columns[1][y], columns[2][y]);
-      for (int x = 0; x < kPointsSide; ++x) lines[y * kPointsSide + x][lane] = static_cast<float>(row[x]);
+std::vector<Matrix> pack_winograd(const ConvolutionShape& shape, std::span<const float> weights) {
+  std::vector<Matrix> points;
+  while (points.size() < kPoints) points.emplace_back(shape.input_pitch, shape.outputs, shape.may_round);
+  std::vector<float> columns;
+  for (int64_t output = 0; output < shape.outputs; ++output) {
+    columns.assign(kPoints * shape.input_pitch, 0);
+    for (int64_t input = 0; input < shape.inputs; ++input) {
+      const float* g = filter_of(shape, weights, output, input);
+      const std::array half{to_points(g[0], g[3], g[6]), to_points(g[1], g[4], g[7]),
+                            to_points(g[2], g[5], g[8])};
+      for (int y = 0; y < kPointsSide; ++y) {
+        const auto row = to_points(half[0][y], half[1][y], half[2][y]);
+        for (int x = 0; x < kPointsSide; ++x)
+          columns[(y * kPointsSide + x) * shape.input_pitch + input] = static_cast<float>(row[x]);
+      }
     }
-    if (lane + 1 < kChannelBlock && output + 1 < shape.outputs) return;
-    float* first = packed.data() + packed_index(shape.input_pitch, input, output - lane);
-    for (int point = 0; point < kPoints; ++point) std::copy_n(lines[point], lane + 1, first + point * matrix);
-  });
-  return packed;
+    for (int point = 0; point < kPoints; ++point)
+      points[point].set_column(output, &columns[point * shape.input_pitch]);
+  }
+  return points;
 }
 
 }  // namespace zstgan::cpu

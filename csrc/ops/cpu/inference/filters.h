@@ -4,9 +4,11 @@
 #include <span>
 #include <vector>
 
-#include "ops/cpu/buffer.h"
+#include "ops/cpu/inference/dense.h"
 
 namespace zstgan::cpu {
+
+constexpr int kMostKernel = 15;
 
 // Padding is (kernel - 1) / 2 zeros. A transposed convolution has an odd kernel no smaller than its stride,
 // and makes each side `stride` times as long.
@@ -17,8 +19,14 @@ struct ConvolutionShape {
   int kernel = 1;
   int stride = 1;
   bool transposed = false;
+  bool may_round = false;  // as for a Matrix
 
   int padding() const { return (kernel - 1) / 2; }
+  // Of the filter, along a side of the input.
+  std::int64_t positions(std::int64_t length) const {
+    const int step = transposed ? 1 : stride;
+    return (length + 2 * padding() - kernel + step) / step;
+  }
 };
 
 // Along one axis, the inputs that an output sees: `count` of them, from `first` past its own position.
@@ -34,12 +42,13 @@ struct Phase {
   int x;
   Reach down;
   Reach across;
-  Buffer weights;  // [output blocks, down.count, across.count, input pitch, kChannelBlock]
+  std::int64_t run;  // the floats that it reads of one row
+  Matrix weights;    // [down.count * run, outputs]
 };
 
 std::vector<Phase> pack_phases(const ConvolutionShape& shape, std::span<const float> weights);
 
-// For 3x3 filters: [kPoints, output blocks, input pitch, kChannelBlock].
-Buffer pack_winograd(const ConvolutionShape& shape, std::span<const float> weights);
+// For 3x3 filters: a matrix of [input pitch, outputs] for each point.
+std::vector<Matrix> pack_winograd(const ConvolutionShape& shape, std::span<const float> weights);
 
 }  // namespace zstgan::cpu

@@ -28,6 +28,16 @@ struct Product {
   std::int64_t c_stride;
 };
 
+// The left factor of a product, as in a Product.
+struct Rows {
+  const float* values;
+  std::int64_t count;
+  std::int64_t stride;
+  std::int64_t depth;
+  std::int64_t segments = 1;
+  std::int64_t segment_stride = 0;
+};
+
 // A rectangle of a map, and a run of whole blocks of its channels.
 struct Region {
   float* values;
@@ -53,6 +63,39 @@ struct Activation {
   float slope;
 };
 
+enum class Nonlinearity { kNone, kRelu, kHardSwish };
+
+// Of two floats. From kFirst on, the second is ignored.
+enum class Operation {
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kMinimum,
+  kMaximum,
+  kEqual,
+  kFirst,
+  kExponential,
+  kSigmoid,
+  kSquareRoot
+};
+
+// Rows that lie `stride` apart, of floats that lie `step` apart.
+struct Strided {
+  float* values;
+  std::int64_t stride;
+  std::int64_t step;
+};
+
+// Each of `count` output rows is the weighted sum, or maximum, of `size` consecutive input rows.
+struct Windows {
+  std::int64_t count;
+  std::int64_t size;
+  const std::int64_t* firsts;
+  const float* weights;  // [count, size]
+  bool takes_maximum;
+};
+
 struct InferenceKernels {
   void (*multiply)(const Product& product);
 
@@ -71,12 +114,23 @@ struct InferenceKernels {
                       std::int64_t first, std::int64_t last, float* y);
   // x = sigmoid(x * gain), with a gain for each channel. NaN gives 0.
   void (*sigmoid)(std::int64_t pixels, std::int64_t channels, const float* gain, float* x);
+  // x = nonlinearity(x + bias)
+  void (*finish)(const Region& x, const float* bias, Nonlinearity nonlinearity);
+  // A row of a depthwise convolution, from dense padded `rows`. A tap's weights have the output's pitch.
+  void (*filter_row)(const float* const* rows, std::int64_t kernel, std::int64_t stride, const float* weights,
+                     const Region& output);
+
+  // These two take rows of `count` floats.
+  void (*combine)(Operation operation, std::int64_t rows, std::int64_t count, Strided a, Strided b,
+                  Strided y);
+  void (*slide)(const Windows& windows, std::int64_t count, Strided x, Strided y);
 };
 
-// Products of bfloat16, which come in pairs that each take the place of one float.
+// Products of int16, which come in pairs that each take the place of one float. A row of the left factor, and
+// a column of the right, is scaled on its own, and ends in that scale as a float.
 struct PairKernels {
-  // `count` is whole blocks. `pairs` may be `values`.
-  void (*round)(std::int64_t count, const float* values, float* pairs);
+  // The depth is even. The result is dense, and may overwrite rows that are too.
+  void (*round)(const Rows& rows, float* pairs);
   void (*multiply)(const Product& product);
 };
 
@@ -89,6 +143,10 @@ void sum_moments(const Region&, const Moments&);
 void activate(std::int64_t, std::int64_t, const Activation&, const float*, const float*, float*);
 void interpolate(const float*, const float*, std::int64_t, std::int64_t, std::int64_t, std::int64_t, float*);
 void sigmoid(std::int64_t, std::int64_t, const float*, float*);
+void finish(const Region&, const float*, Nonlinearity);
+void filter_row(const float* const*, std::int64_t, std::int64_t, const float*, const Region&);
+void combine(Operation, std::int64_t, std::int64_t, Strided, Strided, Strided);
+void slide(const Windows&, std::int64_t, Strided, Strided);
 }  // namespace ZSTGAN_ISA
 #endif
 

@@ -13,7 +13,8 @@ Kernels<T> kernels() {
 KernelTable kernel_table() {
   return {kernels<float>(),
           kernels<BFloat16>(),
-          {multiply, transform_input, transform_output, sum_moments, activate, interpolate, sigmoid},
+          {multiply, transform_input, transform_output, sum_moments, activate, interpolate, sigmoid, finish,
+           filter_row, combine, slide},
           tile_kernels(),
           attention_kernels()};
 }

@@ -30,7 +30,7 @@ struct KernelTable {
 
 // clang-format off
 namespace avx512 { KernelTable kernel_table(); }
-namespace avx512_bf16 { PairKernels pair_kernels(); }
+namespace avx512_vnni { PairKernels pair_kernels(); }
 namespace avx2 { KernelTable kernel_table(); }
 namespace neon { KernelTable kernel_table(); }
 namespace portable { KernelTable kernel_table(); }
@@ -46,7 +46,7 @@ const Kernels<BFloat16>& selected_kernels();
 const InferenceKernels& inference_kernels();
 const TileKernels& tile_kernels();
 const AttentionKernels& attention_kernels();
-// Null unless the instruction set is AVX-512 and the CPU multiplies bfloat16.
+// Null unless the instruction set is AVX-512 and the CPU has VNNI.
 const PairKernels* pair_kernels();
 
 }  // namespace zstgan::cpu

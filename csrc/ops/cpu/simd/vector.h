@@ -53,9 +53,17 @@ using Vector = Lanes<kLanes>::Floats;
 inline Vector load(const float* source) { return Lanes<kLanes>::load(source); }
 inline void store(float* target, Vector values) { Lanes<kLanes>::store(target, values); }
 
+// NaN gives `high`.
+template <class Vector>
+Vector clamped(Vector x, float low, float high) {
+  x = x < high ? x : high - Vector{};
+  return x > low ? x : low - Vector{};
+}
+
 // e^x = 2^n * e^r with |r| <= ln(2) / 2, to a few parts in a million. x must be within +-87.
-inline Vector exponential(Vector x) {
-  using Words = Lanes<kLanes>::Words;
+template <class Vector>
+Vector exponential(Vector x) {
+  using Words = typename Lanes<sizeof x / sizeof(float)>::Words;
   constexpr float kLog2 = 0.69314718f;
   constexpr float kRounder = 0x1.8p23f;  // Adding it leaves a whole number in the low bits.
   const Vector rounded = x * (1 / kLog2) + kRounder;

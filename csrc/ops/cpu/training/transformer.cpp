@@ -1,6 +1,6 @@
 // Layout: a thread takes a few samples through the whole block, so all that lies between stays in its cache.
 //
-// Only the four layers' factors may be rounded to bfloat16. The stream, the norms and attention are fp32.
+// Only the four layers' factors may be rounded to int16. The stream, the norms and attention are fp32.
 #include "ops/cpu/training/transformer.h"
 
 #include <algorithm>
@@ -46,7 +46,7 @@ struct Workspace {
 
   Workspace(const TransformerBlock& block, int64_t tokens, Carver& memory, int64_t rows)
       : wide(memory.take(rows, std::max(3 * block.width(), block.expand.outputs()))),
-        rounded(memory.take(rows, std::max(3 * block.width(), block.expand.outputs()) / 2)),
+        rounded(memory.take(rows, std::max(3 * block.width(), block.expand.outputs()))),
         narrow(memory.take(rows, block.width())),
         mixed(memory.take(rows, block.width())),
         scores(memory.take(tokens, padded(tokens))),
