@@ -69,4 +69,5 @@ def _distil(segmenter: Segmenter, scenes: Scenes, progress: Progress, given: Pre
         optimiser.zero_grad()
         given.reporter.progress("Teaching the segmenter", spent := progress(step))
         if spent >= 1:
-            return sightings
+            break
+    return sightings

@@ -58,7 +58,8 @@ class GroupTeacher:
         """The logits of round, whole things that do not overlap, the best first."""
         features = self._outliner.embed(image)
         likelihood = F.adaptive_avg_pool2d(likelihood[None], features[0].shape[2])[0]
-        untried, found, merits = likelihood > 0.5, [], []
+        untried, merits = likelihood > 0.5, []
+        found: list[Tensor] = []
         for _ in range(_ROUNDS):
             points = untried.nonzero()
             if len(points) < _LEAST_AREA:
