@@ -96,8 +96,22 @@ def test_a_cut_as_short_as_an_encoders_priming_does_not_come_back(cli, codec, cu
         samples = np.concatenate([np.sin(np.arange(cut - 200) / 9) / 2, np.zeros(200 + 9600)])
         container.mux(encoded(video, [SMOOTH] * 5) + sound_packets(sound, samples[None], -cut))
     assert cli("translate", "a.mp4", *SMALL).returncode == 0
-    with av.open("translated/a.mp4", options={"ignore_editlist": "1"}) as container:
-        assert max(np.abs(part.to_ndarray()).max() for part in container.decode(audio=0)) < 0.03
+
+    def loudest(name, **options):
+        with av.open(name, options=options) as container:
+            return max(np.abs(part.to_ndarray()).max() for part in container.decode(audio=0))
+
+    # The source's encoder has left an echo of the tone in what plays.
+    assert loudest("translated/a.mp4", ignore_editlist="1") < loudest("a.mp4") + 0.01 < 0.1
+
+
+def test_a_title_that_is_not_utf_8_is_no_obstacle(cli):
+    with av.open("a.mkv", "w") as container:
+        container.metadata["title"] = "Cafe Rose"
+        container.mux(encoded(add_video(container), [SMOOTH] * 2))
+    Path("a.mkv").write_bytes(Path("a.mkv").read_bytes().replace(b"Cafe", "Café".encode("latin-1")))
+    assert cli("translate", "a.mkv", *SMALL, "--format", "mkv").returncode == 0
+    assert b" Rose" in Path("translated/a.mkv").read_bytes()
 
 
 def test_an_encoders_priming_alone_does_not_stop_sound_from_being_copied(cli):

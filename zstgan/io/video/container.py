@@ -24,11 +24,13 @@ _LONGEST_OVERLAP, _LONGEST_PAUSE = 0.1, 10  # In seconds, as in the ffmpeg comma
 @contextmanager
 def open_container(path: Path) -> Iterator[InputContainer]:
     # With no protocols, a playlist cannot lead FFmpeg to other files or to the network.
-    options = {"protocol_whitelist": "none"}
+    options: dict[str, Any] = {"container_options": {"protocol_whitelist": "none"}}
+    if int(av.__version__.partition(".")[0]) < 19:  # These would refuse a title that is not UTF-8.
+        options["metadata_errors"] = "replace"
     with ExitStack() as stack:
         with naming_damage(path):
             file = stack.enter_context(path.open("rb"))
-            container = av.open(file, "r", container_options=options, metadata_errors="replace")
+            container = av.open(file, "r", **options)
         yield stack.enter_context(container)
 
 
@@ -46,7 +48,7 @@ def video_of(container: InputContainer, path: Path) -> av.VideoStream:
     """The first that is no cover image."""
     for video in container.streams.video:
         if video.codec_context and not video.disposition & Disposition.attached_pic:
-            check_size((video.width, video.height), path)
+            check_size((video.codec_context.width, video.codec_context.height), path)
             return video
     raise ZstganError(f"Cannot read {path}: it holds no video of a known kind.")
 
@@ -78,11 +80,11 @@ def packets_from(container: InputContainer, origin: Fraction) -> "Iterator[av.Pa
     shifts, expected = dict[int, int](), dict[int, int]()
     with suppress(av.FFmpegError):
         for packet in container.demux():
-            index, tick = packet.stream.index, packet.time_base
+            index, tick = packet.stream_index, packet.time_base
             if not packet.size or not tick:
                 continue
             shifts.setdefault(index, round(origin / tick))
-            if may_jump and packet.dts is not None and packet.stream.type in ("video", "audio"):
+            if may_jump and packet.dts is not None and container.streams[index].type in ("video", "audio"):
                 jump = packet.dts - expected.get(index, packet.dts)
                 shifts[index] += 0 if -_LONGEST_OVERLAP < jump * tick < _LONGEST_PAUSE else jump
                 expected[index] = packet.dts + (packet.duration or 0)
@@ -96,7 +98,7 @@ def hidden_borders(container: InputContainer, video: av.VideoStream) -> tuple[in
     level = av.logging.get_level()
     av.logging.set_level(av.logging.INFO)
     try:
-        summary = container.dumps_format()  # type: ignore[attr-defined]
+        summary = container.dumps_format()
     finally:
         av.logging.set_level(level)
     streams = re.split(r"^ +Stream #0:(\d+)", summary, flags=re.MULTILINE)

@@ -62,7 +62,8 @@ class Clip:
         self.container, self.survey = container, survey
         self.video = video = video_of(container, path)
         assert video.time_base
-        self.timing = Timing(video.time_base, video.average_rate or video.guessed_rate or _USUAL_RATE)
+        rate = video.average_rate or video.guessed_rate or _USUAL_RATE
+        self.timing = Timing(*(Fraction(x.numerator, x.denominator) for x in (video.time_base, rate)))
         self.origin = Fraction(max(container.start_time or 0, 0), av.time_base)
         """The time in the source at which the result starts. A camcorder's clock does not start at 0."""
 
@@ -125,7 +126,7 @@ class Clip:
             *(["bwdif=send_frame:deint=interlaced", f"settb={tick}"] * self.survey.is_interlaced)
         )
         for packet in chain(packets_from(self.container, self.origin), [None]):
-            if packet is not None and packet.stream.index != self.video.index:
+            if packet is not None and packet.stream_index != self.video.index:
                 yield packet
                 continue
             for frame in _decode(decoder, packet):

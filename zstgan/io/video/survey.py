@@ -64,7 +64,7 @@ class Survey:
                 self._note_packet(packet)
                 if packet.is_corrupt and not is_marked_at_joins:
                     self._is_damaged = True
-                elif packet.stream.index == video.index:
+                elif packet.stream_index == video.index:
                     self._decode(decoder, packet)
                 if packet.pos and size:
                     progress(packet.pos / size)
@@ -77,11 +77,11 @@ class Survey:
             return
         seconds = float((packet.duration or 0) * packet.time_base)
         self._end = max(self._end, float(packet.pts * packet.time_base) + seconds)
-        if packet.stream.type == "video":
+        if isinstance(packet.stream, av.VideoStream):
             self._slack = max(self._slack, _EXACT_SECONDS if seconds else _LOOSE_SECONDS)
-        if isinstance(packet.stream, av.AudioStream) and packet.stream.codec_context:
-            start, index = packet.pts * packet.time_base, packet.stream.index
-            if start * packet.stream.sample_rate < -_LONGEST_PRIMING or (packet.is_discard and start > 0):
+        if isinstance(packet.stream, av.AudioStream) and (decoder := packet.stream.codec_context):
+            start, index = packet.pts * packet.time_base, packet.stream_index
+            if start * decoder.sample_rate < -_LONGEST_PRIMING or (packet.is_discard and start > 0):
                 self.trimmed_sound.add(index)
             elif start < _HEAD_SECONDS:
                 self._heads[index].append(packet)
@@ -110,7 +110,7 @@ class Survey:
 
 def _hides_sound(head: "list[av.Packet[Any]]") -> bool:
     """Whether a track's first packets hold more than an encoder's priming before time 0."""
-    first, decoder = head[0], head[0].stream.codec_context
+    first, decoder = head[0], head[0].stream and head[0].stream.codec_context
     assert isinstance(decoder, av.AudioCodecContext)
     if (hidden := round(-(first.pts or 0) * (first.time_base or 0) * decoder.sample_rate)) <= 0:
         return False

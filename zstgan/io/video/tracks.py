@@ -56,7 +56,7 @@ class Tracks:
                 self.losses.append(f"{source.type} track {source.index + 1}")
 
     def add(self, packet: "av.Packet[Any]") -> None:
-        if (write := self._writers.get(packet.stream.index)) and not packet.is_corrupt:
+        if (write := self._writers.get(packet.stream_index)) and not packet.is_corrupt:
             write(packet)
 
     def finish(self) -> None:
@@ -69,14 +69,14 @@ class Tracks:
         if not source.codec_context or not isinstance(source, av.AudioStream | SubtitleStream):
             return None
         taken, encoder = (_SOUND if source.type == "audio" else _SUBTITLES)[self._kind]
-        is_taken = any(fnmatchcase(source.codec.canonical_name, name) for name in taken.split())
-        if isinstance(source, av.AudioStream) and not source.channels:
+        is_taken = any(fnmatchcase(source.codec_context.codec.canonical_name, name) for name in taken.split())
+        if isinstance(source, av.AudioStream) and not source.codec_context.channels:
             return None
         if is_taken and source.index not in clip.survey.trimmed_sound:
             return self._copied(source)
         if isinstance(source, av.AudioStream):
             return self._encoded_sound(source, encoder)
-        return self._encoded_subtitles(source, encoder) if source.codec.text_sub else None
+        return self._encoded_subtitles(source, encoder) if source.codec_context.codec.text_sub else None
 
     def _copied(self, source: Stream) -> Stream:
         track = self._container.add_stream_from_template(source)
@@ -91,9 +91,9 @@ class Tracks:
 
     def _encoded_sound(self, source: av.AudioStream, encoder: str) -> Stream:
         """The decoder leaves out what an edit has cut off."""
-        channels = source.channels if source.channels in _CHANNEL_LAYOUTS else 2
-        if channels != source.channels:
-            self.losses.append(f"the {source.channels} channels of track {source.index + 1} (now stereo)")
+        if (channels := source.codec_context.channels) not in _CHANNEL_LAYOUTS:
+            self.losses.append(f"the {channels} channels of track {source.index + 1} (now stereo)")
+            channels = 2
         track = self._container.add_stream(
             encoder, _SAMPLES_A_SECOND, layout=_CHANNEL_LAYOUTS[channels], bit_rate=channels * _BITS_A_CHANNEL
         )
@@ -108,7 +108,7 @@ class Tracks:
         return track
 
     def _encoded_subtitles(self, source: SubtitleStream, encoder: str) -> Stream:
-        if source.codec.canonical_name == "ass":
+        if source.codec_context.codec.canonical_name == "ass":
             self.losses.append(f"the styling of subtitle track {source.index + 1}")
         track = self._container.add_stream(encoder, time_base=source.time_base)
         assert isinstance(track, SubtitleStream)

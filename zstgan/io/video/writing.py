@@ -75,8 +75,8 @@ class Writer:
         self._durations: dict[int | None, int] = {}
 
     def add_frame(self, frame: Frame) -> None:
-        stored = self._layout.frame(frame.planes)
-        if (stored.width, stored.height) != (self._video.width, self._video.height):
+        stored, codec = self._layout.frame(frame.planes), self._video.codec_context
+        if (stored.width, stored.height) != (codec.width, codec.height):
             stored = self._stretch(stored)
         stored.pts, stored.time_base, stored.colorspace = frame.start, self._tick, self._layout.matrix
         self._durations[frame.start] = frame.duration
