@@ -71,6 +71,12 @@ struct HeldScene {
     return levels;
   }
 
+  std::array<int, 3> square(std::size_t index) const {
+    if (index >= scene.subjects().size()) throw py::index_error();
+    const auto [x, y, side] = scene.subjects()[index].crop;
+    return {x, y, side};
+  }
+
   Pixels photo;
   runtime::Scene scene;
 };
@@ -203,6 +209,7 @@ void bind_translator(py::module_& module) {
       .def_property_readonly(
           "vector", [](const Style& style) { return Floats(style.values.size(), style.values.data()); })
       .def_readonly("keep", &Style::keep)
+      .def_readonly("parts", &Style::parts)
       .def(
           "towards",
           [](const Style& start, const Style& end, double share) {
@@ -222,6 +229,7 @@ void bind_translator(py::module_& module) {
       .def(
           "inputs", [](const HeldScene& held, int crop) { return arrays_of(held.scene.inputs(crop)); },
           "crop"_a)
+      .def("square", &HeldScene::square, "crop"_a)
       .def("composite", &HeldScene::composite, "redrawn"_a, "size"_a, "threads"_a)
       .def("mask", &HeldScene::mask, "threads"_a);
   py::class_<Stream>(module, "Stream")
