@@ -158,4 +158,6 @@ def _cause(error: Exception) -> str:
             return "There is too little memory for it."
         case OSError(strerror=str(cause)):
             return f"{cause}."
+        case OSError() if "truncated" in str(error):
+            return "The file is truncated: its end is missing. Copy or download it again."
     return str(error).strip() or type(error).__name__
