@@ -20,6 +20,7 @@ def serve(
     """Try a model on a page in your browser. Only this machine can reach it."""
     require_extra("ui", "The page")
     from zstgan.ui import server
+    from zstgan.ui.models import Models
     from zstgan.ui.studio import Studio
     from zstgan.ui.uploads import Uploads
 
@@ -27,7 +28,6 @@ def serve(
         with Terminal() as terminal:
             translator = photos.load_translator(model, backend, device, terminal)
             translator.check(Settings())  # A segmenter that cannot load fails now.
-        typed = {"--backend": backend, "--device": device}
-        repeated = [word for option in typed.items() if option[1] != "auto" for word in option]
+        studio = Studio(Models(translator, backend, device), Uploads(), follows=model is None)
         ready = f"The page is at http://{server.HOST}:{listener.getsockname()[1]}/ until you press Ctrl+C."
-        server.run(Studio(translator, Uploads(), repeated), listener, explain, lambda: terminal.say(ready))
+        server.run(studio, listener, explain, lambda: terminal.say(ready))

@@ -12,7 +12,7 @@ _MODULES: dict[Extra, tuple[str, ...]] = {
     "video": ("av",),
     "heic": ("pillow_heif",),
     "sam": ("transformers",),
-    "ui": ("starlette", "uvicorn", "cachetools", "sklearn"),
+    "ui": ("starlette", "uvicorn", "cachetools", "contourpy", "sklearn"),
 }
 
 

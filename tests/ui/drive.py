@@ -1,6 +1,6 @@
 """Drives the page in Chromium: for the tests, for the manual's screenshot, and for timing.
 
-python tests/ui/drive.py screenshot
+python tests/ui/drive.py screenshot [FILE]
 python tests/ui/drive.py time [PHOTO...]
 """
 
@@ -18,19 +18,26 @@ from typing import NamedTuple
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from zstgan.ui.models import FLOWER
+
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 SCREENSHOT = Path(__file__).resolve().parents[2] / "docs" / "page.jpg"
-WINDOW = {"width": 1360, "height": 900}
+WINDOW = {"width": 1280, "height": 800}
 
-# From a slider's event until the new image is decoded.
+# From a slider's event until the new image is loaded.
 TIME_A_MOVE = """async ([id, value]) => {
   const slider = document.getElementById(id), start = performance.now();
   const loaded = new Promise((resolve) => (document.getElementById("after").onload = resolve));
   slider.value = value;
   slider.dispatchEvent(new Event("input"));
   await loaded;
-  await document.getElementById("after").decode();
   return performance.now() - start;
+}"""
+TILES_ARE_DRAWN = """() => {
+  const grid = document.getElementById("tiles").getBoundingClientRect();
+  return [...document.querySelectorAll(".tile .blank")]
+    .map((image) => image.getBoundingClientRect())
+    .every(({ top, bottom }) => top > grid.bottom || bottom < grid.top);
 }"""
 
 
@@ -44,8 +51,9 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def serving(model, **options):
-    command = [Path(sysconfig.get_path("scripts"), "zstgan-cli"), "serve", "--model", model, "--port", "0"]
+def serving(model=None, port=0, **options):
+    command = [Path(sysconfig.get_path("scripts"), "zstgan-cli"), "serve", "--port", str(port)]
+    command += ["--model", model] if model else []
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             for line in process.stdout:
@@ -71,47 +79,44 @@ def settle(page):
 def visit(context, server):
     page = context.new_page()
     page.goto(server.address)
-    settle(page)
+    page.wait_for_selector("main:not([inert])")
     return page
 
 
-def wait_for_tiles(page):
-    """Those in sight are drawn one after another, until the requests stop."""
-    count = None
-    while count != (count := page.locator(".tile div[style]").count()):
-        page.wait_for_timeout(1500)
-
-
-def take_screenshot(context, server):
-    page = visit(context, server)
-    page.get_by_role("button", name="globe thistle").click()
+def choose(page, group, value):
+    """A tool, a kind of target, a class or a swatch."""
+    page.click(f'[name={group}][value="{value}"]')
     settle(page)
-    wait_for_tiles(page)
+
+
+def open_photos(page, *files):
+    page.set_input_files("#photo-file", files)
+    settle(page)
+
+
+def take_screenshot(browser, server, path=SCREENSHOT):
+    page = visit(browser.new_context(viewport=WINDOW, device_scale_factor=1.5), server)
+    choose(page, "class", "globe thistle")
+    page.wait_for_function(TILES_ARE_DRAWN, timeout=120_000)
     page.mouse.move(0, 0)
-    Image.open(io.BytesIO(page.screenshot())).convert("RGB").save(SCREENSHOT, quality=80, subsampling=0)
-    print(f"The screenshot is {SCREENSHOT}")
+    Image.open(io.BytesIO(page.screenshot())).convert("RGB").save(path, quality=80, subsampling=0)
+    print(f"The screenshot is {path}")
 
 
-def time_sliders(context, server, photos):
-    for photo in photos or [None]:
-        page = visit(context, server)
-        if photo:
-            page.set_input_files("#photo-file", photo)
-        page.click("#blend")
-        settle(page)
-        wait_for_tiles(page)
+def time_sliders(browser, server, *photos):
+    page = visit(browser.new_context(viewport=WINDOW), server)
+    choose(page, "kind", "like")  # No class is in sight, so none is drawn meanwhile.
+    for photo in photos or [FLOWER]:
+        open_photos(page, photo)
         print(page.inner_text("#caption"), "subjects", page.inner_text("#count"))
-        for slider in ("share", "keep", "strength"):
+        for slider in ("keep", "strength"):
             times = [page.evaluate(TIME_A_MOVE, [slider, step / 11]) for step in range(1, 11)]
             print(f"  {slider}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
-        page.close()
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] not in (["screenshot"], ["time"]):
+    jobs = {"screenshot": take_screenshot, "time": time_sliders}
+    if len(sys.argv) < 2 or sys.argv[1] not in jobs:
         sys.exit(__doc__)
     with serving("flowers") as server, chromium() as browser:
-        if sys.argv[1] == "screenshot":
-            take_screenshot(browser.new_context(viewport=WINDOW, device_scale_factor=1.5), server)
-        else:
-            time_sliders(browser.new_context(viewport=WINDOW), server, sys.argv[2:])
+        jobs[sys.argv[1]](browser, server, *sys.argv[2:])

@@ -8,19 +8,23 @@ import sys
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 import pytest
 
 from tests.ui.drive import serving
 from zstgan import Style
+from zstgan.runtime.settings import Settings
 from zstgan.ui.choices import Choices
-from zstgan.ui.command import Command
+from zstgan.ui.command import Commands
+from zstgan.ui.models import FLOWER
 from zstgan.ui.server import listen
-from zstgan.ui.studio import sample_photo
 from zstgan.ui.uploads import MOST_UPLOAD_BYTES, Forgotten, Uploads
 
 POPPY = {"kind": "class", "value": "corn poppy"}
+TOKEN = str(uuid4())
+UPLOAD = f"/api/upload/{TOKEN}"
 
 
 def ask(server, path, body=None, **headers):
@@ -31,12 +35,18 @@ def ask(server, path, body=None, **headers):
 
 
 def upload(server, **headers):
-    return ask(server, "/api/upload?name=rose.jpg", sample_photo().read_bytes(), **headers)
+    return ask(server, f"{UPLOAD}?name=rose.jpg", FLOWER.read_bytes(), **headers)
 
 
 @pytest.fixture(scope="module")
 def token(server):
-    return json.loads(upload(server)[1])["token"]
+    upload(server)
+    return TOKEN
+
+
+def preview(server, choices):
+    question = {"choices": {"model": "flowers", "target": POPPY} | choices, "side": 100}
+    return ask(server, "/api/preview", json.dumps(question))
 
 
 def test_it_listens_on_this_machine_alone_and_names_a_taken_port(cli):
@@ -58,25 +68,26 @@ def test_other_hosts_and_other_sites_are_refused(server):
     assert ask(server, "/", Host=f"site.invalid:{server.port}")[0] == 400
     assert upload(server, Origin=server.address.rstrip("/"))[0] == 200
     for origin in ("http://site.invalid", "null", f"http://127.0.0.1:{server.port + 1}"):
-        assert ask(server, "/api/upload?name=a.jpg", b"", Origin=origin)[0] == 403
+        assert ask(server, f"{UPLOAD}?name=a.jpg", b"", Origin=origin)[0] == 403
 
 
 def test_it_serves_and_reads_no_other_file(server, token):
-    for path in ("/../server.py", "/%2e%2e/server.py", f"/{token}/rose.jpg", f"/{sample_photo()}"):
+    for path in ("/../server.py", "/%2e%2e/server.py", f"/{token}/rose.jpg", f"/{FLOWER}"):
         assert ask(server, path)[0] == 404
-    example = {"kind": "like", "value": str(sample_photo())}
-    for choices in ({"photo": str(sample_photo()), "target": POPPY}, {"photo": token, "target": example}):
-        assert ask(server, "/api/preview", json.dumps(choices))[0] == 410
+    example = {"kind": "like", "value": str(FLOWER)}
+    for choices in ({"photo": str(FLOWER)}, {"photo": token, "target": example}):
+        assert preview(server, choices)[0] == 410
+    assert ask(server, "/api/runs", "{}")[0] == 404
 
 
 @pytest.mark.parametrize("name", ["", "..", ".", "../a.jpg", "a/b.jpg", "a%00.jpg"])
 def test_an_upload_has_a_plain_name(server, name):
-    status, message = ask(server, f"/api/upload?name={name}", b"")
+    status, message = ask(server, f"{UPLOAD}?name={name}", b"")
     assert status == 400 and "not a file's name" in message
 
 
 @pytest.mark.parametrize(
-    ("path", "size"), [("/api/upload?name=a.jpg", MOST_UPLOAD_BYTES + 1), ("/api/preview", 2 * 10**6)]
+    ("path", "size"), [(f"{UPLOAD}?name=a.jpg", MOST_UPLOAD_BYTES + 1), ("/api/preview", 2 * 10**6)]
 )
 def test_a_large_request_is_refused_unread(server, path, size):
     assert ask(server, path, b"", **{"Content-Length": str(size)})[0] == 413
@@ -87,29 +98,24 @@ def test_a_large_request_is_refused_unread(server, path, size):
     [
         ({"strength": 2}, "The strength must be from 0 to 1"),
         ({"target": {"kind": "class", "value": "corn popy"}}, "The nearest are 'corn poppy'"),
-        ({"where": {"boxes": [[900, 900, 9, 9]]}}, "Cannot use rose.jpg: The box"),
-        ({"where": {"strokes": [{"points": [[0, 0]], "width": 5000, "erases": True}]}}, "is black"),
+        ({"marks": {"edits": [[900, 900, 9, 9]]}}, "Cannot use rose.jpg: The box"),
+        ({"marks": {"edits": [{"points": [[0, 0]], "width": 5000, "erases": True}]}}, "Nothing is"),
+        ({"model": "/"}, "has no model"),
         ({"target": {"kind": "file", "value": "a.json"}}, "target.kind"),
         ({"target": {"kind": "text", "value": "not red"}}, "cannot follow 'not red'"),
     ],
 )
 def test_bad_choices_are_explained(server, token, change, cause):
-    choices = json.dumps({"photo": token, "target": POPPY} | change)
-    for path in ("/api/preview", "/api/result_file"):
-        status, message = ask(server, path, choices)
+    choices = {"model": "flowers", "photo": token, "target": POPPY} | change
+    wish = json.dumps({"kind": "result", "first": choices, "others": []})
+    for status, message in (preview(server, choices), ask(server, "/api/download/1", wish)):
         assert status == 400 and cause in message
-
-
-def test_a_preview_says_how_its_sentence_was_read(server, token):
-    choices = json.dumps({"photo": token, "target": {"kind": "text", "value": "a blue sunflwer"}})
-    assert "read as 'sunflower'" in json.loads(ask(server, "/api/preview", choices)[1])["notes"]
 
 
 def test_closing_the_terminal_removes_the_uploads(tmp_path):
     default_hangup = {"preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)}  # Also under nohup.
     with serving("flowers-small", env=os.environ | {"TMPDIR": str(tmp_path)}, **default_hangup) as server:
         upload(server)
-        ask(server, "/api/upload?name=broken.jpg", b"no image")
         assert [path.name for path in tmp_path.rglob("*.jpg")] == ["rose.jpg"]
         server.process.send_signal(signal.SIGHUP)
         server.process.wait(30)
@@ -118,10 +124,9 @@ def test_closing_the_terminal_removes_the_uploads(tmp_path):
 
 def test_the_upload_that_was_used_longest_ago_makes_room():
     def add(name):
-        with uploads.new(name) as new:
-            new.path.touch()
-            uploads.keep(new)
-            return new.token, new.path
+        with uploads.new(name, name) as path:
+            path.touch()
+        return name, path
 
     with closing(Uploads(most_bytes=2 * 10**7)) as uploads:
         (first, _), (second, second_path) = add("a.jpg"), add("b.jpg")
@@ -134,7 +139,7 @@ def test_the_upload_that_was_used_longest_ago_makes_room():
 
 @pytest.mark.parametrize(("example", "option"), [("lily.jpg", "--like lily.jpg"), ("image.heic", "--style")])
 def test_an_example_with_the_photos_name_goes_by_its_style_file(example, option):
-    choices = Choices(photo="image.heic", target={"kind": "like", "value": example})
-    command = Command.of(choices, Style(np.ones(3, np.float32), "space", "label"), [], str)
-    assert option in command.line
-    assert Path(command.files["result"]).suffix == ".jpg"
+    choices = Choices(model="flowers", photo="image.heic", target={"kind": "like", "value": example})
+    commands = Commands.of(choices, [Settings()], Style(np.ones(3, np.float32), "space", "label"), [], Path)
+    assert option in commands.lines[0]
+    assert Path(commands.results[0]).suffix == ".jpg"

@@ -1,5 +1,6 @@
 """What a tab sends. Each request holds all of the tab's choices, so the server has no sessions to mix up."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -7,45 +8,48 @@ from pydantic import BaseModel, ConfigDict, Field
 from zstgan.runtime.settings import Box, Settings
 
 _Position = Annotated[int, Field(ge=-(10**6), le=10**6)]
+Pixel = tuple[_Position, _Position]
+"""x and y, in the upright photo."""
 
 
 class _Sent(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True)
 
 
 class Stroke(_Sent):
-    """In the upright photo's pixels."""
-
-    points: tuple[tuple[_Position, _Position], ...] = Field(min_length=1)
-    width: int = Field(ge=1, le=10**4)
+    points: tuple[Pixel, ...] = Field(min_length=1)
+    width: int = Field(ge=1, le=10**5)
     erases: bool = False
 
 
-class Where(_Sent):
-    boxes: tuple[Box, ...] = Field((), max_length=24)
-    strokes: tuple[Stroke, ...] = ()
-    """They fix the mask of what is found, in the boxes or in the photo."""
+class Marks(_Sent):
+    """What says where the subjects are."""
+
+    edits: tuple[Box | Stroke, ...] = ()
+    """In the order in which they were made."""
     whole: bool = False
 
 
 class Target(_Sent):
-    kind: Literal["class", "text", "like"]
+    kind: Literal["class", "colour", "text", "like"]
     value: str = Field(max_length=1000)
-    """A class, a sentence, or the token of an upload."""
+    """A class, a hex code, a sentence, or the token of an upload."""
 
 
 class Choices(_Sent):
+    model: str
     photo: str
     """The token of an upload."""
-    where: Where = Where()
+    marks: Marks = Marks()
+    left_out: tuple[Pixel, ...] = ()
+    """A point on each subject that stays as it is."""
     target: Target
     second: Target | None = None
     share: float = Field(0.5, ge=0, le=1)
     """Of the second target in a blend."""
     strength: float = 1.0
     keep: float | None = None
+    parts: tuple[str, ...] = ()
 
-    @property
-    def settings(self) -> Settings:
-        """Those that the sliders move."""
-        return Settings(strength=self.strength, keep=self.keep)
+    def applied_to(self, settings: Settings) -> Settings:
+        return replace(settings, strength=self.strength, keep=self.keep, parts=self.parts)

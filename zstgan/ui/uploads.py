@@ -1,13 +1,13 @@
-"""Uploaded images. They are files under their own names, since that is what the commands read."""
+"""Uploaded photos and clips. They are files under their own names, since that is what the commands read."""
 
 import os
-import secrets
 import shutil
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
+from threading import Lock
 
 from cachetools import LRUCache
 
@@ -17,11 +17,10 @@ MOST_UPLOAD_BYTES = 100 * 10**6
 MOST_STORED_BYTES = 10**9
 
 _LEAST_COUNTED_BYTES = 10**7  # Bounds the number of small files too.
-_TOKEN_BYTES = 16
 
 
 class Forgotten(ZstganError):
-    """The page answers by uploading the image again."""
+    """Its message is the token. The page answers by uploading that file."""
 
 
 class Upload:
@@ -30,9 +29,7 @@ class Upload:
     def __init__(self, root: Path, name: str) -> None:
         if name in ("", "..") or Path(name).name != name or "\0" in name:
             raise ZstganError(f"'{name}' is not a file's name.")
-        self.token = secrets.token_hex(_TOKEN_BYTES)
-        self.path = root / self.token / name
-        self.path.parent.mkdir()
+        self.path = Path(mkdtemp(dir=root), name)
         self.remove = weakref.finalize(self, shutil.rmtree, self.path.parent, ignore_errors=True)
 
 
@@ -41,28 +38,28 @@ class Uploads:
 
     def __init__(self, most_bytes: int = MOST_STORED_BYTES) -> None:
         self._folder = TemporaryDirectory(prefix="zstgan-")
-        self._root = Path(self._folder.name)
+        self._root, self._lock = Path(self._folder.name), Lock()
         self._kept = LRUCache[str, Upload](
             most_bytes, lambda upload: max(upload.path.stat().st_size, _LEAST_COUNTED_BYTES)
         )
 
     @contextmanager
-    def new(self, name: str) -> Iterator[Upload]:
-        """The caller writes its file, and calls `keep`."""
+    def new(self, token: str, name: str) -> Iterator[Path]:
+        """The caller writes the file. The tab makes up the `token`, which no one else can guess."""
         upload = Upload(self._root, name)
         try:
-            yield upload
+            yield upload.path
         except BaseException:
             upload.remove()
             raise
-
-    def keep(self, upload: Upload) -> None:
-        self._kept[upload.token] = upload
+        with self._lock:
+            self._kept.setdefault(token, upload)
 
     def path(self, token: str) -> Path:
-        if token not in self._kept:
-            raise Forgotten("The image is no longer here. Choose it again.")
-        return self._kept[token].path
+        with self._lock:
+            if token not in self._kept:
+                raise Forgotten(token)
+            return self._kept[token].path
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

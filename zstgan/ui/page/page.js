@@ -1,172 +1,92 @@
-// Keeps the result in step with the choices. One request is under way at a time and the newest choices go
-// next, so a slider builds no queue. The classes' images are drawn when nothing else is wanted.
+// Joins the parts, and draws the header, the downloads and the commands.
 
-import { ask, model, post, Upload } from "./api.js";
-import { $, choose, element, onFile } from "./dom.js";
-import { Stage } from "./stage.js";
-import { Targets } from "./targets.js";
+import * as actions from "./actions.js";
+import { unshelve } from "./api.js";
+import { $, element, fill, onFiles, save, setAll } from "./dom.js";
+import { drawStage } from "./stage.js";
+import { answer, file, listeners, photo, state, travel } from "./state.js";
+import { askNext, isBusy, watchServer } from "./sync.js";
+import { drawTargets } from "./targets.js";
 
-let photo = null;
-let hasSubjects = false;
-let shown = null; // The choices and the command of the result on show.
-let working = false;
-let waits = 0;
-const stale = { subjects: false, result: false };
-
-const stage = new Stage(() => refresh({ subjects: true }));
-const targets = new Targets(refresh, work);
-
-function currentChoices() {
-  const [share, strength, keep] = ["share", "strength", "keep"].map((id) => $(id).valueAsNumber);
-  const keepMoved = model.findsSubjects && $("keep").value !== usualKeep;
-  return { photo, where: stage.where, ...targets.choices, share, strength, keep: keepMoved ? keep : null };
+function draw() {
+  if (!state.server) return;
+  const { model, follows, photos } = state.work;
+  const menu = [
+    ["", follows ? `Auto: ${model}` : "Auto"],
+    ...Object.keys(state.server.models).map((name) => [name, name]),
+  ];
+  fill("model", menu, ([value, text]) => element("option", { value }, text));
+  const isReady = isBusy() || Boolean(answer("preview").image);
+  const what = photos.length > 1 ? `${photos.length} as a zip` : file()?.isClip ? "the clip" : "full size";
+  setAll({
+    main: { ariaBusy: `${isBusy()}`, inert: false },
+    header: { inert: false },
+    model: { value: follows ? "" : model },
+    undo: { disabled: !state.past.length },
+    redo: { disabled: !state.future.length },
+    sample: { hidden: !state.server.models[model].sample },
+    "download-result": { textContent: `Download ${what}`, disabled: !isReady && photos.length < 2 },
+    "download-style": { disabled: !photo() },
+    "next-step": { disabled: !isReady || photos.length > 1 },
+    saving: { hidden: !state.download },
+    task: { textContent: state.download?.task ?? "" },
+    progress: { value: state.download?.share ?? 0 },
+    saved: { textContent: state.notes.download ?? "" },
+  });
+  drawStage();
+  drawTargets();
+  drawCommands();
 }
 
-function refresh({ subjects = false } = {}) {
-  stale.subjects ||= subjects;
-  stale.result = true;
-  showWaiting();
-  work();
+function drawCommands() {
+  const { commands, question } = answer("preview");
+  const steps = commands ? [...photo().steps, { commands, choices: question.choices }] : [];
+  const lines = steps.flatMap((step) => step.commands.lines);
+  setAll({ command: { textContent: lines.join("\n") }, copy: { hidden: !lines.length } });
+
+  const original = state.files[steps[0]?.choices.photo];
+  const inputs = steps.flatMap(({ commands, choices }) =>
+    Object.entries(commands.inputs).map(([kind, name]) => ({ kind, name, of: choices })),
+  );
+  if (original)
+    inputs.unshift({ kind: original.isSample ? "sample" : "photo", name: original.name, of: steps[0].choices });
+  fill("needs", inputs, ({ kind, name, of }) => {
+    if (["photo", "like"].includes(kind)) return element("li", {}, name);
+    const onclick = async () =>
+      kind === "sample" ? save(new File([await unshelve(of.photo)], name)) : actions.download(kind, { of });
+    return element("li", {}, element("button", { className: "link", onclick }, name));
+  });
 }
 
-async function work() {
-  if (working || !photo) return;
-  working = true;
-  for (let tile; stale.result || (tile = hasSubjects && targets.takeTile()); ) {
-    await (stale.result ? waitFor(redraw) : drawTile(tile));
-  }
-  working = false;
-}
+// The second click of a double click does nothing.
+const onClick = (act) => ({ onclick: ({ detail }) => detail < 2 && act() });
+const takeExample = ([example]) => actions.chooseTarget("like", example);
 
-async function redraw() {
-  const choices = currentChoices();
-  const findAgain = stale.subjects || !hasSubjects;
-  stale.subjects = stale.result = false;
-  try {
-    if (findAgain) await findSubjects(choices);
-    const { image, command, notes } = await ask("preview", choices);
-    if (choices.photo !== photo) return;
-    stage.showResult(image);
-    $("reading").textContent = notes;
-    showCommand({ choices, command });
-    showProblem("");
-  } catch (error) {
-    stage.showResult(null);
-    showCommand(null);
-    throw error;
-  }
-}
-
-async function findSubjects(choices) {
-  let found = null;
-  targets.outdateTiles();
-  try {
-    const { boxes, mask } = await ask("subjects", choices);
-    const image = element("img", { src: mask });
-    await image.decode();
-    found = { boxes, mask: image };
-  } finally {
-    hasSubjects = Boolean(found);
-    stage.showSubjects(found);
-    if (!found && model.findsSubjects && choices.photo === photo) choose("view", "subjects");
-  }
-}
-
-async function drawTile({ target, show }) {
-  try {
-    show((await ask("tile", { photo, where: stage.where, target })).image);
-  } catch (error) {
-    showProblem(error.message);
-  }
-}
-
-// Shows that the page is at work, and then what went wrong.
-async function waitFor(task) {
-  waits += 1;
-  showWaiting();
-  try {
-    await task();
-  } catch (error) {
-    showProblem(error.message);
-  }
-  waits -= 1;
-  showWaiting();
-}
-
-function showWaiting() {
-  $("main").setAttribute("aria-busy", waits > 0 || (stale.result && photo !== null));
-}
-
-function showProblem(message) {
-  if ($("problem").textContent === message) return;
-  $("problem").textContent = message;
-  $("problem").hidden = !message;
-  $("problem").scrollIntoView({ block: "nearest" });
-}
-
-function showCommand(result) {
-  shown = result;
-  $("recipe").hidden = $("download-result").disabled = $("download-style").disabled = !result;
-  if (!result) return;
-  const { choices, command } = result;
-  const link = (name, onclick) => element("button", { className: "link", onclick }, name);
-  const { file, isSample } = choices.photo;
-  const inputs = [isSample ? link(file.name, () => save(file, file.name)) : file.name];
-  if (choices.target.kind === "like" && !command.needs.includes("style")) inputs.push(choices.target.value.file.name);
-  inputs.push(...command.needs.map((kind) => link(command.files[kind], () => download(kind))));
-  $("command").textContent = command.line;
-  $("needs").replaceChildren("Run it in a folder with ", ...inputs.flatMap((input) => [", ", input]).slice(1));
-  $("copy").textContent = "Copy";
-}
-
-function download(kind) {
-  const { choices, command } = shown;
-  waitFor(async () => save(await (await post(`${kind}_file`, choices)).blob(), command.files[kind]));
-}
-
-function save(blob, name) {
-  const href = URL.createObjectURL(blob);
-  element("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
-async function openPhoto(file, isSample = false) {
-  photo = Object.assign(await Upload.of(file), { isSample });
-  $("credit").hidden = !isSample;
-  stage.open(photo);
-}
-
-async function openSample() {
-  await openPhoto(new File([await (await fetch("flower.jpg")).blob()], "flower.jpg"), true);
-}
-
-const takePhoto = (file) => waitFor(() => openPhoto(file));
-const takeExample = (file) => waitFor(async () => targets.pick({ kind: "like", value: await Upload.of(file) }));
-
-$("model").textContent = model.name;
-document.body.classList.toggle("whole-frames", !model.findsSubjects);
-$("keep").value = model.keep;
-const usualKeep = $("keep").value;
-for (const slider of document.querySelectorAll(".slider input")) {
-  slider.oninput = () => {
-    slider.nextElementSibling.value = slider.valueAsNumber.toFixed(2);
-    refresh();
-  };
-  slider.oninput();
-}
-
-onFile($("photo-file"), [$("choose-photo"), $("empty")], $("stage"), takePhoto);
-onFile($("example-file"), [$("choose-example")], $("targets"), takeExample);
-document.ondragover = document.ondrop = (event) => event.preventDefault(); // A miss would leave the page.
+setAll({
+  model: { onchange: ({ target }) => actions.chooseModel(target.value) },
+  undo: { onclick: () => travel("past", "future") },
+  redo: { onclick: () => travel("future", "past") },
+  sample: onClick(actions.openSample),
+  "download-result": onClick(() => actions.download("result")),
+  "download-style": onClick(() => actions.download("style")),
+  "next-step": onClick(actions.nextStep),
+  cancel: onClick(actions.cancelDownload),
+  copy: onClick(async () => {
+    await navigator.clipboard.writeText($("command").textContent);
+    $("command").animate({ backgroundColor: ["var(--tint)", "var(--well)"] }, 900);
+  }),
+});
+onFiles($("photo-file"), [$("choose-photo"), $("empty")], document.documentElement, actions.openPhotos);
+onFiles($("example-file"), [$("choose-example")], $("targets"), takeExample);
 document.onpaste = ({ clipboardData: { files } }) => {
-  if (files.length) takePhoto(files[0]);
+  if (files.length) (state.kind === "like" ? takeExample : actions.openPhotos)([...files]);
 };
-$("download-result").onclick = () => download("result");
-$("download-style").onclick = () => download("style");
-$("copy").onclick = async () => {
-  await navigator.clipboard.writeText(shown.command.line);
-  $("copy").textContent = "Copied";
+document.onkeydown = (event) => {
+  const isTyping = event.target.matches("[type=text], [type=search]");
+  if (isTyping || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
+  event.preventDefault();
+  $(event.shiftKey ? "redo" : "undo").click();
 };
-$("sample").hidden = !model.suitsSample;
-$("sample").onclick = () => waitFor(openSample);
-if (model.suitsSample) waitFor(openSample);
+
+listeners.push(actions.keepSample, draw, askNext, actions.startDownload);
+watchServer();

@@ -1,167 +1,251 @@
-// The photo: before and after, and the boxes and strokes that say where to redraw.
+// The photo: before and after, and the subjects, parts, boxes and strokes that say where to redraw.
 
-import { $, choose, chosen, onChoice } from "./dom.js";
+import { OFFLINE } from "./api.js";
+import { $, check, element, fill, set, setAll } from "./dom.js";
+import {
+  answer,
+  change,
+  file,
+  holds,
+  isChosen,
+  look,
+  model,
+  photo,
+  state,
+  subjects,
+  unmarked,
+  update,
+} from "./state.js";
 
+const MOST_BOXES = 24;
+const LEAST_DRAG = 4; // In screen pixels, as the brush's size is.
 const HINTS = {
-  box: "What is striped gets redrawn. Drag a box around each subject that you want instead.",
-  brush: "What is striped gets redrawn. Paint over what was missed.",
-  eraser: "What is striped gets redrawn. Rub out what should stay as it is.",
+  compare: "Drag to compare. Click to see it at 100%.",
+  zoomed: "Drag to move around. Click to fit it again.",
+  subjects: "Click a subject to leave it out, or to take it in.",
+  parts: "Click the parts to redraw. With none, all are.",
+  box: "Drag a box round each subject that you want.",
+  brush: "Paint over what was missed.",
+  eraser: "Rub out what should stay as it is.",
 };
-// Stripes show on a subject of any colour, and cannot pass for a result.
-const STRIPES = ["#6340d4a0", "#ffffff70"];
-// In screen pixels, as the brush's size is.
-const STRIPE_WIDTH = 5;
-const LEAST_DRAG = 4;
 
-export class Stage {
-  #size = [1, 1];
-  #edits = []; // Each is {box} or {stroke}, in the photo's pixels.
-  #drawing = null;
-  #found = null;
-  #changed;
+const tool = () => (model().findsSubjects ? state.tool : "compare");
+const toggled = (list, item) => (list.includes(item) ? list.filter((each) => each !== item) : [...list, item]);
+const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
-  constructor(changed) {
-    this.#changed = changed;
-    onChoice("view", (view) => {
-      $("stage").dataset.view = view;
-      this.#draw();
-    });
-    onChoice("tool", (tool) => {
-      $("hint").textContent = HINTS[tool];
-      $("brush-size").hidden = tool === "box";
-    });
-    $("whole").onchange = () => this.#edit(this.#edits);
-    $("undo").onclick = () => this.#edit(this.#edits.slice(0, -1));
-    $("reset").onclick = () => this.#edit([]);
+export function drawStage() {
+  const { photos, current } = state.work;
+  const [result, chosen] = [answer("preview"), subjects().filter(isChosen)];
+  const problem = state.offline ? OFFLINE : state.notes.photos || state.notes.model || result.error;
+  check("tool", tool());
+  $("stage").dataset.tool = tool();
+  setAll({
+    problem: { textContent: problem ?? "" },
+    empty: { hidden: Boolean(photo()) },
+    easel: { hidden: !photo() },
+    tools: { hidden: !photo() },
+    options: { hidden: !photo() },
+    "tool-choice": { hidden: !model().findsSubjects },
+    credit: { hidden: !(file()?.isSample && file().name === "flower.jpg") },
+    strip: { hidden: photos.length < 2 },
+  });
+  if (!photo()) return;
 
-    $("split").oninput = () => $("comparison").style.setProperty("--split", `${$("split").value}%`);
-    onDrag($("comparison"), ([x]) => {
-      $("split").value = (100 * x) / $("frame").clientWidth;
-      $("split").oninput();
-    });
-    onDrag($("overlay"), (at, start) => this.#drag(at, start), () => this.#finish());
-  }
-
-  get where() {
-    if ($("whole").checked) return { whole: true };
-    const all = (kind) => this.#edits.filter((edit) => kind in edit).map((edit) => edit[kind]);
-    return { boxes: all("box"), strokes: all("stroke") };
-  }
-
-  open(photo) {
-    const [width, height] = (this.#size = photo.size);
-    $("before").src = photo.image;
-    $("frame").style.setProperty("--aspect", width / height);
-    $("caption").textContent = `${photo.file.name}, ${width} × ${height}`;
-    $("empty").hidden = true;
-    $("frame").hidden = $("views").hidden = $("whole").checked = false;
-    this.showResult(null);
-    this.showSubjects(null);
-    choose("view", "result");
-    this.#edit([]);
-  }
-
-  showResult(image) {
-    $("comparison").hidden = !image;
-    if (image) $("after").src = image;
-  }
-
-  // The boxes and the mask's image, or null for none.
-  showSubjects(found) {
-    this.#found = found;
-    $("count").textContent = `(${found?.boxes.length ?? 0})`;
-    this.#draw();
-  }
-
-  #edit(edits) {
-    this.#edits = edits;
-    $("undo").disabled = $("reset").disabled = !edits.length;
-    this.#changed();
-  }
-
-  #drag(at, start) {
-    const scale = this.#size[0] / $("frame").clientWidth;
-    const inPhoto = (point) => point.map((position) => Math.round(position * scale));
-    if (chosen("tool") === "box") {
-      const inside = (point) => inPhoto(point).map((position, axis) => clamp(position, this.#size[axis]));
-      const [[x0, y0], [x1, y1]] = [inside(start), inside(at)];
-      const box = [Math.min(x0, x1), Math.min(y0, y1), Math.abs(x1 - x0), Math.abs(y1 - y0)];
-      this.#drawing = Math.min(box[2], box[3]) >= LEAST_DRAG * scale ? { box } : null;
-    } else {
-      const width = Math.ceil($("brush-size").value * scale);
-      this.#drawing ??= { stroke: { points: [], width, erases: chosen("tool") === "eraser" } };
-      this.#drawing.stroke.points.push(inPhoto(at));
-    }
-    this.#draw();
-  }
-
-  #finish() {
-    if (!this.#drawing) return;
-    const edits = [...this.#edits, this.#drawing];
-    this.#drawing = null;
-    $("whole").checked = false;
-    this.#edit(edits);
-  }
-
-  #draw() {
-    const canvas = $("overlay");
-    if (!canvas.clientWidth) return;
-    const [width, height] = this.#size;
-    canvas.width = canvas.clientWidth * devicePixelRatio;
-    canvas.height = canvas.clientHeight * devicePixelRatio;
-    const pen = canvas.getContext("2d");
-    pen.scale(canvas.width / width, canvas.height / height);
-    pen.lineCap = pen.lineJoin = "round";
-
-    if (this.#found) pen.drawImage(this.#found.mask, 0, 0, width, height);
-    if (this.#drawing?.stroke) {
-      const { points, width: thickness, erases } = this.#drawing.stroke;
-      pen.globalCompositeOperation = erases ? "destination-out" : "source-over";
-      pen.lineWidth = thickness;
-      pen.moveTo(points[0][0] + 0.01, points[0][1]); // A path of no length leaves no dot.
-      for (const point of points) pen.lineTo(...point);
-      pen.stroke();
-    }
-    pen.globalCompositeOperation = "source-in";
-    const screenPixel = width / canvas.clientWidth;
-    pen.fillStyle = pen.createPattern(stripes(), "repeat");
-    pen.fillStyle.setTransform(new DOMMatrix().rotate(45).scale(screenPixel));
-    pen.fillRect(0, 0, width, height);
-
-    pen.globalCompositeOperation = "source-over";
-    pen.strokeStyle = "#fff";
-    pen.shadowColor = "#000";
-    pen.shadowBlur = 3;
-    pen.lineWidth = 1.5 * screenPixel;
-    for (const box of this.#found?.boxes ?? []) pen.strokeRect(...box);
-    pen.setLineDash([6 * screenPixel, 6 * screenPixel]);
-    for (const box of [...(this.where.boxes ?? []), this.#drawing?.box]) if (box) pen.strokeRect(...box);
-  }
+  const { name, size, isClip, image: thumbnail } = file();
+  const [viewBox, [width, height]] = [view().join(" "), size];
+  $("easel").style.setProperty("--split", `${tool() === "compare" ? state.split : 0}%`);
+  setAll({
+    caption: { textContent: `${name}, ${width} × ${height}${isClip ? ", first frame" : ""}` },
+    count: {
+      textContent: chosen.length < subjects().length ? `${chosen.length}/${subjects().length}` : `${chosen.length}`,
+    },
+    hint: { textContent: HINTS[state.zoom && tool() === "compare" ? "zoomed" : tool()] },
+    zoom: { ariaPressed: `${Boolean(state.zoom)}` },
+    whole: { checked: photo().marks.whole },
+    "brush-size": { value: state.brush },
+    split: { value: state.split },
+    comparison: { hidden: !result.image || tool() !== "compare" },
+    "before-view": { viewBox },
+    "after-view": { viewBox },
+    marks: { viewBox },
+    before: { width, height, href: answer("photo").image ?? thumbnail },
+    after: { width, height, href: result.image ?? "", display: result.image ? "inline" : "none" },
+  });
+  drawMarks(chosen);
+  const tokens = photos.map(({ token }) => token);
+  fill("strip", tokens, thumbnailButton).forEach((button, index) =>
+    set(button, { ariaPressed: `${index === current}` }),
+  );
 }
 
-function stripes() {
-  const tile = new OffscreenCanvas(STRIPES.length * STRIPE_WIDTH, 1);
-  const pen = tile.getContext("2d");
-  for (const [index, colour] of STRIPES.entries()) {
-    pen.fillStyle = colour;
-    pen.fillRect(index * STRIPE_WIDTH, 0, STRIPE_WIDTH, 1);
-  }
-  return tile;
+// The part of the photo that is on show. At 100%, each of its pixels is one of the screen's.
+function view() {
+  const { size } = file();
+  if (!state.zoom) return [0, 0, ...size];
+  const sides = [$("easel").clientWidth, $("easel").clientHeight].map((side) => side * devicePixelRatio);
+  const corner = sides.map((side, axis) => {
+    const spare = size[axis] - side;
+    return Math.round(spare < 0 ? spare / 2 : clamp(state.zoom[axis] - side / 2, 0, spare));
+  });
+  return [...corner, ...sides];
 }
 
-const clamp = (value, most) => Math.min(Math.max(value, 0), most);
+function drawMarks(chosen) {
+  const { asked = "" } = answer("subjects");
+  fill("subjects", subjects(), subjectShape, asked).forEach((shape, index) =>
+    set(shape, { ariaChecked: `${chosen.includes(subjects()[index])}` }),
+  );
 
-// Calls `move` with where the pointer is and where it began, from the surface's top left.
-function onDrag(surface, move, end) {
-  surface.onpointerdown = (down) => {
-    if (!down.isPrimary || down.button) return;
-    const start = [down.offsetX, down.offsetY];
-    surface.setPointerCapture(down.pointerId);
-    surface.onpointermove = (event) => event.isPrimary && move([event.offsetX, event.offsetY], start);
-    move(start, start);
+  // A longer outline is usually of a larger part, which must not cover a small one.
+  const outlines = (name) => chosen.map(({ parts }) => parts[name] ?? "");
+  const length = (name) => outlines(name).reduce((sum, path) => sum + path.length, 0);
+  const names = model().parts.toSorted((one, other) => length(other) - length(one));
+  const partShape = (name) => element("path", { d: outlines(name).join(""), "data-part": name, ...partActions(name) });
+  const shapes = fill("parts", names, partShape, asked + photo().leftOut);
+  const chips = fill("part-names", model().parts, (name) =>
+    element("button", { value: name, ...partActions(name) }, name),
+  );
+  for (const node of [...shapes, ...chips]) {
+    const name = node.dataset.part ?? node.value;
+    node.ariaPressed = `${look().parts.includes(name)}`;
+    node.classList.toggle("pointed", name === state.pointedPart);
+  }
+
+  const boxes = [...photo().marks.edits, state.drawing].filter(Array.isArray);
+  fill("boxes", boxes, ([x, y, width, height]) => element("rect", { x, y, width, height }));
+  const { points, width = 0, erases } = state.drawing ?? {};
+  set($("stroke"), {
+    d: points ? `M${points[0]} ${points.join(" ")}` : "",
+    "stroke-width": width,
+    class: erases ? "erases" : "",
+  });
+}
+
+function thumbnailButton(token, index) {
+  const { name, image } = state.files[token];
+  const onclick = () => update({ work: { ...state.work, current: index }, zoom: null });
+  return element("button", { title: name, onclick }, element("img", { src: image, alt: name }));
+}
+
+function subjectShape(subject, index) {
+  const onclick = () =>
+    change(() => {
+      const others = photo().leftOut.filter((point) => !holds(subject, point));
+      photo().leftOut = isChosen(subject) ? [...others, subject.point] : others;
+    });
+  const onkeydown = (event) => {
+    if (![" ", "Enter"].includes(event.key)) return;
+    event.preventDefault();
+    onclick();
   };
-  surface.onlostpointercapture = () => {
-    surface.onpointermove = null;
-    end?.();
+  return element("path", {
+    d: subject.path,
+    role: "checkbox",
+    tabindex: 0,
+    ariaLabel: `Subject ${index + 1}`,
+    onclick,
+    onkeydown,
+  });
+}
+
+function partActions(name) {
+  return {
+    onclick: () => change(() => (look().parts = toggled(look().parts, name))),
+    onpointerenter: () => update({ pointedPart: name }),
+    onpointerleave: () => update({ pointedPart: null }),
   };
 }
+
+function inPhoto({ clientX, clientY }) {
+  const { x, y } = new DOMPoint(clientX, clientY).matrixTransform($("marks").getScreenCTM().inverse());
+  return [Math.round(x), Math.round(y)];
+}
+
+const photoPixels = (screenPixels) => screenPixels / $("marks").getScreenCTM().a;
+
+// Each tool takes the pointer's first event, and gives what to do as it moves and when it is lifted.
+const GESTURES = {
+  compare(down) {
+    const [x, y, width, height] = view();
+    const pans = state.zoom && down.target !== $("handle");
+    const move = (event, hasMoved) => {
+      if (!hasMoved) return;
+      const bounds = $("easel").getBoundingClientRect();
+      const [right, lower] = [event.clientX - down.clientX, event.clientY - down.clientY].map(photoPixels);
+      if (pans) update({ zoom: [x + width / 2 - right, y + height / 2 - lower] });
+      else update({ split: clamp(Math.round((1000 * (event.clientX - bounds.left)) / bounds.width) / 10, 0, 100) });
+    };
+    return { move, lift: (hasMoved) => hasMoved || update({ zoom: state.zoom ? null : inPhoto(down) }) };
+  },
+  box(down) {
+    const inside = (event) => inPhoto(event).map((position, axis) => clamp(position, 0, file().size[axis]));
+    const move = (event) => {
+      const [[x0, y0], [x1, y1]] = [inside(down), inside(event)];
+      const sides = [Math.abs(x1 - x0), Math.abs(y1 - y0)];
+      update({
+        drawing: Math.min(...sides) >= photoPixels(LEAST_DRAG) ? [Math.min(x0, x1), Math.min(y0, y1), ...sides] : null,
+      });
+    };
+    return { move, lift: addBox };
+  },
+  brush() {
+    const stroke = { points: [], width: Math.ceil(photoPixels(state.brush)), erases: tool() === "eraser" };
+    const move = (event) =>
+      update({ drawing: { ...stroke, points: [...(state.drawing?.points ?? []), inPhoto(event)] } });
+    return { move, lift: () => change(() => photo().marks.edits.push(state.drawing)) };
+  },
+  eraser: () => GESTURES.brush(),
+};
+
+function addBox() {
+  const { edits } = photo().marks;
+  if (!state.drawing) return;
+  if (edits.filter(Array.isArray).length < MOST_BOXES) {
+    change(() =>
+      Object.assign(photo(), {
+        marks: { edits: [...edits, state.drawing], whole: false },
+        leftOut: leftOutBeside(state.drawing),
+      }),
+    );
+  } else state.notes.photos = `A photo takes ${MOST_BOXES} boxes. Mark more subjects with the Brush.`;
+}
+
+const leftOutBeside = ([left, top, width, height]) =>
+  photo().leftOut.filter(([x, y]) => x < left || y < top || x > left + width || y > top + height);
+
+$("easel").onpointerdown = (down) => {
+  const gesture = down.isPrimary && !down.button && GESTURES[tool()]?.(down);
+  if (!gesture) return;
+  let hasMoved = false;
+  $("easel").setPointerCapture(down.pointerId);
+  set($("easel"), {
+    onpointermove(event) {
+      hasMoved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > LEAST_DRAG;
+      if (event.isPrimary) gesture.move(event, hasMoved);
+    },
+    onpointerup: (event) => event.isPrimary && gesture.lift(hasMoved),
+    onlostpointercapture() {
+      set($("easel"), { onpointermove: null, onpointerup: null });
+      update({ drawing: null });
+    },
+  });
+  gesture.move(down, false);
+};
+
+setAll({
+  "tool-choice": { onchange: ({ target }) => update({ tool: target.value }) },
+  zoom: {
+    onclick: () =>
+      update({ zoom: state.zoom ? null : (subjects().find(isChosen)?.point ?? file().size.map((side) => side / 2)) }),
+  },
+  split: { oninput: ({ target }) => update({ split: target.valueAsNumber }) },
+  "brush-size": { oninput: ({ target }) => update({ brush: target.valueAsNumber }) },
+  all: { onclick: () => change(() => (photo().leftOut = [])) },
+  none: { onclick: () => change(() => (photo().leftOut = subjects().map(({ point }) => point))) },
+  whole: {
+    onchange: ({ target }) =>
+      change(() => Object.assign(photo(), unmarked(), { marks: { edits: [], whole: target.checked } })),
+  },
+  reset: { onclick: () => change(() => Object.assign(photo(), unmarked())) },
+});
+new ResizeObserver(() => state.zoom && update()).observe($("easel"));
