@@ -74,6 +74,10 @@ Shape dense_strides(const Shape& shape) {
   return strides;
 }
 
+Layout layout_for(const Shape& shape, bool from_map) {
+  return from_map && shape[1] >= kLeastMapChannels ? Layout::kMap : Layout::kDense;
+}
+
 }  // namespace
 
 int64_t size_of(const Shape& shape) {
@@ -128,10 +132,10 @@ Array Array::expanded(const Shape& larger) const {
   return wide;
 }
 
-Array Arrays::empty(const Shape& shape, bool as_map) {
-  Array made{nullptr, nullptr, shape, dense_strides(shape), as_map};
+Array Arrays::empty(const Shape& shape, Layout layout) {
+  Array made{nullptr, nullptr, shape, dense_strides(shape), layout != Layout::kDense};
   int64_t floats = made.size();
-  if (as_map) {
+  if (made.is_map) {
     require(shape.size() == 4 && shape[0] == 1, "a convolution takes one image");
     made.strides = {0, 1, shape[3] * cpu::padded(shape[1]), cpu::padded(shape[1])};
     floats = shape[2] * made.strides[2];
@@ -143,7 +147,7 @@ Array Arrays::empty(const Shape& shape, bool as_map) {
   const auto best = std::ranges::min_element(pool_, {}, misfit);
   made.owner = best != pool_.end() && best->use_count() == 1 ? *best : pool_.emplace_back(new cpu::Buffer);
   made.values = made.owner->reserve(floats);
-  if (as_map && shape[1] % cpu::kChannelBlock != 0) {
+  if (layout == Layout::kMap && shape[1] % cpu::kChannelBlock != 0) {
     for (int64_t end = made.strides[3]; end <= floats; end += made.strides[3])
       __builtin_memset(made.values + end - cpu::kChannelBlock, 0, sizeof(float) * cpu::kChannelBlock);
   }
@@ -173,7 +177,7 @@ Array Arrays::dense(const Array& x) {
 
 Array Arrays::as_map(const Array& x) {
   if (x.is_map) return x;
-  const Array made = empty(x.shape, true);
+  const Array made = empty(x.shape, Layout::kMap);
   copy(x, made);
   return made;
 }
@@ -184,8 +188,19 @@ std::vector<float> Arrays::values_of(const Array& x) {
 }
 
 Array Arrays::reshaped(const Array& x, const Shape& shape) {
-  const Array plain = dense(x), result{plain.owner, plain.values, shape, dense_strides(shape)};
-  require(result.size() == x.size(), "a new shape has another size");
+  require(size_of(shape) == x.size(), "a new shape has another size");
+  const Array order{{}, {}, x.shape, dense_strides(x.shape)};
+  Array result{x.owner, x.values, shape, Shape(shape.size(), 1)};
+  std::vector loops = loops_over<2>(x.shape, {&x, &order});
+  auto loop = loops.begin();
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    if (shape[axis] == 1) continue;
+    if (loop->count == 1) ++loop;
+    if (loop->count % shape[axis] != 0) return reshaped(dense(x), shape);
+    result.strides[axis] = loop->steps[0];
+    loop->steps[0] *= shape[axis];
+    loop->count /= shape[axis];
+  }
   return result;
 }
 
@@ -204,8 +219,7 @@ void Arrays::combine(cpu::Operation operation, const Array& a, const Array& b, c
 Array Arrays::combine(cpu::Operation operation, const Array& a, const Array& b) {
   const Array left = a.expanded(b.shape), right = b.expanded(left.shape);
   const auto lends_layout = [&](const Array& x) { return x.is_map && x.shape == left.shape; };
-  const Array y =
-      empty(left.shape, (lends_layout(a) || lends_layout(b)) && left.shape[1] >= kLeastMapChannels);
+  const Array y = empty(left.shape, layout_for(left.shape, lends_layout(a) || lends_layout(b)));
   combine(operation, left, right, y);
   return y;
 }
@@ -213,7 +227,7 @@ Array Arrays::combine(cpu::Operation operation, const Array& a, const Array& b) 
 Array Arrays::slide(const Array& x, std::size_t axis, const Sliding& windows) {
   Shape shape = x.shape;
   shape[axis] = std::ssize(windows.firsts);
-  const Array y = empty(shape, x.is_map && shape[1] >= kLeastMapChannels);
+  const Array y = empty(shape, layout_for(shape, x.is_map));
   const cpu::Windows given{shape[axis], std::ssize(windows.weights) / shape[axis], windows.firsts.data(),
                            windows.weights.data(), windows.takes_maximum};
   shape[axis] = 1;
@@ -226,17 +240,25 @@ Array Arrays::slide(const Array& x, std::size_t axis, const Sliding& windows) {
   return y;
 }
 
-// As the transpose of b^T a^T, since `b` is the large one here and is then read where it lies.
 Array Arrays::multiply(const Array& a, const Array& b) {
-  const Array left = a.permuted({-2, -1}), turned = dense(b.permuted({-1, -2}));
-  const int64_t rows = left.shape[0], depth = left.shape[1], columns = turned.shape[0];
-  require(left.size() == a.size() && turned.size() == b.size() && turned.shape[1] == depth,
+  const Array left = a.permuted({-2, -1}), right = b.permuted({-2, -1});
+  const int64_t rows = left.shape[0], depth = left.shape[1], columns = right.shape[1];
+  require(left.size() == a.size() && right.size() == b.size() && right.shape[0] == depth,
           "two matrices cannot be multiplied");
-  const Array packed = empty({depth, cpu::padded(rows)}), c = empty({columns, cpu::padded(rows)});
-  cpu::pack_matrix(depth, rows, left.values, left.strides[1], left.strides[0], packed.values);
-  cpu::inference_kernels().multiply(
-      cpu::product_of(columns, depth, rows, turned.values, depth, packed.values, c.values, c.shape[1]));
-  return c.sliced(1, 0, rows).permuted({1, 0}).expanded(Shape(std::max(a.shape.size(), b.shape.size()), 1));
+  const auto product = [&](const Array& first, const Array& second) {
+    const int64_t height = first.shape[0], width = second.shape[1];
+    const Array plain = dense(first), packed = empty({depth, cpu::padded(width)}),
+                c = empty({height, cpu::padded(width)});
+    cpu::pack_matrix(depth, width, second.values, second.strides[0], second.strides[1], packed.values);
+    cpu::inference_kernels().multiply(
+        cpu::product_of(height, depth, width, plain.values, depth, packed.values, c.values, c.shape[1]));
+    return c.sliced(1, 0, width);
+  };
+  // A large matrix that lies column by column is read in place, as the left factor of the transpose.
+  const Array c = right.strides[0] == 1 && columns > rows
+                      ? product(right.permuted({1, 0}), left.permuted({1, 0})).permuted({1, 0})
+                      : product(left, right);
+  return c.expanded(Shape(std::max(a.shape.size(), b.shape.size()), 1));
 }
 
 }  // namespace zstgan::engine

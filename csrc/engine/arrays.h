@@ -43,10 +43,13 @@ struct Sliding {
   bool takes_maximum = false;
 };
 
+// A map's padding is cleared, unless the caller is to write the whole of it.
+enum class Layout { kDense, kMap, kWholeMap };
+
 // Makes arrays from a pool of buffers. One thread uses it at a time.
 class Arrays {
  public:
-  Array empty(const Shape& shape, bool as_map = false);
+  Array empty(const Shape& shape, Layout layout = Layout::kDense);
   Array of(std::span<const float> values, const Shape& shape);
   Array scalar(float value) { return of({&value, 1}, {}); }
 
@@ -55,6 +58,7 @@ class Arrays {
   Array dense(const Array& x);
   Array as_map(const Array& x);
   std::vector<float> values_of(const Array& x);
+  // It copies only if the axes that join are not neighbours in memory.
   Array reshaped(const Array& x, const Shape& shape);
 
   // With NumPy's broadcasting.

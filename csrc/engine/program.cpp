@@ -22,7 +22,7 @@ struct Folded {
 };
 
 Array output_of(Arrays& arrays, const cpu::FeatureMap& map, int64_t channels) {
-  return arrays.empty({1, channels, map.height, map.width}, true);
+  return arrays.empty({1, channels, map.height, map.width}, Layout::kWholeMap);
 }
 
 Operator convolving(const Folded& layer) {
@@ -191,35 +191,26 @@ class Program::Compiler {
 };
 
 Program::Program(OnnxGraph graph, bool may_round) : inputs_(graph.inputs) {
-  Compiler compiler(graph, may_round, steps_);
-  const Node* last = compiler.maker_of(graph.output);
-  const bool is_joined = last && last->type == "Concat" && last->number("axis", 0) == 1;
-  for (const std::string& part : is_joined ? last->inputs : std::vector{graph.output})
-    parts_.push_back(compiler.place_of(part));
-  for (const std::size_t part : parts_) steps_[part].last_reader = steps_.size();
+  output_ = Compiler(graph, may_round, steps_).place_of(graph.output);
+  steps_[output_].last_reader = steps_.size();
   for (Step& step : steps_) {
     if (step.last_reader == 0) step.constant = {};  // It was only folded.
   }
 }
 
-std::vector<Array> Program::run(const std::vector<Array>& inputs, Arrays& arrays, int64_t planes) const {
-  std::vector<Array> values = inputs, parts, given;
-  values.reserve(steps_.size());
-  for (const std::size_t part : parts_) {
-    while (values.size() <= part) {
-      const Step& step = steps_[values.size()];
-      for (const std::size_t input : step.inputs) given.push_back(values[input]);
-      const Array result = step.compute ? step.compute(arrays, given) : step.constant;
-      for (const std::size_t input : step.inputs) {
-        if (steps_[input].last_reader == values.size()) values[input] = {};
-      }
-      values.push_back(result);
-      given.clear();
+Array Program::run(const std::vector<Array>& inputs, Arrays& arrays) const {
+  std::vector<Array> values = inputs, given;
+  values.resize(steps_.size());
+  for (std::size_t place = inputs.size(); place <= output_; ++place) {
+    const Step& step = steps_[place];
+    for (const std::size_t input : step.inputs) given.push_back(values[input]);
+    values[place] = step.compute ? step.compute(arrays, given) : step.constant;
+    for (const std::size_t input : step.inputs) {
+      if (steps_[input].last_reader == place) values[input] = {};
     }
-    parts.push_back(values[part]);
-    if ((planes -= values[part].shape.size() > 1 ? values[part].shape[1] : 1) <= 0) break;
+    given.clear();
   }
-  return parts;
+  return values[output_];
 }
 
 }  // namespace zstgan::engine

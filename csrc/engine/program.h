@@ -16,9 +16,8 @@ class Program {
 
   const std::vector<std::string>& inputs() const { return inputs_; }
 
-  // Threads may share it, each with its own `arrays`. An output that joins parts along its second axis comes
-  // as those parts, and the ones that begin past `planes` are not computed.
-  std::vector<Array> run(const std::vector<Array>& inputs, Arrays& arrays, std::int64_t planes) const;
+  // Threads may share it, each with its own `arrays`.
+  Array run(const std::vector<Array>& inputs, Arrays& arrays) const;
 
  private:
   // It is known by its place in the list. With nothing to compute, it is an input or a constant.
@@ -32,7 +31,7 @@ class Program {
 
   std::vector<std::string> inputs_;
   std::vector<Step> steps_;
-  std::vector<std::size_t> parts_;
+  std::size_t output_;
 };
 
 }  // namespace zstgan::engine

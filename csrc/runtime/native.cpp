@@ -90,26 +90,18 @@ class NativeProgram final : public Graph {
   TensorView run(const Inputs& inputs) override try {
     engine::require(!inputs.empty(), "there is no input");
     const std::int64_t count = inputs.begin()->second.shape.at(0);
-    const float planes = inputs.contains("planes") ? inputs.at("planes").values<float>()[0] : 0x1p40f;
-    std::vector<std::vector<engine::Array>> rows(count);
+    std::vector<engine::Array> rows(count);
     cpu::for_each_image(count, std::ssize(workers_), [&](std::int64_t row, std::int64_t worker, int threads) {
       workers_[worker].threads = threads;
       std::vector<engine::Array> given;
       for (const std::string& port : program_.inputs())
         given.push_back(read(inputs, port, row, workers_[worker]));
-      rows[row] = program_.run(given, workers_[worker], static_cast<std::int64_t>(planes));
+      rows[row] = program_.run(given, workers_[worker]);
     });
-    engine::Arrays& arrays = workers_.front();
-    output_.shape = rows.at(0).front().shape;
-    output_.shape.at(0) = count;
-    for (const engine::Array& part : std::span(rows[0]).subspan(1)) output_.shape.at(1) += part.shape.at(1);
-    output_ = arrays.empty(output_.shape);
-    for (std::int64_t row = 0; row < count; ++row) {
-      for (std::int64_t first = 0; const engine::Array& part : rows[row]) {
-        arrays.copy(part, output_.sliced(0, row, 1).sliced(output_.axis(1), first, part.shape.at(1)));
-        first += part.shape[1];
-      }
-    }
+    Shape shape = rows.at(0).shape;
+    shape.at(0) = count;
+    output_ = workers_[0].empty(shape);
+    for (std::int64_t row = 0; row < count; ++row) workers_[0].copy(rows[row], output_.sliced(0, row, 1));
     return {output_.shape, Element::kFloat, output_.values};
   } catch (const std::logic_error& error) {
     fail(ZSTGAN_BAD_FILE, "The model's ONNX graph does not run on these inputs: ", error.what(), ".");

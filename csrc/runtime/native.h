@@ -26,7 +26,7 @@ auto with_views(const Tensors& weights, Build build) try {
 const char* native_precision();
 
 // The segmenter or E_v from its ONNX graph, whose external tensors are `weights`. Null if the engine lacks
-// one of its operators. The optional input `planes` says how many of the output's first planes are wanted.
+// one of its operators.
 std::unique_ptr<Graph> load_program(std::string_view onnx, const Tensors& weights, int threads);
 
 // Null for those two.
