@@ -187,24 +187,6 @@ class Subject:
     @property
     def confidence(self) -> float: ...
 
-# csrc/track/tracker.h says how it is used.
-class Tracker:
-    def __init__(
-        self,
-        *,
-        size: int,
-        parts: int,
-        margin: float,
-        boxes: Sequence[Sequence[float]] = (),
-        mask: _Pixels | None = None,
-        whole: bool = False,
-        points: Sequence[Sequence[float]] = (),
-    ) -> None: ...
-    def track(
-        self, frame: _Pixels, segment: Callable[[_Pixels], _Floats], *, threads: int
-    ) -> list[Subject]: ...
-    def steady(self, results: _Pixels, style: _Floats, *, threads: int) -> _Pixels: ...
-
 # The headers of csrc/runtime say what these do.
 class Failure(ValueError): ...
 

@@ -99,7 +99,6 @@ Cells::Cells(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_
   for (Colours* plane : {&source, &drawn, &masks}) {
     if (side < plane->size.width) *plane = narrowed(narrowed(*plane, side), side);
   }
-  grid = Grid::over(Box::of(subject.crop), size());
 }
 
 template <class T>

@@ -15,7 +15,6 @@ struct Cells {
   Colours source;
   Colours drawn;  // the generator's colours times its alpha, and that alpha
   Colours masks;  // the subject's, the foreground's, and the coverage
-  Grid grid;
   float defocus;  // 1 for a subject that is out of focus, outline and all
 
   ImageSize size() const { return source.size; }

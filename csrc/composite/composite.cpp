@@ -11,6 +11,12 @@
 #include "ops/cpu/parallel.h"
 
 namespace zstgan::subjects {
+
+struct Overlay {
+  Matte matte;
+  Layer layer;
+};
+
 namespace {
 
 using cpu::Colour;
@@ -67,26 +73,25 @@ Colour shaded(Colour colour, Colour slope, float detail) {
 
 // Calls apply(x, y, pixel, stroke) for each pixel that the subject touches.
 template <class Apply>
-void for_each_stroke(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_t> result,
-                     const Compositing& settings, Correction correction, int threads, Apply apply) {
+void for_each_stroke(cpu::Rgb photo, const Subject& subject, const Overlay& overlay, float strength,
+                     int threads, Apply apply) {
   const Box box = Box::of(subject.crop) & subject.limit;
   if (box.empty()) return;
-  const Cells cells(photo, subject, result, threads);
-  const Matte matte(cells);
-  const Layer layer = make_layer(subject, cells, settings, correction);
+  const Matte& matte = overlay.matte;
+  const Layer& layer = overlay.layer;
   const auto& [marked, levels] = subject.user_mask;
-  const int side = cells.size().width;
+  const int side = layer.colours.size.width;
+  const Grid grid = Grid::over(Box::of(subject.crop), layer.colours.size);
   // A grown outline has no edge in the photo, so it is made as sharp as one.
-  const float softness = std::clamp(static_cast<float>(1 / cells.grid.step_x), 0.2f, 0.5f);
+  const float softness = std::clamp(static_cast<float>(1 / grid.step_x), 0.2f, 0.5f);
   std::vector<Taps> columns;
-  for (int x = box.left; x < box.right; ++x)
-    columns.emplace_back(x, cells.grid.left, cells.grid.step_x, side);
+  for (int x = box.left; x < box.right; ++x) columns.emplace_back(x, grid.left, grid.step_x, side);
   std::vector<Colours> lines(threads, Colours({side, 4}));
 
   cpu::share_out(box.height(), cpu::useful_threads(threads, 8 * box.size().area()),
                  [&](std::int64_t row, std::int64_t worker) {
                    const int y = box.top + static_cast<int>(row);
-                   const Taps down(y, cells.grid.top, cells.grid.step_y, side);
+                   const Taps down(y, grid.top, grid.step_y, side);
                    Colour *colours = lines[worker].values.data(), *slopes = colours + side,
                           *shares = slopes + side, *priors = shares + side;
                    for (int x = 0; x < side; ++x) {
@@ -99,7 +104,7 @@ void for_each_stroke(cpu::Rgb photo, const Subject& subject, std::span<const std
                      const Taps& across = columns[x - box.left];
                      const Colour prior = across.linear(priors), share = across.sharp(shares);
                      const float growth = ramp(share[0], 0.52f - softness, 0.48f + softness),
-                                 opacity = settings.opacity * ramp(share[1], 0.01f, 0.99f);
+                                 opacity = strength * ramp(share[1], 0.01f, 0.99f);
                      if (opacity == 0 ||
                          (marked.empty() && growth == 0 && (prior[2] == 0 || prior[0] + prior[1] < 0.01f)))
                        continue;
@@ -122,43 +127,60 @@ void for_each_stroke(cpu::Rgb photo, const Subject& subject, std::span<const std
 }  // namespace
 
 void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<const std::uint8_t> results,
-               const Compositing& settings, cpu::WritableRgb output, int threads) {
+               const Compositing& settings, cpu::WritableRgb output, int threads,
+               std::span<std::shared_ptr<const Overlay>> overlays) {
   check_photo(photo.size, subjects, output.size);
   if (!(0 <= settings.keep && settings.keep <= 1)) throw std::invalid_argument("keep must be from 0 to 1.");
-  const std::size_t channels =
-      result_channels(subjects.empty() ? 0 : subjects.size() * subjects.front().mask.values.size(), results);
   for (int y = 0; y < photo.size.height; ++y)
     std::memcpy(output.row(y), photo.row(y), 3 * std::size_t(photo.size.width));
+  std::vector<std::size_t> rows{0};  // of each subject's result, and then their count
+  for (const Subject& subject : subjects) rows.push_back(rows.back() + !subject.overlay);
+  const std::size_t pixels = subjects.empty() ? 0 : subjects.front().mask.values.size();
+  const std::size_t bytes = result_channels(rows.back() * pixels, results) * pixels;
+  if (subjects.empty()) return;
+  if (!settings.parts.empty() && settings.parts.size() != subjects.front().part_count())
+    throw std::invalid_argument("Each of the model's parts needs one weight.");
+  const std::size_t parts = settings.part_colours.empty() ? 0 : subjects.front().part_count();
+  if (settings.part_colours.size() != rows.back() * parts)
+    throw std::invalid_argument("That result is of other subjects.");
+
   const std::vector<float> dimming = dimming_of(subjects);
-  for (std::size_t n = subjects.size(); n-- > 0;) {
-    const Subject& subject = subjects[n];
-    if (!settings.parts.empty() && settings.parts.size() != subject.part_count())
-      throw std::invalid_argument("Each of the model's parts needs one weight.");
-    if (!settings.part_colours.empty() &&
-        settings.part_colours.size() != subjects.size() * subject.part_count())
-      throw std::invalid_argument("That result is of other subjects.");
-    const std::size_t bytes = channels * subject.mask.values.size();
-    const std::size_t parts = settings.part_colours.empty() ? 0 : subject.part_count();
-    const Correction correction{dimming[n], std::span(settings.part_colours).subspan(n * parts, parts)};
-    for_each_stroke(photo, subject, results.subspan(n * bytes, bytes), settings, correction, threads,
-                    [&](int x, int y, Colour pixel, const Stroke& stroke) {
-                      Colour below = cpu::load(output.row(y) + 3 * x);
-                      below += stroke.presence * (pixel + stroke.opacity * (stroke.mixed - pixel) - below);
-                      cpu::store(
-                          output.row(y) + 3 * x,
-                          below + stroke.growth * (pixel + stroke.opacity * (stroke.colour - pixel) - below));
-                    });
+  const auto overlay_of = [&](std::size_t n, int own_threads) {
+    if (subjects[n].overlay) return subjects[n].overlay;
+    const Cells cells(photo, subjects[n], results.subspan(rows[n] * bytes, bytes), own_threads);
+    const Correction correction{dimming[n], std::span(settings.part_colours).subspan(rows[n] * parts, parts)};
+    return std::make_shared<const Overlay>(
+        Overlay{Matte(cells), make_layer(subjects[n], cells, settings, correction)});
+  };
+  // Overlays are large, so they are made only as many at a time as there are threads.
+  for (std::size_t end = subjects.size(); end > 0;) {
+    std::vector<std::shared_ptr<const Overlay>> made(std::min<std::size_t>(end, threads));
+    cpu::for_each_image(std::ssize(made), threads, [&](std::int64_t index, std::int64_t, int own_threads) {
+      made[index] = overlay_of(end - 1 - index, own_threads);
+    });
+    for (const auto& overlay : made) {
+      for_each_stroke(photo, subjects[--end], *overlay, settings.opacity, threads,
+                      [&](int x, int y, Colour pixel, const Stroke& stroke) {
+                        Colour below = cpu::load(output.row(y) + 3 * x);
+                        below += stroke.presence * (pixel + stroke.opacity * (stroke.mixed - pixel) - below);
+                        below += stroke.growth * (pixel + stroke.opacity * (stroke.colour - pixel) - below);
+                        cpu::store(output.row(y) + 3 * x, below);
+                      });
+      if (!overlays.empty()) overlays[end] = overlay;
+    }
   }
 }
 
 void draw_mask(cpu::Rgb photo, std::span<const Subject> subjects, cpu::WritableGrey mask, int threads) {
   check_photo(photo.size, subjects, mask.size);
-  for (int y = 0; y < mask.size.height; ++y) std::memset(mask.row(y), 0, mask.size.width);
   for (const Subject& subject : subjects) {
-    for_each_stroke(photo, subject, {}, {}, {}, threads, [&](int x, int y, Colour, const Stroke& stroke) {
-      cpu::store(mask.row(y) + x,
-                 std::max({255 * stroke.alpha * stroke.presence, 1.f * mask.row(y)[x], 1.f}));
-    });
+    const Cells cells(photo, subject, {}, threads);
+    const Colours plain(cells.size(), Colour{0, 1, 0, 1});  // Nothing grows, and all is redrawn.
+    for_each_stroke(photo, subject, {Matte(cells), {plain, plain, plain}}, 1, threads,
+                    [&](int x, int y, Colour, const Stroke& stroke) {
+                      cpu::store(mask.row(y) + x,
+                                 std::max({255 * stroke.alpha * stroke.presence, 1.f * mask.row(y)[x], 1.f}));
+                    });
   }
 }
 

@@ -15,7 +15,7 @@ struct Compositing {
   float keep = 1;
   float opacity = 1;           // At 0 the output is the photo.
   std::vector<float> parts{};  // how much each part is redrawn; with none, all are
-  // [subjects, parts], or none: the mean colours that the styles ask for, which hold exactly at a `keep`
+  // [results, parts], or none: the mean colours that the styles ask for, which hold exactly at a `keep`
   // of 1.
   std::vector<cpu::Colour> part_colours{};
   // These two are the architecture's.
@@ -23,12 +23,15 @@ struct Compositing {
   std::vector<int> accent_parts{};
 };
 
-// `results` are the generator's crops, [subjects, S, S, 3], or with its alpha as a fourth channel. A pixel
-// that nothing covers is the photo's own. `output` has the photo's size.
+// `results` are the generator's crops for the subjects with no overlay, [count, S, S, 3], or with its alpha
+// as a fourth channel. A pixel that nothing covers is the photo's own. `output` has the photo's size.
+// `overlays`, unless it is empty, gets each subject's.
 void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<const std::uint8_t> results,
-               const Compositing& settings, cpu::WritableRgb output, int threads);
+               const Compositing& settings, cpu::WritableRgb output, int threads,
+               std::span<std::shared_ptr<const Overlay>> overlays = {});
 
-// How much the subjects cover each pixel. Where this is black, only an outline that grows changes the pixel.
+// Draws on a black `mask` how much the subjects cover each pixel. Where it stays black, only an outline that
+// grows changes the pixel.
 void draw_mask(cpu::Rgb photo, std::span<const Subject> subjects, cpu::WritableGrey mask, int threads);
 
 }  // namespace zstgan::subjects

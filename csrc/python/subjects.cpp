@@ -2,13 +2,10 @@
 
 #include <pybind11/stl.h>
 
-#include <mutex>
-
 #include "composite/composite.h"
 #include "ops/cpu/inference/sketch.h"
 #include "python/arrays.h"
 #include "python/bindings.h"
-#include "track/tracker.h"
 
 namespace py = pybind11;
 
@@ -49,40 +46,6 @@ std::vector<Subject> find_subjects(const Pixels& photo, const py::function& segm
   return subjects::find_subjects(source, {network_of(segment), size, parts, margin}, where, threads);
 }
 
-// One segmenter's shape for all frames. The lock is for Python threads that share it by mistake.
-class Tracker {
- public:
-  Tracker(int size, int parts, double margin, const Boxes& boxes, const std::optional<Pixels>& mask,
-          bool whole, const Points& points)
-      : size_(size), parts_(parts), margin_(margin), tracker_(where_of(boxes, listed(mask), whole, points)) {}
-
-  std::vector<Subject> track(const Pixels& frame, const py::function& segment, int threads) {
-    check_threads(threads);
-    const cpu::Rgb source = view(frame);
-    const py::gil_scoped_release unlocked;
-    const std::scoped_lock turn(turn_);
-    return tracker_.track(source, {network_of(segment), size_, parts_, margin_}, threads);
-  }
-
-  Pixels steady(const Pixels& results, const Floats& style, int threads) {
-    check_threads(threads);
-    Pixels steadied(std::vector(results.shape(), results.shape() + results.ndim()), results.data());
-    const std::span pixels(steadied.mutable_data(), steadied.size());
-    {
-      const py::gil_scoped_release unlocked;
-      const std::scoped_lock turn(turn_);
-      tracker_.steady(pixels, span_of(style), threads);
-    }
-    return steadied;
-  }
-
- private:
-  int size_, parts_;
-  double margin_;
-  subjects::Tracker tracker_;
-  std::mutex turn_;
-};
-
 Pixels composite(const Pixels& photo, const std::vector<Subject>& found, const Pixels& results, float keep,
                  float opacity, const std::vector<int>& kept_parts, const std::vector<int>& accent_parts,
                  int threads) {
@@ -93,18 +56,6 @@ Pixels composite(const Pixels& photo, const std::vector<Subject>& found, const P
   });
 }
 
-Pixels subject_mask(const Pixels& photo, const std::vector<Subject>& found, int threads) {
-  check_threads(threads);
-  const cpu::Rgb source = view(photo);
-  Pixels mask({source.size.height, source.size.width});
-  const cpu::WritableGrey canvas{mask.mutable_data(), source.size, source.size.width};
-  {
-    const py::gil_scoped_release unlocked;
-    subjects::draw_mask(source, found, canvas, threads);
-  }
-  return mask;
-}
-
 std::tuple<int, int, int> crop_of(const Subject& subject) {
   return {subject.crop.x, subject.crop.y, subject.crop.side};
 }
@@ -113,7 +64,7 @@ Pixels image_of(const Subject& subject) {
   return Pixels({subject.size(), subject.size(), 3}, subject.image.data());
 }
 
-Floats mask_of(const Subject& subject) {
+Floats levels_of(const Subject& subject) {
   return Floats({subject.size(), subject.size()}, subject.mask.values.data());
 }
 
@@ -135,6 +86,20 @@ subjects::Where where_of(const Boxes& boxes, std::span<const Pixels> masks, bool
   return where;
 }
 
+Pixels mask_of(const runtime::Scene& scene, const Pixels& photo, int threads) {
+  check_threads(threads);
+  const cpu::Rgb source = view(photo);
+  // Fresh pages take no memory until they are drawn on, and a subject in a crowd covers few of them.
+  const py::capsule black(std::calloc(source.size.area(), 1), [](void* memory) { std::free(memory); });
+  Pixels levels({source.size.height, source.size.width}, black.get_pointer<std::uint8_t>(), black);
+  const cpu::WritableGrey canvas{levels.mutable_data(), source.size, source.size.width};
+  {
+    const py::gil_scoped_release unlocked;
+    scene.draw_mask(source, canvas, threads);
+  }
+  return levels;
+}
+
 std::tuple<int, int, int, int> box_of(const Subject& subject) {
   return {subject.box.left, subject.box.top, subject.box.width(), subject.box.height()};
 }
@@ -145,21 +110,20 @@ void bind_subjects(py::module_& module) {
       .def_property_readonly("box", &box_of)
       .def_property_readonly("crop", &crop_of)
       .def_property_readonly("image", &image_of)
-      .def_property_readonly("mask", &mask_of)
+      .def_property_readonly("mask", &levels_of)
       .def_property_readonly("parts", &parts_of)
       .def_readonly("confidence", &Subject::confidence);
   module.def("find_subjects", &find_subjects, "photo"_a, "segment"_a, py::kw_only(), "size"_a, "parts"_a,
              "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(), "whole"_a = false,
              "points"_a = py::tuple(), "threads"_a);
-  py::class_<Tracker>(module, "Tracker")
-      .def(py::init<int, int, double, const Boxes&, const std::optional<Pixels>&, bool, const Points&>(),
-           py::kw_only(), "size"_a, "parts"_a, "margin"_a, "boxes"_a = py::tuple(), "mask"_a = py::none(),
-           "whole"_a = false, "points"_a = py::tuple())
-      .def("track", &Tracker::track, "frame"_a, "segment"_a, py::kw_only(), "threads"_a)
-      .def("steady", &Tracker::steady, "results"_a, "style"_a, py::kw_only(), "threads"_a);
   module.def("composite", &composite, "photo"_a, "subjects"_a, "results"_a, py::kw_only(), "keep"_a,
              "opacity"_a = 1.f, "kept_parts"_a = py::tuple(), "accent_parts"_a = py::tuple(), "threads"_a);
-  module.def("subject_mask", &subject_mask, "photo"_a, "subjects"_a, py::kw_only(), "threads"_a);
+  module.def(
+      "subject_mask",
+      [](const Pixels& photo, std::vector<Subject> found, int threads) {
+        return mask_of({view(photo).size, std::move(found)}, photo, threads);
+      },
+      "photo"_a, "subjects"_a, py::kw_only(), "threads"_a);
 }
 
 }  // namespace zstgan::python

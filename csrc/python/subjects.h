@@ -2,7 +2,7 @@
 #pragma once
 
 #include "python/arrays.h"
-#include "segment/find.h"
+#include "runtime/scene.h"
 
 namespace zstgan::python {
 
@@ -12,6 +12,8 @@ using Points = std::vector<std::array<double, 2>>;
 
 // It borrows `masks`.
 subjects::Where where_of(const Boxes& boxes, std::span<const Pixels> masks, bool whole, const Points& points);
+
+Pixels mask_of(const runtime::Scene& scene, const Pixels& photo, int threads);
 
 // x, y, width and height.
 std::tuple<int, int, int, int> box_of(const subjects::Subject& subject);

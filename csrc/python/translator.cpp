@@ -62,14 +62,7 @@ struct HeldScene {
                  [&](cpu::WritableRgb output) { scene.composite(source, redrawn, output, threads); });
   }
 
-  Pixels mask(int threads) const {
-    check_threads(threads);
-    const cpu::Rgb source = view(photo);
-    Pixels levels({source.size.height, source.size.width});
-    const cpu::WritableGrey canvas{levels.mutable_data(), source.size, source.size.width};
-    without_gil([&] { scene.draw_mask(source, canvas, threads); });
-    return levels;
-  }
+  Pixels mask(int threads) const { return mask_of(scene, photo, threads); }
 
   std::array<int, 3> square(std::size_t index) const {
     if (index >= scene.subjects().size()) throw py::index_error();

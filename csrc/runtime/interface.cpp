@@ -341,7 +341,9 @@ zstgan_status zstgan_draw_mask(zstgan_model* model, const zstgan_picture* image,
   return guarded([&] {
     const cpu::Rgb photo = view(*given(image, "image"));
     const Scene& scene = scene_of(model, subjects, &photo);
-    scene.draw_mask(photo, canvas_for<1>(photo, mask, "mask"), model->settings.threads);
+    const cpu::WritableGrey canvas = canvas_for<1>(photo, mask, "mask");
+    for (int y = 0; y < canvas.size.height; ++y) std::fill_n(canvas.row(y), canvas.size.width, 0);
+    scene.draw_mask(photo, canvas, model->settings.threads);
   });
 }
 

@@ -85,8 +85,14 @@ void Scene::draw_mask(cpu::Rgb photo, cpu::WritableGrey mask, int threads) const
   for (int y = 0; y < mask.size.height; ++y) std::memset(mask.row(y), 255, mask.size.width);
 }
 
-void Scene::steady(Tracker& tracker, Redrawn& redrawn, std::span<const float> style, int threads) const {
-  if (!frame_) tracker.steady(redrawn.crops.bytes, style, threads);
+void Scene::composite_next(Tracker& tracker, cpu::Rgb frame, Redrawn redrawn, std::span<const float> style,
+                           cpu::WritableRgb output, int threads) {
+  if (frame_) return composite(frame, redrawn, output, threads);
+  tracker.steady(redrawn.crops.bytes, style, threads);
+  std::vector<std::shared_ptr<const subjects::Overlay>> overlays(subjects_.size());
+  subjects::composite(frame, subjects_, redrawn.crops.bytes, redrawn.compositing, output, threads, overlays);
+  tracker.keep(overlays);
+  for (subjects::Subject& subject : subjects_) subject.overlay.reset();  // The scene may get another style.
 }
 
 Scene Cropper::find(cpu::Rgb photo, const Where& where, int size) const {

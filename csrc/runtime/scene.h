@@ -33,6 +33,8 @@ class Scene {
   std::span<const subjects::Subject> subjects() const { return subjects_; }
   Scene only(std::size_t crop) const;
 
+  // It does not if the tracker still has its overlay.
+  bool needs_result(std::size_t crop) const { return frame_ || !subjects_[crop].overlay; }
   // A row for the `redraw` graph, without its style and keep.
   Inputs inputs(std::size_t crop) const;
   // E_v's style of a crop. It is computed once.
@@ -40,10 +42,12 @@ class Scene {
 
   // `output` may be smaller than the photo.
   void composite(cpu::Rgb photo, const Redrawn& redrawn, cpu::WritableRgb output, int threads) const;
-  // White where `composite` redraws.
+  // Makes a black mask white where `composite` redraws.
   void draw_mask(cpu::Rgb photo, cpu::WritableGrey mask, int threads) const;
-  // Mixes in the frame before, so that the subjects' looks do not flicker.
-  void steady(Tracker& tracker, Redrawn& redrawn, std::span<const float> style, int threads) const;
+  // `composite` for a tracker's frame. It mixes in the frame before, so that the subjects' looks do not
+  // flicker.
+  void composite_next(Tracker& tracker, cpu::Rgb frame, Redrawn redrawn, std::span<const float> style,
+                      cpu::WritableRgb output, int threads);
 
  private:
   struct Image {

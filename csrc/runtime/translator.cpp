@@ -40,7 +40,7 @@ std::vector<Redrawn> Translator::redraw(std::span<const Job> jobs, Resources res
   for (std::size_t crop = 0; crop < most_crops; ++crop) {
     for (std::size_t index = 0; index < jobs.size(); ++index) {
       const auto [scene, style] = jobs[index];
-      if (crop >= scene->crop_count()) continue;
+      if (crop >= scene->crop_count() || !scene->needs_result(crop)) continue;
       std::span<const float> values = style->values;
       if (style->strength < 1) {
         const styles::Ingredient ends[] = {
@@ -79,11 +79,15 @@ std::vector<Redrawn> Translator::redraw(std::span<const Job> jobs, Resources res
 Scene Translator::translate_next(Tracker& tracker, cpu::Rgb frame, const Style& style, int size,
                                  cpu::WritableRgb result, Resources resources) {
   styles_.check(style);  // Before the tracker moves on.
+  std::vector<float> settings = style.values;
+  settings.insert(settings.end(), style.parts.begin(), style.parts.end());
+  settings.insert(settings.end(),
+                  {static_cast<float>(style.effective_keep()), static_cast<float>(style.strength)});
+  tracker.expect(std::move(settings));
   Scene scene = cropper(resources).track(tracker, frame, size);
   const Job job{&scene, &style};
-  Redrawn redrawn = std::move(redraw({&job, 1}, resources).front());
-  scene.steady(tracker, redrawn, style.values, resources.threads);
-  scene.composite(frame, redrawn, result, resources.threads);
+  scene.composite_next(tracker, frame, std::move(redraw({&job, 1}, resources).front()), style.values, result,
+                       resources.threads);
   return scene;
 }
 

@@ -31,10 +31,11 @@ void apply_colour_model(const std::uint8_t* image, Plane<float>& mask) {
     counts[bin_of(image + 3 * at)] += cpu::Colour{cpu::ramp(mask.values[at], 0.2f, 0.6f), 1};
   for (const int step : {1, kLevels, kLevels * kLevels}) {
     unsmoothed = counts;
-    for (int bin = 0; bin < std::ssize(counts); ++bin) {
-      if (bin / step % kLevels == 0) continue;
-      counts[bin] += 0.4f * unsmoothed[bin - step];
-      counts[bin - step] += 0.4f * unsmoothed[bin];
+    for (int first = 0; first < std::ssize(counts); first += kLevels * step) {
+      for (int bin = first + step; bin < first + kLevels * step; ++bin) {
+        counts[bin] += 0.4f * unsmoothed[bin - step];
+        counts[bin - step] += 0.4f * unsmoothed[bin];
+      }
     }
   }
   for (cpu::Colour& count : counts) {

@@ -27,18 +27,14 @@ Colours blurred(const Colours& plane) {
   Colours means(plane.size);
   std::vector<Colour> line(width + 2 * kReach);
   for (int y = 0; y < height; ++y) {
-    std::ranges::fill(line, Colour{});
-    for (int j = -kReach; j <= kReach; ++j) {
-      const Colour* row = &plane.at(0, std::clamp(y + j, 0, height - 1));
-      for (int x = 0; x < width; ++x) line[kReach + x] += row[x];
-    }
+    const Colour* rows[kSide];
+    for (int j = 0; j < kSide; ++j) rows[j] = &plane.at(0, std::clamp(y + j - kReach, 0, height - 1));
+    for (int x = 0; x < width; ++x)
+      line[kReach + x] = rows[0][x] + rows[1][x] + rows[2][x] + rows[3][x] + rows[4][x];
     std::fill_n(line.begin(), kReach, line[kReach]);
     std::fill_n(line.rbegin(), kReach, line[kReach + width - 1]);
-    for (int x = 0; x < width; ++x) {
-      Colour sum{};
-      for (int i = 0; i < kSide; ++i) sum += line[x + i];
-      means.at(x, y) = sum * (1.f / (kSide * kSide));
-    }
+    for (int x = 0; x < width; ++x)
+      means.at(x, y) = (line[x] + line[x + 1] + line[x + 2] + line[x + 3] + line[x + 4]) * (1.f / 25);
   }
   return means;
 }

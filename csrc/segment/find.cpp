@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "ops/cpu/parallel.h"
 #include "segment/crops.h"
 #include "segment/isolate.h"
 #include "segment/user_masks.h"
@@ -154,25 +155,25 @@ std::vector<Subject> refine(std::span<const Proposal> proposals, const Territori
   for (const Proposal& proposal : proposals) crops.push_back(proposal.crop);
   std::vector<Subject> segmented = segment_crops(photo, crops, segmenter, threads), subjects;
 
-  std::vector<Proposal> again;
-  for (std::size_t n = 0; n < proposals.size(); ++n) {
+  // What is to be cropped in place of each.
+  std::vector<std::vector<Proposal>> instead(proposals.size());
+  cpu::for_each_image(std::ssize(proposals), threads, [&](std::int64_t n, std::int64_t, int) {
     const Proposal& proposal = proposals[n];
     Subject& subject = segmented[n];
     subject.limit = proposal.limit;
     if (proposal.pieces) keep_to(subject, *proposal.pieces, proposal.piece);
     Isolated seen = isolate(subject, proposal.outline, territories, proposal.instance);
-    if (may_crop_again && !proposal.is_tile) {
-      if (const std::vector<Proposal> pieces = pieces_of(subject, proposal, segmenter); !pieces.empty()) {
-        again.insert(again.end(), pieces.begin(), pieces.end());
-        continue;
-      }
-      if (const std::optional<Square> crop = better_crop(subject, seen, segmenter.margin)) {
-        seen.outline.is_sure = proposal.outline.is_sure;
-        again.push_back({std::move(seen.outline), *crop, proposal.limit, proposal.instance});
-        continue;
-      }
+    if (!may_crop_again || proposal.is_tile) return;
+    instead[n] = pieces_of(subject, proposal, segmenter);
+    if (const auto crop = better_crop(subject, seen, segmenter.margin); crop && instead[n].empty()) {
+      seen.outline.is_sure = proposal.outline.is_sure;
+      instead[n].push_back({std::move(seen.outline), *crop, proposal.limit, proposal.instance});
     }
-    subjects.push_back(std::move(subject));
+  });
+  std::vector<Proposal> again;
+  for (std::size_t n = 0; n < proposals.size(); ++n) {
+    if (instead[n].empty()) subjects.push_back(std::move(segmented[n]));
+    std::ranges::move(instead[n], std::back_inserter(again));
   }
   if (!again.empty())
     std::ranges::move(refine(again, territories, photo, segmenter, threads, false),

@@ -4,8 +4,8 @@
 
 #include <functional>
 
+#include "ops/cpu/image/colour.h"
 #include "ops/cpu/inference/sketch.h"
-#include "segment/colours.h"
 
 namespace zstgan::subjects {
 namespace {
@@ -105,29 +105,49 @@ Plane<std::uint16_t> seeds_of(std::span<const Vote> votes, std::span<const cpu::
 Territories::Territories(const Scan& scan, Plane<std::uint16_t> seeds)
     : labels_(std::move(seeds)), grid_(scan.grid) {
   const auto [width, height] = labels_.size;
-  const Colours image = colours_of(scan.image.data(), labels_.size, scan.mask.values.data());
-  std::vector<float> costs;
-  for (const int label : labels_.values) costs.push_back(label ? 0 : INFINITY);
-  const auto step = [&](int from, int to, float length) {
-    if (costs[from] + length >= costs[to]) return;
-    const cpu::Colour a = image.values[from], b = image.values[to];
-    const float cost = costs[from] + length * (1 + kBackgroundCost * (1 - b[3])) +
-                       kEdgeCost * std::pow(difference(a, b), 2.f);
-    if (!(cost < costs[to])) return;
-    costs[to] = cost;
-    labels_.values[to] = labels_.values[from];
+  const int area = width * height;
+  std::vector<float> costs(area), ground(area), crossing(width);
+  std::vector<int> labels(labels_.values.begin(), labels_.values.end());
+  std::vector<std::int16_t> planes(3 * area);
+  for (int at = 0; at < area; ++at) {
+    costs[at] = labels[at] ? 0 : INFINITY;
+    ground[at] = 1 + kBackgroundCost * (1 - scan.mask.values[at]);
+    for (int c = 0; c < 3; ++c) planes[c * area + at] = scan.image[3 * at + c];
+  }
+  // Whole rows at a time, which vectorises. A step leads to the pixel `first + x` from the one `back` before.
+  const auto price = [&](int first, int count, int back, float length) {
+    const std::int16_t *red = &planes[first], *green = red + area, *blue = green + area;
+    for (int x = 0; x < count; ++x) {
+      const auto apart = [&](const std::int16_t* plane) {
+        return std::max<std::int16_t>(plane[x] - plane[x - back], plane[x - back] - plane[x]);
+      };
+      const float edge = static_cast<std::int16_t>(apart(red) + apart(green) + apart(blue));
+      crossing[x] = length * ground[first + x] + kEdgeCost / 9 * edge * edge;
+    }
+  };
+  const auto step = [cost = costs.data(), label = labels.data()](int to, int back, float added) {
+    const int is_better = -(cost[to - back] + added < cost[to]);
+    label[to] ^= is_better & (label[to] ^ label[to - back]);
+    cost[to] = std::min(cost[to], cost[to - back] + added);
   };
   for (int sweep = 0; sweep < kSweeps; ++sweep) {
-    const int along = sweep % 2 ? -1 : 1, first = sweep % 2 ? width * height - 1 : 0;
-    for (int y = 0, at = first; y < height; ++y) {
-      for (int x = 0; x < width; ++x, at += along) {
-        if (x > 0) step(at - along, at, 1);
-        if (y > 0) step(at - along * width, at, 1);
-        if (y > 0 && x > 0) step(at - along * (width + 1), at, 1.4f);
-        if (y > 0 && x + 1 < width) step(at - along * (width - 1), at, 1.4f);
+    const int along = sweep % 2 ? -1 : 1;
+    for (int y = 0; y < height; ++y) {
+      const int row = (along > 0 ? y : height - 1 - y) * width;
+      for (int side = -1; side <= 1 && y > 0; ++side) {
+        const int first = row + (side > 0), count = width - std::abs(side), back = along * width + side;
+        price(first, count, back, side ? 1.4f : 1);
+#pragma omp simd
+        for (int x = 0; x < count; ++x) step(first + x, back, crossing[x]);
+      }
+      const int first = row + (along > 0);
+      price(first, width - 1, along, 1);
+      for (int n = 0, x = along > 0 ? 0 : width - 2; n < width - 1; ++n, x += along) {
+        if (costs[first + x - along] + crossing[x] < costs[first + x]) step(first + x, along, crossing[x]);
       }
     }
   }
+  std::ranges::copy(labels, labels_.values.begin());
 }
 
 Territories::Corners Territories::corners_at(double x, double y) const {

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "ops/cpu/inference/sketch.h"
+#include "ops/cpu/parallel.h"
 #include "segment/colour_model.h"
 
 namespace zstgan::subjects {
@@ -81,10 +82,11 @@ std::vector<Subject> segment_crops(cpu::Rgb photo, std::span<const Square> crops
       cpu::crop(photo, batch[n], {&pixels[n * bytes], size, 3 * size.width}, threads);
     const std::vector<float> packed = forward(segmenter, pixels, count, size);
 
-    for (int n = 0; n < count; ++n) {
+    subjects.resize(subjects.size() + count);
+    cpu::for_each_image(count, threads, [&](int64_t n, int64_t, int) {
       const float *mask = &packed[packed.size() / count * n], *parts = mask + size.area();
       const float* confidence = parts + segmenter.parts * cells_in(size);
-      Subject& subject = subjects.emplace_back();
+      Subject& subject = subjects[subjects.size() - count + n];
       subject.crop = batch[n];
       subject.limit = Box::of(photo.size);
       subject.photo = photo.size;
@@ -97,7 +99,7 @@ std::vector<Subject> segment_crops(cpu::Rgb photo, std::span<const Square> crops
       subject.parts.assign(parts, confidence);
       subject.confidence = *confidence;
       subject.boxes.assign(confidence + cells_in(size), mask + packed.size() / count);
-    }
+    });
   }
   return subjects;
 }

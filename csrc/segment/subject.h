@@ -8,6 +8,7 @@
 // for the user.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <stdexcept>
 
@@ -24,6 +25,8 @@ struct UserMask {
   Plane<std::uint8_t> levels;
 };
 
+struct Overlay;  // what the compositor makes of a subject and its result
+
 struct Subject {
   // In the photo's pixels. Only the crop may overhang it.
   Box box;
@@ -38,6 +41,8 @@ struct Subject {
   std::vector<float> boxes;         // as a scan has them
   float confidence = 0;             // from one half up, it is the model's kind
   UserMask user_mask;               // empty, unless the user gave a mask
+  // Only a tracked subject that has merely moved since it was drawn has one, and then needs no result.
+  std::shared_ptr<const Overlay> overlay;
 
   int size() const { return mask.size.width; }
   std::size_t part_count() const { return parts.size() * 64 / mask.values.size(); }

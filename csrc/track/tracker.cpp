@@ -1,11 +1,13 @@
 // The networks draw a subject differently if its crop shifts against it by a pixel. So a crop moves
 // rigidly with its subject. A scan of the whole frame, now and then, brings new subjects and confirms the
-// others, and changes a crop only if it has stopped fitting.
+// others, and changes a crop only if it has stopped fitting. A subject that has only moved since it was drawn
+// keeps its masks and its overlay, and costs no network.
 #include "track/tracker.h"
 
 #include <stdexcept>
 #include <utility>
 
+#include "ops/cpu/parallel.h"
 #include "segment/crops.h"
 #include "segment/isolate.h"
 #include "track/motion.h"
@@ -28,6 +30,8 @@ constexpr int kThumbnailSide = 32;
 // In levels: a subject is something else if it differs this much from the last frame's, both pixel by pixel,
 // as a wingbeat does too, and in its mean colour.
 constexpr float kChangeOfColour = 20;
+// In levels: how much a subject that has only moved differs at most, as a whole and in any cell of its crop.
+constexpr int kStillOverall = 4, kStillInCell = 14, kStillCell = 16;
 
 // In sides of the crop: how far a box's edge wavers for nothing, how far it moves before a scan is called,
 // and how far a crop may be from the best one.
@@ -81,19 +85,51 @@ Region region_of(const Subject& subject) {
   return all;
 }
 
+std::vector<std::uint8_t> pixels_under(const Subject& last, int dx, int dy, cpu::Rgb frame, int threads) {
+  std::vector<std::uint8_t> pixels(last.image.size());
+  cpu::crop(frame, moved(last.crop, dx, dy), {pixels.data(), last.mask.size, 3 * last.size()}, threads);
+  return pixels;
+}
+
 // How the track's subject has moved. The search starts from where its last move would take it.
 Sighting locate(const Track& track, cpu::Rgb frame, int threads) {
   const Subject& last = track.subject;
   const bool stays_in_view = !(last.box.moved(track.dx, track.dy) & last.limit).empty();
   const int dx = stays_in_view ? track.dx : 0, dy = stays_in_view ? track.dy : 0;
-  const ImageSize size = last.mask.size;
-  std::vector<std::uint8_t> pixels(last.image.size());
-  cpu::crop(frame, moved(last.crop, dx, dy), {pixels.data(), size, 3 * size.width}, threads);
-  const Shift shift = find_shift(colours_of(last), colours_of(pixels.data(), size));
+  const std::vector<std::uint8_t> pixels = pixels_under(last, dx, dy, frame, threads);
+  Colours before = colours_of(last), after = colours_of(pixels.data(), last.mask.size);
+  // A crop that enlarges its subject shows no more than its half does.
+  if (last.crop.side < last.size() && last.size() % 64 == 0) before = halved(before), after = halved(after);
+  const Shift shift = find_shift(before, after);
   const auto in_frame = [&](float cells) {
-    return static_cast<int>(std::lround(cells * last.grid().step_x));
+    return static_cast<int>(std::lround(cells * last.crop.side / before.size.width));
   };
   return {{}, &track, dx + in_frame(shift.x), dy + in_frame(shift.y), shift.difference > kChangeOfColour};
+}
+
+// Whether the subject, and what lies close around it, look as they did when it was drawn. Its image is of
+// that frame, so small changes add up.
+bool has_only_moved(const Sighting& sighting, cpu::Rgb frame, int threads) {
+  const Subject& last = sighting.earlier->subject;
+  const Box reach = (last.box | last.box.moved(sighting.dx, sighting.dy)).grown(1);
+  const bool may_be_cut = (sighting.dx || sighting.dy) && (reach & last.limit) != reach;
+  if (!last.overlay || sighting.earlier->presence < 1 || may_be_cut) return false;
+  const std::vector<std::uint8_t> pixels = pixels_under(last, sighting.dx, sighting.dy, frame, threads);
+  const Box near = last.grid().from_photo(last.box).grown(kStillCell / 2) & Box::of(last.mask.size);
+  std::int64_t total = 0;
+  for (int top = near.top; top < near.bottom; top += kStillCell) {
+    for (int left = near.left; left < near.right; left += kStillCell) {
+      const Box cell = Box{left, top, left + kStillCell, top + kStillCell} & near;
+      int sum = 0;
+      for (int y = cell.top; y < cell.bottom; ++y) {
+        for (int at = 3 * (y * last.size() + left), end = at + 3 * cell.width(); at < end; ++at)
+          sum += std::abs(pixels[at] - last.image[at]);
+      }
+      if (sum > 3 * kStillInCell * kStillCell * kStillCell) return false;
+      total += sum;
+    }
+  }
+  return total <= 3 * kStillOverall * near.size().area();
 }
 
 // The crop moves with its subject, but stays at an edge of the frame over which more of that may come in.
@@ -150,19 +186,31 @@ struct Sightings {
 
 Sightings segment_tracks(const std::vector<Track>& tracks, cpu::Rgb frame, const Segmenter& segmenter,
                          int threads) {
-  std::vector<Sighting> seen;
+  std::vector<Sighting> seen(tracks.size());
+  cpu::for_each_image(std::ssize(tracks), threads, [&](std::int64_t n, std::int64_t, int own_threads) {
+    Sighting& sighting = seen[n] = locate(tracks[n], frame, own_threads);
+    sighting.leaving = tracks[n].leaving;
+    if (!has_only_moved(sighting, frame, own_threads)) return;
+    sighting.subject = tracks[n].subject;
+    sighting.subject.crop = moved(sighting.subject.crop, sighting.dx, sighting.dy);
+    sighting.subject.box = sighting.subject.box.moved(sighting.dx, sighting.dy);
+  });
+  std::erase_if(seen, [](const Sighting& one) {
+    return (one.earlier->subject.box.moved(one.dx, one.dy) & one.earlier->subject.limit).empty();
+  });
+  std::vector<Sighting*> changed;
   std::vector<Square> crops;
-  for (const Track& track : tracks) {
-    Sighting sighting = locate(track, frame, threads);
-    if ((track.subject.box.moved(sighting.dx, sighting.dy) & track.subject.limit).empty()) continue;
-    sighting.leaving = track.leaving;
-    sighting.instance = static_cast<int>(seen.size() + 1);
-    crops.push_back(carried(track.subject, sighting.dx, sighting.dy));
-    seen.push_back(std::move(sighting));
+  for (Sighting& sighting : seen) {
+    sighting.instance = static_cast<int>(&sighting - seen.data() + 1);
+    if (sighting.subject.overlay) continue;
+    changed.push_back(&sighting);
+    crops.push_back(carried(sighting.earlier->subject, sighting.dx, sighting.dy));
   }
-  Territories territories = territories_of(seen, frame, segmenter, threads);
+  Territories territories = changed.empty() ? Territories() : territories_of(seen, frame, segmenter, threads);
   std::vector<Subject> segmented = segment_crops(frame, crops, segmenter, threads);
-  for (std::size_t n = 0; n < seen.size(); ++n) continue_in(seen[n], std::move(segmented[n]), territories);
+  cpu::for_each_image(std::ssize(changed), threads, [&](std::int64_t n, std::int64_t, int) {
+    continue_in(*changed[n], std::move(segmented[n]), territories);
+  });
   return {std::move(seen), std::move(territories)};
 }
 
@@ -226,7 +274,7 @@ std::vector<Sighting> reconcile(Sightings tracked, std::vector<Subject> found, b
     Sighting& missed = seen[n];
     if (continued[n] || missed.is_unlike || covered_share(missed.subject, confirmed) >= kTakenOver) continue;
     missed.leaving = questions_kind && missed.subject.confidence < kStayingConfidence;
-    if (const Box box = missed.subject.box; !box.empty()) {
+    if (const Box box = missed.subject.box; !box.empty() && !missed.subject.overlay) {
       const Square best = crop_around(box, frame.size, segmenter.margin);
       if (best != missed.subject.crop && !still_fits(missed.subject, best, box))
         continue_in(missed, std::move(segment_crops(frame, {&best, 1}, segmenter, threads).front()),
@@ -269,6 +317,9 @@ Track track_of(Sighting sighting, bool was_scanned, float first_presence, int th
   if (earlier) {
     track.presence = std::min(earlier->presence + (leaving ? -kFadeStep : kFadeStep), 1.f);
     if (!earlier->warp) track.result = earlier->result;  // Or else that frame was never drawn.
+    if (leaving) track.subject.overlay.reset();
+  }
+  if (earlier && !track.subject.overlay) {
     track.warp.emplace(earlier->subject, track.subject, dx, dy, threads);
     track.warp->steady_masks(earlier->subject, track.subject);
     if (track.subject.user_mask.box.empty())
@@ -340,10 +391,12 @@ std::vector<Subject> Tracker::track(cpu::Rgb frame, const Segmenter& segmenter, 
     }
   }
 
-  for (Sighting& sighting : seen) {
-    Track track = track_of(std::move(sighting), scans, afresh ? 1 : kFadeStep, threads);
-    if (track.presence > 0 && !track.subject.box.empty()) tracks_.push_back(std::move(track));
-  }
+  std::vector<Track> after(seen.size());
+  cpu::for_each_image(std::ssize(seen), threads, [&](std::int64_t n, std::int64_t, int own_threads) {
+    after[n] = track_of(std::move(seen[n]), scans, afresh ? 1 : kFadeStep, own_threads);
+  });
+  std::erase_if(after, [](const Track& one) { return one.presence <= 0 || one.subject.box.empty(); });
+  tracks_ = std::move(after);
   std::ranges::stable_sort(tracks_, std::greater(),
                            [](const Track& one) { return area_of(one.subject.box); });
   std::vector<Subject> subjects;
@@ -357,14 +410,15 @@ std::vector<Subject> Tracker::track(cpu::Rgb frame, const Segmenter& segmenter, 
 }
 
 void Tracker::steady(std::span<std::uint8_t> results, std::span<const float> style, int threads) {
-  const auto count = static_cast<std::size_t>(std::ranges::count_if(tracks_, &Track::is_chosen));
+  const auto is_drawn = [](const Track& one) { return one.is_chosen && !one.subject.overlay; };
+  const auto count = static_cast<std::size_t>(std::ranges::count_if(tracks_, is_drawn));
   const std::size_t channels =
       result_channels(count ? count * tracks_.front().subject.mask.values.size() : 0, results);
   const float held = kResultHeld * sameness(style_, style);
   style_.assign(style.begin(), style.end());
   std::uint8_t* pixel = results.data();
   for (Track& track : tracks_) {
-    if (!track.is_chosen) continue;
+    if (!is_drawn(track)) continue;
     const Subject& subject = track.subject;
     Colours result(subject.mask.size);
     for (std::size_t at = 0; at < result.values.size(); ++at) {
@@ -381,6 +435,17 @@ void Tracker::steady(std::span<std::uint8_t> results, std::span<const float> sty
     track.result = std::move(result);
     track.warp.reset();
   }
+}
+
+void Tracker::keep(std::span<const std::shared_ptr<const Overlay>> overlays) {
+  for (auto overlay = overlays.begin(); Track& track : tracks_) {
+    if (track.is_chosen) track.subject.overlay = *overlay++;
+  }
+}
+
+void Tracker::expect(std::vector<float> settings) {
+  if (std::exchange(settings_, settings) == settings) return;
+  for (Track& track : tracks_) track.subject.overlay.reset();
 }
 
 }  // namespace zstgan::subjects

@@ -1,9 +1,10 @@
 // Tracks subjects through the frames of a clip or a camera, so that their boxes and their looks are steady.
 //
 //   subjects = tracker.track(frame, segmenter)
-//   results  = the networks on each subject's image, mask and parts
+//   results  = the networks on the image, mask and parts of each subject with no overlay
 //              tracker.steady(results, style)
-//   output   = composite(frame, subjects, results)
+//   output   = composite(frame, subjects, results, overlays)
+//              tracker.keep(overlays)
 //
 // It holds one frame's crops, however many have passed. One thread uses it at a time.
 #pragma once
@@ -41,6 +42,11 @@ class Tracker {
   // from the last frame's, the less of that frame stays.
   void steady(std::span<std::uint8_t> results, std::span<const float> style, int threads);
 
+  // Those of the subjects, for any that only moves from here on.
+  void keep(std::span<const std::shared_ptr<const Overlay>> overlays);
+  // Drops them if `settings`, which are all that decides a subject's new look, have changed.
+  void expect(std::vector<float> settings);
+
  private:
   bool starts_afresh(cpu::Rgb frame, int threads);
 
@@ -51,7 +57,7 @@ class Tracker {
   ImageSize size_{};
   Colours thumbnail_;
   std::vector<Track> tracks_;
-  std::vector<float> style_;
+  std::vector<float> style_, settings_;
   int frames_since_scan_ = 0;
 };
 

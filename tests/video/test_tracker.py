@@ -8,6 +8,7 @@ from PIL import Image
 from sklearn.datasets import load_sample_image
 
 from zstgan import Translator, ZstganError
+from zstgan.model.locate import open_model
 from zstgan.native import core
 
 SIZE, PARTS = 64, 2
@@ -26,45 +27,86 @@ def scene(*discs, background=(40, 110, 60)):
 
 
 class Camera:
-    """Paints each subject one grey."""
+    """A Translator on a backend of its own, which paints each subject one grey."""
 
-    def __init__(self, **where):
-        self.tracker, self.scans = core.Tracker(size=SIZE, parts=PARTS, margin=1.3, **where), 0
+    name, device = "drawn", "cpu"
 
-    def show(self, frame, *, confidence=0.9, grey=200, style=STYLE):
-        def segment(images):
-            count, height, width, _ = images.shape
-            self.scans += (height, width) != (SIZE, SIZE)
-            packed = np.full((count, 64 + PARTS + 1, height // 8, width // 8), confidence, np.float32)
-            packed[:, :64] = (images[..., 0] > 130).reshape(packed[:, :64].shape)
-            return packed
+    def __init__(self, boxes=(), mask=None, points=()):
+        manifest = open_model("flowers").manifest.model_dump()
+        shape = {"size": SIZE, "parts": PARTS, "margin": 1.3, "style_size": len(STYLE)}
+        manifest["architecture"] |= shape | {"kept_parts": [], "accent_parts": []}
+        manifest["split"] |= {"seen": ["grey"], "unseen": []}
+        unused = dict.fromkeys(("read_vocabulary", "read_colours", "read_weights", "open_text_encoder"), dict)
+        self.translator = core.Translator(
+            manifest=manifest, class_styles=STYLE[None], backend=self, cores=1, **unused
+        )
+        self.stream = core.Stream(boxes, [] if mask is None else [mask], False, points)
+        self.scans, self.drawn = 0, []
 
-        self.subjects = self.tracker.track(frame, segment, threads=1)
-        results = np.full((len(self.subjects), SIZE, SIZE, 3), grey, np.uint8)
-        steadied = self.tracker.steady(results, style, threads=1)
-        return core.composite(frame, self.subjects, steadied, keep=0, threads=1)
+    def run(self, graph, inputs):
+        images = inputs["pixels"]
+        if graph == "redraw":
+            self.drawn.append(inputs)
+            return np.full_like(images, self.grey)
+        count, height, width, _ = images.shape
+        self.scans += (height, width) != (SIZE, SIZE)
+        packed = np.full((count, 64 + PARTS + 1, height // 8, width // 8), self.confidence, np.float32)
+        packed[:, :64] = (images[..., 0] > 130).reshape(packed[:, :64].shape)
+        return packed
+
+    def show(self, frame, *, confidence=0.9, grey=200, style=STYLE, keep=0, threads=1):
+        self.confidence, self.grey = confidence, grey
+        target, resources = self.translator.style(style, keep, 1), core.Resources(threads, 1)
+        result, subjects = self.translator.translate_next(self.stream, frame, target, 0, resources)
+        self.boxes = [box for box, _ in subjects]
+        return result
 
 
 def test_a_crop_moves_rigidly_with_its_subject_and_leaves_no_ghost():
     camera, offsets = Camera(), set()
     for x in (60, 62, 69, 80, 95, 105, 104):
         frame = scene((x, 80, 30))
-        changed = (camera.show(frame) != frame).any(axis=2)
-        [subject] = camera.subjects
-        offsets.add((subject.crop[0] - x, *subject.crop[1:], subject.box[0] - x, *subject.box[1:]))
+        changed = (camera.show(frame, keep=x / 1e4) != frame).any(axis=2)  # Each frame is drawn anew.
+        [(left, *others)] = camera.boxes
+        offsets.add((left - x, *others, camera.drawn[-1]["pixels"][0, 20:44, 20:44].tobytes()))
         distances = np.hypot(COLUMNS - x, ROWS - 80)
         assert changed[distances < 28].all() and not changed[distances > 35].any()
-    assert len(offsets) == 1 and camera.scans == 1
+    assert len(offsets) == 1 and camera.scans == 1 and len(camera.drawn) == 7
+
+
+def test_only_a_subject_that_has_changed_is_drawn_again():
+    camera, redrawing = Camera(), Camera()
+    for step in range(12):  # Past a scan.
+        frame = np.roll(scene((50, 80, 25), (150, 80, 30)), 2 * step, axis=1)
+        assert np.abs(camera.show(frame) - redrawing.show(frame, keep=step / 1e4).astype(int)).max() <= 1
+    assert (len(camera.drawn), len(redrawing.drawn)) == (2, 24)
+    frame[72:88, 64:80] = (150, 200, 0)  # A bee lands.
+    camera.show(frame)
+    assert len(camera.drawn) == 3
+
+
+def test_small_changes_add_up_until_a_subject_is_drawn_again():
+    camera, frame = Camera(), scene((120, 80, 30))
+    for step in range(8):
+        camera.show(frame - np.uint8(step))
+    assert len(camera.drawn) == 2
+
+
+def test_threads_change_no_frame():
+    one, three = Camera(), Camera()
+    for step in range(4):
+        frame = scene(*[(30 + 55 * n + step * n, 80, 18 + step * (n % 2)) for n in range(4)])
+        assert np.array_equal(one.show(frame), three.show(frame, threads=3))
 
 
 def test_a_wavering_look_is_steadied_while_its_subject_grows():
-    camera, greys, sides = Camera(), [], set()
+    camera, greys = Camera(), []
     for index in range(24):
         result = camera.show(scene((120, 80, 30 + index * 0.75)), grey=100 + 10 * (-1) ** index)
         greys.append(result[65:95, 105:135].mean())
-        sides.add(camera.subjects[0].crop[2])
     assert np.abs(np.diff(greys)).max() < 5
-    assert 2 <= len(sides) <= 5 and camera.subjects[0].box[2] == pytest.approx(94, abs=6)
+    new_crops = (np.diff([inputs["mask"].mean() for inputs in camera.drawn]) < -0.03).sum()
+    assert 1 <= new_crops <= 4 and camera.boxes[0][2] == pytest.approx(94, abs=6)
 
 
 def test_a_new_style_shows_at_once():
@@ -74,11 +116,10 @@ def test_a_new_style_shows_at_once():
 
 
 def test_confidence_must_reach_one_half_and_may_then_sink():
-    camera, frame = Camera(), scene((120, 80, 30))
-    counts = []
-    for confidence in [0.45, 0.55, *[0.35] * 12, *[0.05] * 14]:
-        camera.show(frame, confidence=confidence)
-        counts.append(len(camera.subjects))
+    camera, counts = Camera(), []
+    for step, confidence in enumerate([0.45, 0.55, *[0.35] * 12, *[0.05] * 14]):
+        camera.show(scene((120, 80, 30)) + np.uint8(step % 2 * 5), confidence=confidence)
+        counts.append(len(camera.boxes))
     assert counts[:14] == [0] + [1] * 13 and counts[-1] == 0
 
 
@@ -88,7 +129,7 @@ def test_a_newcomer_fades_in_and_one_that_leaves_is_dropped():
         discs = [(40 - 6 * index, 80, 25), *([(180, 80, 14)] if index else [])]
         greens.append(int(camera.show(scene(*discs))[80, 180, 1]))
     assert any(70 < green < 170 for green in greens[1:]) and greens[-1] > 190
-    assert len(camera.subjects) == 1
+    assert len(camera.boxes) == 1
 
 
 def test_a_subject_that_comes_in_over_the_edge_is_painted_up_to_it():
