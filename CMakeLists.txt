@@ -28,6 +28,9 @@ add_subdirectory(csrc/composite)
 # Headers take most of the compiler's time, so each of these is compiled as one file.
 set_target_properties(zstgan_engine zstgan_style zstgan_segment zstgan_track zstgan_composite PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# As for the sketch in csrc/ops: square roots and clamps then need no branch.
+set_property(TARGET zstgan_engine zstgan_segment zstgan_track zstgan_composite
+  APPEND PROPERTY COMPILE_OPTIONS -fno-math-errno -fno-trapping-math)
 add_subdirectory(csrc/runtime)
 if(ZSTGAN_PYTHON)
   add_subdirectory(csrc/python)

@@ -66,7 +66,7 @@ struct Stroke {
 };
 
 // Light past white spills into the other channels, as a highlight does.
-Colour shaded(Colour colour, Colour slope, float detail) {
+[[gnu::always_inline]] inline Colour shaded(Colour colour, Colour slope, float detail) {
   colour = lit(colour, slope, detail / (1 + std::abs(detail) / slope[3]));
   return colour + 0.5f * std::max(peak(colour) - 255, 0.f);
 }

@@ -3,6 +3,8 @@
 // its alpha, as far as they differ enough to tell.
 #include "composite/matte.h"
 
+#include <cstring>
+
 namespace zstgan::subjects {
 namespace {
 
@@ -13,16 +15,26 @@ using cpu::ramp;
 // become distinct.
 constexpr float kUnlike = 40, kAlike = 12, kDistinct = 45;
 constexpr float kShadeIgnored = 0.6f;  // Shade changes brightness on either side of an outline.
-constexpr int kMostSamplesAcross = 48;
+constexpr int kMostSamplesAcross = 48, kBorder = 2;
 
 Colour without_shade(Colour difference) { return difference - kShadeIgnored * brightness(difference); }
 
-Colours samples_of(const Colours& source, const Plane<float>& weights, bool halves) {
+Matte::Samples samples_of(const Colours& source, const Plane<float>& weights, bool halves) {
   Colours sums =
       generate(source.size, [&](std::size_t at) { return weights.values[at] * source.values[at]; });
   if (halves) sums = halved(sums);
-  for (Colour& sum : sums.values) sum /= Colour{sum[3] + 1e-9f, sum[3] + 1e-9f, sum[3] + 1e-9f, 1};
-  return sums;
+  const auto [width, height] = sums.size;
+  Matte::Samples samples;
+  samples.fill(Plane<float>({width + 2 * kBorder + 1, height + 2 * kBorder + 1}));
+  for (int y = 0; y < samples[0].size.height; ++y) {
+    for (int x = 0; x < samples[0].size.width; ++x) {
+      const Colour sum =
+          sums.at(std::clamp(x - kBorder, 0, width - 1), std::clamp(y - kBorder, 0, height - 1));
+      const Colour mean = sum / (sum[3] + 1e-9f);
+      for (int c = 0; c < 4; ++c) samples[c].at(x, y) = c < 3 ? mean[c] : sum[c];
+    }
+  }
+  return samples;
 }
 
 Colour cubic_spline(float t) {
@@ -62,19 +74,16 @@ Matte::Sample Matte::at(Colour pixel, float x, float y, Colour prior) const {
   y = (y + 0.5f) / step_ + 0.5f;
   const int left = static_cast<int>(x), top = static_cast<int>(y);
   const Colour across = cubic_spline(x - left), down = cubic_spline(y - top);
-  const auto likest = [&](const Colours& samples) {
-    Colour sum{};
+  const auto likest = [&](const Samples& samples) {
+    Colour sums[4]{}, row[4], sum;
     for (int j = 0; j < 4; ++j) {
-      const Colour* row = &samples.at(0, std::clamp(top - 2 + j, 0, samples.size.height - 1));
-      for (int i = 0; i < 4; ++i) {
-        Colour sample = row[std::clamp(left - 2 + i, 0, samples.size.width - 1)];
-        const Colour apart = sample - pixel;
-        const float weight =
-            across[i] * down[j] * sample[3] / (1 + cpu::dot(apart, apart) * (1 / (kUnlike * kUnlike)));
-        sample[3] = 1;
-        sum += weight * sample;
-      }
+      for (int c = 0; c < 4; ++c) std::memcpy(&row[c], &samples[c].at(left, top + j), sizeof(Colour));
+      const Colour red = row[0] - pixel[0], green = row[1] - pixel[1], blue = row[2] - pixel[2];
+      const Colour apart = red * red + green * green + blue * blue;
+      const Colour weights = across * down[j] * row[3] / (1 + apart * (1 / (kUnlike * kUnlike)));
+      for (int c = 0; c < 4; ++c) sums[c] += c < 3 ? weights * row[c] : weights;
     }
+    for (int c = 0; c < 4; ++c) sum[c] = (sums[c][0] + sums[c][2]) + (sums[c][1] + sums[c][3]);
     return sum[3] > 1e-9f ? sum / sum[3] : pixel;
   };
   const Colour subject = likest(inside_), background = likest(outside_);

@@ -1,6 +1,8 @@
 // A subject's outline at the photo's own scale.
 #pragma once
 
+#include <array>
+
 #include "composite/cells.h"
 
 namespace zstgan::subjects {
@@ -11,6 +13,9 @@ class Matte {
     float alpha;
     cpu::Colour subject;  // the pixel's colour, less what the background adds to it
   };
+
+  // Red, green, blue and weight, with a border, so that four neighbours load as a vector.
+  using Samples = std::array<Plane<float>, 4>;
 
   explicit Matte(const Cells& cells);
 
@@ -23,7 +28,7 @@ class Matte {
 
  private:
   Colours prior_;
-  Colours inside_, outside_;  // colours that are surely so, with their weights
+  Samples inside_, outside_;  // colours that are surely so
   float step_ = 1;            // of those, in cells
 };
 

@@ -119,9 +119,10 @@ void keep_to(Subject& subject, const Territories& territories, int instance) {
   for (int y = 0; y < subject.size(); ++y) {
     for (int x = 0; x < subject.size(); ++x) {
       float& mask = subject.mask.at(x, y);
-      mask = mask > kTrace ? mask * territories.share(instance, grid.left + (x + 0.5) * grid.step_x,
-                                                      grid.top + (y + 0.5) * grid.step_y)
-                           : 0;
+      mask *= cpu::ramp(mask, kTrace, 3 * kTrace);  // With a step, rounding would show.
+      if (mask > 0)
+        mask *= territories.share(instance, grid.left + (x + 0.5) * grid.step_x,
+                                  grid.top + (y + 0.5) * grid.step_y);
     }
   }
 }

@@ -16,16 +16,17 @@ constexpr int kFlowSteps = 2;
 
 float difference_at(const Colours& before, const Colours& after, int dx, int dy) {
   const Box shared = Box::of(before.size) & Box::of(after.size).moved(-dx, -dy);
-  float sum = 0, weight = 0;
+  Colour sum{};
+  float weight = 0;
   for (int y = shared.top; y < shared.bottom; ++y) {
     for (int x = shared.left; x < shared.right; ++x) {
-      const Colour own = before.at(x, y);
+      const Colour own = before.at(x, y), apart = own - after.at(x + dx, y + dy);
       if (own[3] == 0) continue;
-      sum += own[3] * difference(own, after.at(x + dx, y + dy));
+      sum += own[3] * cpu::most(apart, -apart);
       weight += own[3];
     }
   }
-  return weight > 0 ? sum / weight : kUnrelated;
+  return weight > 0 ? (sum[0] + sum[1] + sum[2]) / (3 * weight) : kUnrelated;
 }
 
 Shift whole_shift(const Colours& before, const Colours& after) {

@@ -48,6 +48,7 @@ struct Sighting {
   bool is_unlike = false;
   bool leaving = false;
   int instance = 1;
+  std::vector<std::uint8_t> pixels{};  // under the earlier crop, moved along, if they are known
 };
 
 Square moved(Square crop, int dx, int dy) { return {crop.x + dx, crop.y + dy, crop.side}; }
@@ -96,7 +97,7 @@ Sighting locate(const Track& track, cpu::Rgb frame, int threads) {
   const Subject& last = track.subject;
   const bool stays_in_view = !(last.box.moved(track.dx, track.dy) & last.limit).empty();
   const int dx = stays_in_view ? track.dx : 0, dy = stays_in_view ? track.dy : 0;
-  const std::vector<std::uint8_t> pixels = pixels_under(last, dx, dy, frame, threads);
+  std::vector<std::uint8_t> pixels = pixels_under(last, dx, dy, frame, threads);
   Colours before = colours_of(last), after = colours_of(pixels.data(), last.mask.size);
   // A crop that enlarges its subject shows no more than its half does.
   if (last.crop.side < last.size() && last.size() % 64 == 0) before = halved(before), after = halved(after);
@@ -104,17 +105,21 @@ Sighting locate(const Track& track, cpu::Rgb frame, int threads) {
   const auto in_frame = [&](float cells) {
     return static_cast<int>(std::lround(cells * last.crop.side / before.size.width));
   };
-  return {{}, &track, dx + in_frame(shift.x), dy + in_frame(shift.y), shift.difference > kChangeOfColour};
+  Sighting found{
+      {}, &track, dx + in_frame(shift.x), dy + in_frame(shift.y), shift.difference > kChangeOfColour};
+  if (found.dx == dx && found.dy == dy) found.pixels = std::move(pixels);
+  return found;
 }
 
 // Whether the subject, and what lies close around it, look as they did when it was drawn. Its image is of
 // that frame, so small changes add up.
-bool has_only_moved(const Sighting& sighting, cpu::Rgb frame, int threads) {
+bool has_only_moved(Sighting& sighting, cpu::Rgb frame, int threads) {
   const Subject& last = sighting.earlier->subject;
   const Box reach = (last.box | last.box.moved(sighting.dx, sighting.dy)).grown(1);
   const bool may_be_cut = (sighting.dx || sighting.dy) && (reach & last.limit) != reach;
   if (!last.overlay || sighting.earlier->presence < 1 || may_be_cut) return false;
-  const std::vector<std::uint8_t> pixels = pixels_under(last, sighting.dx, sighting.dy, frame, threads);
+  std::vector<std::uint8_t> pixels = std::move(sighting.pixels);
+  if (pixels.empty()) pixels = pixels_under(last, sighting.dx, sighting.dy, frame, threads);
   const Box near = last.grid().from_photo(last.box).grown(kStillCell / 2) & Box::of(last.mask.size);
   std::int64_t total = 0;
   for (int top = near.top; top < near.bottom; top += kStillCell) {
@@ -312,7 +317,7 @@ Box steady_box(const Subject& subject, Box expected) {
 }
 
 Track track_of(Sighting sighting, bool was_scanned, float first_presence, int threads) {
-  auto& [subject, earlier, dx, dy, is_unlike, leaving, instance] = sighting;
+  auto& [subject, earlier, dx, dy, is_unlike, leaving, instance, pixels] = sighting;
   Track track{std::move(subject), dx, dy, {}, first_presence, leaving, earlier && earlier->is_chosen, {}, {}};
   if (earlier) {
     track.presence = std::min(earlier->presence + (leaving ? -kFadeStep : kFadeStep), 1.f);
@@ -356,7 +361,9 @@ Tracker::Tracker(const Where& where) : where_(where) {
 bool Tracker::starts_afresh(cpu::Rgb frame, int threads) {
   constexpr ImageSize kSize{kThumbnailSide, kThumbnailSide};
   std::array<std::uint8_t, 3 * kThumbnailSide * kThumbnailSide> pixels;
-  cpu::resize(frame, {pixels.data(), kSize, 3 * kSize.width}, threads);
+  const int step = std::max(frame.size.height / (4 * kThumbnailSide), 1);  // Four rows to a cell will do.
+  const cpu::Rgb rows{frame.pixels, {frame.size.width, frame.size.height / step}, step * frame.row_bytes};
+  cpu::resize(rows, {pixels.data(), kSize, 3 * kSize.width}, threads);
   const Colours last = std::exchange(thumbnail_, colours_of(pixels.data(), kSize));
   if (std::exchange(size_, frame.size) != frame.size) return true;
   const float contrast = (contrast_of(last) + contrast_of(thumbnail_)) / 2;

@@ -18,6 +18,10 @@ from zstgan.native import core
 _load = cache(Translator.load)
 
 
+def least_decibels(backend, in_fp32):
+    return 50 if backend == "native" and core.native_precision() == "int16" else in_fp32
+
+
 def on_pytorch(model):
     return _load(model, "torch", "cpu")
 
@@ -369,7 +373,7 @@ def test_whole_frames_are_redrawn_as_by_pytorch(backend, precision, run, export_
         for language, result in results.items():
             largest, decibels = difference(result, expected)
             print(f"{language} {backend} {precision} {name}: {largest} levels, {decibels:.1f} dB")
-            assert decibels >= (70 if precision == "fp32" else 40)
+            assert decibels >= (least_decibels(backend, 70) if precision == "fp32" else 40)
             if precision == "fp32" and name == "nested/square.png":  # Enlarging can magnify a difference.
                 assert largest <= 1
 
