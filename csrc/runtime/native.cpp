@@ -84,8 +84,7 @@ class NativeAttributeEncoder final : public Graph {
 
 class NativeProgram final : public Graph {
  public:
-  NativeProgram(std::string_view onnx, const engine::Tensors& weights, int threads)
-      : program_({onnx, weights}, true), workers_(threads) {}
+  NativeProgram(engine::Program program, int threads) : program_(std::move(program)), workers_(threads) {}
 
   TensorView run(const Inputs& inputs) override try {
     engine::require(!inputs.empty(), "there is no input");
@@ -129,9 +128,12 @@ class NativeProgram final : public Graph {
 
 const char* native_precision() { return cpu::pair_kernels() ? "int16" : "fp32"; }
 
-std::unique_ptr<Graph> load_program(std::string_view onnx, const Tensors& weights, int threads) try {
-  return with_views(weights,
-                    [&](const auto& views) { return std::make_unique<NativeProgram>(onnx, views, threads); });
+std::unique_ptr<Graph> load_program(const std::string& graph, std::string_view onnx, const Tensors& weights,
+                                    int threads) try {
+  const bool may_round = graph != "visual_encoder";  // Styles are stored, and should not depend on the CPU.
+  return with_views(weights, [&](const auto& views) {
+    return std::make_unique<NativeProgram>(engine::Program({onnx, views}, may_round), threads);
+  });
 } catch (const engine::Unsupported&) {
   return nullptr;
 } catch (const std::out_of_range&) {

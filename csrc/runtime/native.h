@@ -27,7 +27,8 @@ const char* native_precision();
 
 // The segmenter or E_v from its ONNX graph, whose external tensors are `weights`. Null if the engine lacks
 // one of its operators.
-std::unique_ptr<Graph> load_program(std::string_view onnx, const Tensors& weights, int threads);
+std::unique_ptr<Graph> load_program(const std::string& graph, std::string_view onnx, const Tensors& weights,
+                                    int threads);
 
 // Null for those two.
 std::unique_ptr<Graph> load_native(const std::string& graph, const ModelSpec& spec, const WeightReader& read,

@@ -42,10 +42,10 @@ def load_on_cpu(model: ModelFolder, name: str) -> Graph:
         ):
             return graph
     if model.manifest.exports:
-        return load_graph(model, best_for("cpu", exports_in(model, "onnx")), name, load_onnx)
+        return load_graph(model, best_for("cpu", exports_in(model, "onnx")), name, partial(load_onnx, name))
     if not model.has(f"weightless/{name}") and name == "visual_encoder":
         return _visual_encoder_on_torch(model)
-    return load_onnx(model.file(f"weightless/{name}").read_bytes(), weights_of(model, name))
+    return load_onnx(name, model.file(f"weightless/{name}").read_bytes(), weights_of(model, name))
 
 
 def weights_of(model: ModelFolder, name: str) -> dict[str, Floats]:
@@ -57,9 +57,9 @@ def weights_of(model: ModelFolder, name: str) -> dict[str, Floats]:
     return weights
 
 
-def load_onnx(content: bytes, weights: Mapping[str, Floats] | None = None) -> Graph:
+def load_onnx(name: str, content: bytes, weights: Mapping[str, Floats] | None = None) -> Graph:
     with explained():
-        if graph := core.load_program(content, lambda: dict(weights or {}), threads=usable_cores()):
+        if graph := core.load_program(name, content, lambda: dict(weights or {}), threads=usable_cores()):
             return graph
     from zstgan.runtime.backends.onnx_session import OnnxGraph
 
