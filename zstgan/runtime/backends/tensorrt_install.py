@@ -48,7 +48,7 @@ class TensorRT:
             api = importlib.import_module(installed[0] if gpu else "tensorrt_rtx")
         except ImportError as error:
             raise Unavailable(f"TensorRT is installed but does not load: {error}") from error
-        if api.__name__ == "tensorrt" and tuple(map(int, api.__version__.split(".")[:2])) < (10, 3):
+        if api.__name__ == "tensorrt" and tuple(map(int, api.__version__.split(".")[:2])) < (10, 1):
             raise Unavailable(f"TensorRT {api.__version__} is too old. Run `pip install -U tensorrt`.")
         return cls(api, gpu)
 
