@@ -59,15 +59,15 @@ def test_styles_are_computed_again_only_for_other_images_or_another_visual_encod
     items, looked = read_catalogue(drawn).items, []
 
     def styles(model, chosen):
-        def styles_of(crops):
-            looked.append(len(crops))
-            return crops.mean(axis=(1, 2), dtype=np.float32)
+        def style_of(item):
+            looked.append(item)
+            return np.asarray(item.frame().image).mean(axis=(0, 1), dtype=np.float32)
 
-        return cached_styles(styles_of, model)(chosen)
+        return cached_styles(style_of, model)(chosen)
 
     flowers = open_model("flowers")
     renewed = replace(flowers, manifest=flowers.manifest.model_copy(update={"style_space": "another E_a"}))
     assert np.array_equal(styles(flowers, items[:2]), styles(renewed, items[:2]))
     styles(flowers, items[:3])
     styles(open_model("birds"), items[:2])
-    assert looked == [2, 3, 2]
+    assert looked == [*items[:2], *items[:3], *items[:2]]

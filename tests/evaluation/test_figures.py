@@ -8,7 +8,6 @@ from sklearn.metrics import balanced_accuracy_score
 from torchmetrics.image.fid import FrechetInceptionDistance
 from torchmetrics.image.kid import KernelInceptionDistance
 
-from zstgan.evaluation.distances import frechet_distance, kernel_distance
 from zstgan.evaluation.figures import (
     Unmeasured,
     difference,
@@ -20,6 +19,7 @@ from zstgan.evaluation.figures import (
     share_by_class,
     share_of,
 )
+from zstgan.evaluation.image_metrics import frechet_distance, kernel_distance
 
 
 class GivenFeatures(torch.nn.Identity):

@@ -18,9 +18,8 @@ from zstgan.data.drawn import UNSEEN
 from zstgan.data.layouts import read_catalogue
 from zstgan.evaluation.features import JUDGED_SIZE, Inception, Vit
 from zstgan.evaluation.figures import Estimate
-from zstgan.evaluation.judge import Judge, realism
 from zstgan.evaluation.pairs import make_trial
-from zstgan.evaluation.scorer import Scorer
+from zstgan.evaluation.scorer import Judge, Scorer, realism
 from zstgan.io.hub import pretrained_file
 from zstgan.io.images import centre_crop, read_image, to_signal
 from zstgan.reporting import SILENT

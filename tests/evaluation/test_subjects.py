@@ -8,8 +8,8 @@ from zstgan import Translator
 from zstgan.data.layouts import read_catalogue
 from zstgan.evaluation import evaluate
 from zstgan.evaluation.figures import LEFT_OUT
-from zstgan.evaluation.others import score_others
 from zstgan.evaluation.pairs import make_trial
+from zstgan.evaluation.uncropped import score_others
 from zstgan.io.images import read_image
 from zstgan.reporting import SILENT
 

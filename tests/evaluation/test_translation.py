@@ -4,9 +4,9 @@ import pytest
 from zstgan import ZstganError
 from zstgan.data.drawn import UNSEEN
 from zstgan.data.layouts import read_catalogue
-from zstgan.evaluation.colour_transfer import transfer_colours
-from zstgan.evaluation.layout import layout_kept
+from zstgan.evaluation.image_metrics import layout_kept
 from zstgan.evaluation.pairs import held_out_trial, make_trial, scored_classes
+from zstgan.evaluation.translation import transfer_colours
 from zstgan.evaluation.uncropped import changed_outside
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import open_model

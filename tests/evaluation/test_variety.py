@@ -9,7 +9,7 @@ from zstgan.evaluation.pairs import make_trial
 from zstgan.evaluation.parts import BY_DESCRIPTION, BY_SAMPLE
 from zstgan.evaluation.redrawing import Redrawing, Row
 from zstgan.evaluation.scorer import Scorer
-from zstgan.evaluation.variety import score_variety
+from zstgan.evaluation.translation import score_variety
 from zstgan.reporting import SILENT
 
 

@@ -49,6 +49,11 @@ def cached_file(kind: str, name: str, write: Callable[[BinaryIO], object], size:
     return path
 
 
+def cached_array(kind: str, key: Iterable[object], compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+    path = cached_file(kind, f"{digest(key)}.npy", lambda file: np.save(file, compute()))
+    return np.asarray(np.load(path))
+
+
 def is_whole(path: Path, size: int | None = None) -> bool:
     if path.suffix == ".npy":
         try:

@@ -7,11 +7,10 @@ import torch
 from numpy.typing import NDArray
 
 from zstgan.config import Architecture
-from zstgan.evaluation import compatibility
+from zstgan.evaluation.classifiers import Synthesiser, eszsl, fit_softmax, sje, synthesise, tuned
 from zstgan.evaluation.fclswgan import train_fclswgan
 from zstgan.evaluation.figures import Figure, Unmeasured, harmonic_mean, share_by_class
 from zstgan.evaluation.metrics import ClassificationMetrics, ClassificationScores
-from zstgan.evaluation.softmax import Synthesiser, fit_softmax, synthesise
 from zstgan.evaluation.study import Labelled, Study
 from zstgan.io.files import fingerprint
 from zstgan.nets.layers import unit_power
@@ -32,8 +31,8 @@ def score_classifiers(
 ) -> ClassificationMetrics:
     whiten, rows = _whitening(study.training), {}
     study = study.with_styles(whiten)
-    for name, candidates in (("SJE", compatibility.sje), ("ESZSL", compatibility.eszsl)):
-        rows[name] = _score(study, _linear(compatibility.tuned(candidates, study)))
+    for name, candidates in (("SJE", sje), ("ESZSL", eszsl)):
+        rows[name] = _score(study, _linear(tuned(candidates, study)))
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         rows["f-CLSWGAN"] = _score(study, _learned(study, train_fclswgan(study, architecture, reporter)))
@@ -80,9 +79,9 @@ def _learned(study: Study, synthesiser: Synthesiser) -> Logits:
 
 
 def _unseen_bonus(study: Study, logits: Logits) -> Floats:
-    """Every method favours the classes that it has seen, so the others get a bonus (Chao et al., 2016).
+    """Calibrated stacking (Chao et al., 2016): a constant that offsets each method's bias to seen classes.
 
-    It is what takes a fixed share of the training images away from the seen classes.
+    It is just large enough to assign a fixed share of the training images to unseen classes.
     """
     seen, unseen = np.split(logits(study.training.styles), [study.seen_count], axis=1)
     bonus = np.zeros(len(study.classes), np.float32)

@@ -16,7 +16,7 @@ def compare(ours: Metrics, theirs: Metrics) -> Comparison:
     mine, others = dict(_figures(ours)), dict(_figures(theirs))
     found = []
     for (part, row, name), figure in mine.items():
-        if row == BY_CODE:  # It is the one way that such a model has, so it meets all of the other's.
+        if row == BY_CODE:  # StarGAN's only row is compared with each of the other model's.
             rivals = {key[1]: other for key, other in others.items() if key[::2] == (part, name)}
         else:
             other = others.get((part, row, name)) or others.get((part, BY_CODE, name))

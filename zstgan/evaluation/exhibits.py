@@ -1,4 +1,4 @@
-"""The example images of a report. They are chosen by seed and score, never by eye."""
+"""A report's sample sheets and t-SNE plots. Examples are chosen by seed and score, never by eye."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
+from sklearn.manifold import TSNE
 
 from zstgan.data.catalogue import Item
 from zstgan.data.descriptions import spread
+from zstgan.evaluation.classifiers import Synthesiser
 from zstgan.evaluation.metrics import ClassScore
 from zstgan.evaluation.pairs import Trial
 from zstgan.evaluation.parts import BY_EXAMPLE
 from zstgan.evaluation.redrawing import Redrawing, Row
+from zstgan.evaluation.study import Study
 from zstgan.evaluation.uncropped import Outcome
 from zstgan.io.images import Pixels
 
@@ -23,6 +26,11 @@ _FRAMES = 7
 _WORST_CLASSES = 5
 _FAILURES_SHOWN = 2
 _FRAME_SIDE = 380
+_MOST_CLASSES = 20
+_STYLES_PER_CLASS = 30
+_PERPLEXITY = 30
+
+Points = list[list[float]]
 
 
 class Tile(NamedTuple):
@@ -126,3 +134,28 @@ def _target(redrawing: Redrawing, row: Row, item: Item) -> Tile:
 
 def _real(redrawing: Redrawing, item: Item, role: str) -> Tile:
     return Tile(redrawing.crop(item), f"{role}: {item.class_name}", is_real=True)
+
+
+@dataclass(frozen=True)
+class StyleMap:
+    """By class, x and y from 0 to 1."""
+
+    shown: dict[str, Points]
+    described: dict[str, Points]
+
+
+def map_styles(study: Study, described: Synthesiser, seed: int) -> StyleMap:
+    """One t-SNE of E_v's and E_a's styles together, so that the two plots share their axes."""
+    labels = study.unseen_labels[:_MOST_CLASSES]
+    groups = [study.unseen.styles[study.unseen.labels == label][:_STYLES_PER_CLASS] for label in labels]
+    groups += [described(label, len(group)) for label, group in zip(labels, groups, strict=True)]
+    styles = np.concatenate(groups)
+    points = TSNE(perplexity=min(_PERPLEXITY, len(styles) / 4), random_state=seed % 2**32).fit_transform(
+        styles
+    )
+    points = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
+    parts = [part.tolist() for part in np.split(points, np.cumsum([len(group) for group in groups[:-1]]))]
+    names = [study.classes[label] for label in labels]
+    return StyleMap(
+        *(dict(zip(names, half, strict=True)) for half in (parts[: len(names)], parts[len(names) :]))
+    )

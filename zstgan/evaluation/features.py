@@ -4,23 +4,25 @@ import hashlib
 import json
 import re
 from abc import ABC, abstractmethod
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from pathlib import Path
 
 import numpy as np
 import safetensors.torch
+import timm
 import torch
 import torch.nn.functional as F
+from timm.layers.pos_embed import resample_abs_pos_embed
+from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
 
 from zstgan.config import Architecture, Pretrained
-from zstgan.data.cache import cached_file
+from zstgan.data.cache import cached_array
 from zstgan.errors import ZstganError
-from zstgan.evaluation.vit import VisionTransformer
-from zstgan.io.files import fingerprint
 from zstgan.io.hub import pretrained_file
 from zstgan.io.images import Pixels
 from zstgan.nets.backbone import fold_batch_norms
+from zstgan.nets.transformer import fused_block
 from zstgan.reporting import Reporter
 from zstgan.runtime.backends.backend import Floats
 from zstgan.training.hardware import uses_bf16
@@ -29,13 +31,27 @@ JUDGED_SIZE = 128
 """Every image is scored at this side, so that models of any size compare."""
 
 _BATCH_SIZE = 8
+_TRANSFORMERS_NAMES = {
+    "cls_token": "embeddings.cls_token",
+    "pos_embed": "embeddings.position_embeddings",
+    "patch_embed.proj": "embeddings.patch_embeddings.projection",
+    "blocks": "encoder.layer",
+    "norm.": "layernorm.",
+    "norm1": "layernorm_before",
+    "norm2": "layernorm_after",
+    "attn.qkv": "attention.attention.qkv",
+    "attn.proj": "attention.output.dense",
+    "mlp.fc1": "intermediate.dense",
+    "mlp.fc2": "output.dense",
+}
+"""The judge's weights have the names of Hugging Face's ViT, not those of timm's."""
 
 
 class FeatureNetwork(ABC):
     name: str
     weights: Pretrained
     _copies: str
-    """A pattern for the names under which these weights, or their nearest kin, are published."""
+    """A pattern for the names under which these weights, or near copies of them, are published."""
 
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
@@ -51,11 +67,10 @@ class FeatureNetwork(ABC):
                 )
 
     def __call__(self, pixels: Pixels, subject: str) -> Floats:
-        """Cached, since real images and baselines are the same for every model. `subject` names them."""
+        """Cached, since real images and baselines are the same for every model. `subject` labels the progress bar."""
         hashes = [hashlib.sha256(image.tobytes()).digest() for image in pixels]
-        name = f"{fingerprint(self.weights, pixels.shape, hashes)}.npy"
-        path = cached_file("features", name, lambda file: np.save(file, self._of(pixels, hashes, subject)))
-        features: Floats = np.load(path)
+        key = self.weights, pixels.shape, hashes
+        features = cached_array("features", key, lambda: self._of(pixels, hashes, subject))
         self._known.update(zip(hashes, features, strict=True))
         return features
 
@@ -75,7 +90,7 @@ class FeatureNetwork(ABC):
 
 
 class Vit(FeatureNetwork):
-    """The judge's: the class token of `JUDGED_SIZE` crops, at unit length."""
+    """The judge's features: the class token of `JUDGED_SIZE` crops, at unit length."""
 
     name = "ViT"
     weights = Pretrained(
@@ -85,7 +100,20 @@ class Vit(FeatureNetwork):
 
     @cached_property
     def _network(self) -> nn.Module:
-        return VisionTransformer(self.weights, JUDGED_SIZE)
+        stored, state = safetensors.torch.load_file(pretrained_file(self.weights, "model.safetensors")), {}
+        with torch.device("meta"):
+            network = VisionTransformer(
+                JUDGED_SIZE, num_classes=0, norm_layer=partial(nn.LayerNorm, eps=1e-12)
+            )
+        for key in network.state_dict():
+            name = reduce(lambda text, names: text.replace(*names), _TRANSFORMERS_NAMES.items(), f"vit.{key}")
+            parts = dict.fromkeys(name.replace("qkv", part) for part in ("query", "key", "value"))
+            state[key] = torch.cat([stored[part] for part in parts])
+        grid = list(network.patch_embed.grid_size)
+        state["pos_embed"] = resample_abs_pos_embed(state["pos_embed"], grid, antialias=False)
+        network.load_state_dict(state, assign=True)
+        network.blocks = nn.Sequential(*map(fused_block, network.eval().blocks))
+        return network
 
     def _forward(self, images: Tensor) -> Tensor:
         network = self._network
@@ -104,8 +132,6 @@ class Inception(FeatureNetwork):
 
     @cached_property
     def _network(self) -> nn.Module:
-        import timm
-
         network = timm.create_model("inception_v3", num_classes=0)
         stored = safetensors.torch.load_file(pretrained_file(self.weights, "model.safetensors"))
         network.load_state_dict({key: stored[key] for key in network.state_dict()})

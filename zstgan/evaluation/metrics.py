@@ -47,7 +47,7 @@ class TrialMetrics(Record):
 
     pairs: int
     real_pictures: int
-    """Those in no pair, which fit the judge and stand for reality in realism, FID and KID."""
+    """Those in no pair, which fit the judge and are the reference set of realism, FID and KID."""
     rival_classes: tuple[str, ...]
     """Other classes of the data that the judge may choose, if the scored ones are few."""
     chance: float

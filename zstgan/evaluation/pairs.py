@@ -40,11 +40,11 @@ def scored_classes(
 ) -> tuple[str, ...]:
     """Those `asked` for, or else the model's unseen classes that are fit to score here.
 
-    A model with domain codes has none, and is scored on their counterparts.
+    A model with domain codes has none, and is scored on those that a zero-shot run would leave out.
     """
     faults = {
-        "shaped the model's weights": _spoilt(manifest, catalogue),
-        "shaped the `against` model's weights": _spoilt(against, catalogue) if against else (),
+        "shaped the model's weights": _trained_on(manifest, catalogue),
+        "shaped the `against` model's weights": _trained_on(against, catalogue) if against else (),
         f"have fewer than {_LEAST_IMAGES} images": {
             name for name, items in catalogue.by_class.items() if len(items) < _LEAST_IMAGES
         },
@@ -69,7 +69,7 @@ def scored_classes(
     return usable
 
 
-def _spoilt(manifest: Manifest, catalogue: Catalogue) -> set[str]:
+def _trained_on(manifest: Manifest, catalogue: Catalogue) -> set[str]:
     return set(same_classes(set(manifest.trained_classes) - set(manifest.split.compared), catalogue))
 
 

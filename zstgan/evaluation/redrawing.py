@@ -6,8 +6,6 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 from zlib import crc32
 
-import numpy as np
-
 from zstgan.data.catalogue import Catalogue, Item
 from zstgan.data.crops import read_crop
 from zstgan.data.split import same_classes
@@ -98,10 +96,6 @@ class Redrawing:
 
     def mask(self, source: Item) -> Pixels:
         return self._scene(source).mask(usable_cores())
-
-    def styles_of(self, crops: Pixels) -> Floats:
-        translator = self.translator.core
-        return np.stack([translator.style_of(translator.of_crop(crop)).vector for crop in crops])
 
     def between(self, start: Floats, end: Floats, share: float) -> Floats:
         first, last = (self.translator.core.style(vector, None, strength=1) for vector in (start, end))

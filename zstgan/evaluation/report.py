@@ -9,9 +9,8 @@ import jinja2
 from PIL import Image
 
 from zstgan.errors import ZstganError
-from zstgan.evaluation.exhibits import Sheet
+from zstgan.evaluation.exhibits import Sheet, StyleMap
 from zstgan.evaluation.metrics import Metrics
-from zstgan.evaluation.style_map import StyleMap
 from zstgan.evaluation.tables import tables_of
 from zstgan.io.files import replacing
 from zstgan.io.images import Pixels

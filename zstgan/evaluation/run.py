@@ -1,4 +1,4 @@
-"""The one call that evaluates a model."""
+"""Evaluates a model: chooses the pairs, runs the parts that were asked for and writes the report."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -14,19 +14,18 @@ from zstgan.errors import ZstganError
 from zstgan.evaluation import exhibits
 from zstgan.evaluation.classification import described_styles, score_classifiers
 from zstgan.evaluation.comparison import compare
+from zstgan.evaluation.exhibits import StyleMap, map_styles
 from zstgan.evaluation.features import Inception, Vit
 from zstgan.evaluation.figures import LEFT_OUT, Unmeasured
 from zstgan.evaluation.metrics import ClassificationMetrics, Metrics, TranslationMetrics, UncroppedMetrics
-from zstgan.evaluation.others import score_others
 from zstgan.evaluation.pairs import Trial, held_out_trial, make_trial, scored_classes
 from zstgan.evaluation.parts import BY_DESCRIPTION, chosen_parts, chosen_ways
 from zstgan.evaluation.redrawing import Redrawing, Row
 from zstgan.evaluation.report import Evaluation, check_nothing_is_lost
 from zstgan.evaluation.scorer import Scorer
 from zstgan.evaluation.study import make_study
-from zstgan.evaluation.style_map import StyleMap, map_styles
 from zstgan.evaluation.translation import score_translations
-from zstgan.evaluation.uncropped import score_uncropped
+from zstgan.evaluation.uncropped import score_others, score_uncropped
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.sources import find_photos
 from zstgan.runtime.translator import Translator
@@ -51,9 +50,9 @@ def evaluate(
     overwrite: bool = False,
     reporter: Reporter = SILENT,
 ) -> Evaluation:
-    """The model's own record says which images were held out, and without `unseen` which classes to score.
+    """Scores a model on `data`, with the options of `zstgan-cli evaluate`.
 
-    The options are those of `zstgan-cli evaluate`. Nothing is written without `out`.
+    Without `unseen`, the model's own unseen classes are scored. Nothing is written without `out`.
     """
     parts, ways = chosen_parts(only, has_others=others is not None), chosen_ways(by)
     if held_out and unseen is not None:
@@ -83,12 +82,12 @@ def evaluate(
             check_nothing_is_lost(Path(out), stamp)
 
     photos = None if others is None else (Path(others), other_photos)
-    examination = _Examination(catalogue, trial, photos, keeps, held_out, seed, stamp, reporter)
+    evaluator = _Evaluator(catalogue, trial, photos, keeps, held_out, seed, stamp, reporter)
     names = _names(translators)
-    evaluation = examination.of(names[0], redrawings[0], rows[0], parts)
+    evaluation = evaluator.run(names[0], redrawings[0], rows[0], parts)
     if against is not None:
         reporter.say(f"Now the same for {names[1]}.")
-        theirs = examination.of(names[1], redrawings[1], rows[1], parts - {"baselines"}).metrics
+        theirs = evaluator.run(names[1], redrawings[1], rows[1], parts - {"baselines"}).metrics
         metrics = evaluation.metrics.model_copy(update={"against": compare(evaluation.metrics, theirs)})
         both = list(zip(names, redrawings, rows, strict=True))
         sheets = [exhibits.comparison_sheet(trial, both)] if "cropped" in parts else []
@@ -105,8 +104,8 @@ def _names(translators: Sequence[Translator]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class _Examination:
-    """The part of an evaluation that is the same for every model."""
+class _Evaluator:
+    """Holds the pairs, the judge and the settings, which two compared models share."""
 
     catalogue: Catalogue
     trial: Trial
@@ -122,7 +121,7 @@ class _Examination:
     def _scorer(self) -> Scorer:
         return Scorer(self.trial, self.reporter)
 
-    def of(self, name: str, redrawing: Redrawing, rows: Sequence[Row], parts: set[str]) -> Evaluation:
+    def run(self, name: str, redrawing: Redrawing, rows: Sequence[Row], parts: set[str]) -> Evaluation:
         translator, manifest = redrawing.translator, redrawing.translator.model.manifest
         if (
             "cropped" in parts
@@ -175,7 +174,7 @@ class _Examination:
             reason = "It needs the unseen classes, which a held-out evaluation leaves alone."
             return Unmeasured(reason=reason), None
         translator, seed = redrawing.translator, self.seed
-        study = make_study(translator, redrawing.styles_of, self.catalogue, self.trial.classes, self.reporter)
+        study = make_study(redrawing, self.catalogue, self.trial.classes, self.reporter)
         if isinstance(study, Unmeasured):
             return study, None
         architecture = translator.model.manifest.architecture

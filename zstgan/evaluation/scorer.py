@@ -1,4 +1,4 @@
-"""The figures that cropped and uncropped results share."""
+"""The judge, a classifier of results, and the scores that cropped and uncropped results share."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -6,22 +6,41 @@ from itertools import cycle
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
+from sklearn.linear_model import LogisticRegression
 
 from zstgan.data.crops import cached_crops
 from zstgan.data.descriptions import spread
 from zstgan.evaluation.features import JUDGED_SIZE, Vit
 from zstgan.evaluation.figures import Estimate, Figure, Unmeasured, mean_of, share_of
-from zstgan.evaluation.judge import Judge, realism
-from zstgan.evaluation.layout import layout_kept
+from zstgan.evaluation.image_metrics import layout_kept
 from zstgan.evaluation.metrics import Scores, TrialMetrics
 from zstgan.evaluation.pairs import Trial
 from zstgan.io.images import Pixels
 from zstgan.reporting import Reporter
+from zstgan.runtime.backends.backend import Floats
 
+_INVERSE_PENALTY = 100
 _LEAST_CHOICES = 5
 _SMEAR = "(a smear)"
 _SMEAR_RADII = (3, 6, 12, 24)
 _MOST_SMEARS = 60
+
+
+class Judge:
+    """A class-balanced logistic regression, fitted on the unit-length features of real images."""
+
+    def __init__(self, features: Floats, classes: Sequence[str]) -> None:
+        regression = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000)
+        self._regression = regression.fit(features, classes)
+
+    def guesses(self, features: Floats) -> NDArray[np.str_]:
+        """For each image, every class, the likeliest first."""
+        return np.asarray(self._regression.classes_[np.argsort(-self._regression.predict_proba(features))])
+
+
+def realism(features: Floats, real: Floats) -> Floats:
+    """Each image's cosine to the nearest real one."""
+    return np.asarray((features @ real.T).max(axis=1))
 
 
 class Scorer:
@@ -43,7 +62,7 @@ class Scorer:
         hits = self._judge.guesses(self.vit(self.targets, "targets"))[:, 0] == self.wanted
         rivals = tuple(dict.fromkeys(item.class_name for item in trial.rivals))
         choices, accuracy = len(trial.classes) + len(rivals), share_of(hits, self.target_names)
-        self._doubt = _why_it_cannot_tell(choices, accuracy)
+        self._no_accuracy = _why_no_accuracy(choices, accuracy)
         ceiling = realism(self.vit(self.sources, "sources"), self._real_features)
         self.metrics = TrialMetrics(
             pairs=len(trial.pairs),
@@ -71,15 +90,15 @@ class Scorer:
         layouts = [layout_kept(a[None], b[None])[0] for a, b in zip(self.sources, results, strict=True)]
         always = Unmeasured(reason="Top-5 needs more than five classes.") if hits.shape[1] <= 5 else None
         scores = Scores(
-            top1=self._doubt or share_of(hits[:, 0], groups),
-            top5=self._doubt or always or share_of(hits[:, :5].any(axis=1), groups),
+            top1=self._no_accuracy or share_of(hits[:, 0], groups),
+            top5=self._no_accuracy or always or share_of(hits[:, :5].any(axis=1), groups),
             layout_kept=mean_of(np.where(counted, layouts, np.nan), self.source_names),
             realism=mean_of(np.where(counted, realism(features, self._real_features), np.nan), groups),
         )
         return scores, guesses[:, 0]
 
     def _fit_judge(self, reporter: Reporter) -> Judge:
-        """Among few classes, whatever leaves the source's lands in the target's. So it gets more answers."""
+        """With few classes any change would count as a hit, so it also learns other classes and blur."""
         trial, features = self.trial, [self._real_features]
         answers = [item.class_name for item in trial.for_judge + trial.rivals]
         if trial.rivals:
@@ -92,7 +111,7 @@ class Scorer:
         return Judge(np.concatenate(features), answers)
 
 
-def _why_it_cannot_tell(choices: int, accuracy: Figure) -> Unmeasured | None:
+def _why_no_accuracy(choices: int, accuracy: Figure) -> Unmeasured | None:
     if choices < _LEAST_CHOICES:
         return Unmeasured(
             reason=f"Too few classes to tell: among {choices}, almost any change would count as a hit. "

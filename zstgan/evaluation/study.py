@@ -12,15 +12,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from zstgan.data.cache import cached_file, digest
+from zstgan.data.cache import cached_array
 from zstgan.data.catalogue import Catalogue, Item
-from zstgan.data.crops import read_crop
 from zstgan.data.descriptions import all_captions, spread
 from zstgan.data.selection import is_described
 from zstgan.data.split import same_classes
 from zstgan.evaluation.figures import Unmeasured
 from zstgan.evaluation.pairs import held_out_names
-from zstgan.io.images import Pixels
+from zstgan.evaluation.parts import BY_EXAMPLE
+from zstgan.evaluation.redrawing import Redrawing
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Descriptions
 from zstgan.names import some_of
@@ -30,7 +30,6 @@ from zstgan.runtime.translator import Translator
 
 _MOST_IMAGES_PER_CLASS = 100
 _MOST_DESCRIPTIONS_PER_CLASS = 100
-_BATCH_SIZE = 16
 
 
 class Labelled(NamedTuple):
@@ -50,10 +49,10 @@ class Labelled(NamedTuple):
 @dataclass(frozen=True)
 class Study:
     classes: tuple[str, ...]
-    """Labels count these, the seen ones first."""
+    """A label is an index into these. The seen ones come first."""
     seen_count: int
     descriptions: Floats
-    """Each class's mean one."""
+    """The mean description of each class."""
     training: Labelled
     held_out: Labelled
     unseen: Labelled
@@ -79,13 +78,9 @@ class Study:
 
 
 def make_study(
-    translator: Translator,
-    styles_of: Callable[[Pixels], Floats],
-    catalogue: Catalogue,
-    unseen: Sequence[str],
-    reporter: Reporter,
+    redrawing: Redrawing, catalogue: Catalogue, unseen: Sequence[str], reporter: Reporter
 ) -> Study | Unmeasured:
-    manifest = translator.model.manifest
+    translator, manifest = redrawing.translator, redrawing.translator.model.manifest
     if manifest.descriptions is None:
         return Unmeasured(reason="The model was trained without descriptions.")
     held_out, kind = held_out_names(manifest, catalogue), manifest.descriptions.kind
@@ -98,7 +93,7 @@ def make_study(
     if bare := [name for name, items in classes.items() if not is_described(catalogue, items, kind)]:
         return Unmeasured(reason=f"There are no {kind} for {some_of(bare)}.")
     label_of = {name: label for label, name in enumerate(classes)}
-    styles_of_items = cached_styles(styles_of, translator.model)
+    styles_of_items = cached_styles(redrawing.styles[BY_EXAMPLE], translator.model)
 
     def labelled(task: str, groups: Sequence[Sequence[Item]]) -> Labelled:
         items, styles = list[Item](), [np.empty((0, manifest.architecture.style_size), np.float32)]
@@ -124,9 +119,9 @@ def make_study(
 
 
 def cached_styles(
-    styles_of: Callable[[Pixels], Floats], model: ModelFolder
+    style_of: Callable[[Item], Floats], model: ModelFolder
 ) -> Callable[[Sequence[Item]], Floats]:
-    """By the segmenter and E_v alone, so that models which differ in E_a or G share the work."""
+    """Caches by the segmenter's and E_v's weights alone, so models that differ in E_a or G share it."""
     networks, architecture = ("finder", "visual_encoder"), model.manifest.architecture
     reader = [
         (architecture.size, architecture.backbone, architecture.unit_styles),
@@ -135,17 +130,11 @@ def cached_styles(
     ]
 
     def compute(items: Sequence[Item]) -> Floats:
-        batches = (items[start : start + _BATCH_SIZE] for start in range(0, len(items), _BATCH_SIZE))
-        return np.concatenate(
-            [styles_of(np.stack([read_crop(x, architecture.size) for x in batch])) for batch in batches]
-        )
+        return np.stack([style_of(item) for item in items])
 
-    return lambda items: _kept([*reader, *(x.images.stamp(x.name) for x in items)], lambda: compute(items))
-
-
-def _kept(inputs: Sequence[object], compute: Callable[[], Floats]) -> Floats:
-    path = cached_file("studies", f"{digest(inputs)}.npy", lambda file: np.save(file, compute()))
-    return np.asarray(np.load(path))
+    return lambda items: cached_array(
+        "studies", [*reader, *(x.images.stamp(x.name) for x in items)], lambda: compute(items)
+    )
 
 
 def _describe(
@@ -169,6 +158,6 @@ def _describe(
     weights = [manifest.architecture.sentence_encoder, record.word_size and manifest.files["weights"]]
     for items in classes.values():
         captions = spread(all_captions(items), _MOST_DESCRIPTIONS_PER_CLASS)
-        found.append(_kept([weights, record, captions], partial(encoder, captions)).mean(axis=0))
+        found.append(cached_array("studies", [weights, record, captions], partial(encoder, captions)).mean(0))
         reporter.progress("Encoding captions", len(found) / len(classes))
     return np.stack(found)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from zstgan.evaluation.colour_transfer import transfer_colours
-from zstgan.evaluation.distances import frechet_distance, kernel_distance
+from zstgan.data.catalogue import Item
 from zstgan.evaluation.features import JUDGED_SIZE, Inception
 from zstgan.evaluation.figures import (
     LEFT_OUT,
@@ -18,13 +17,12 @@ from zstgan.evaluation.figures import (
     ratio_of,
     too_few,
 )
-from zstgan.evaluation.layout import structure_kept
-from zstgan.evaluation.metrics import ClassScore, TranslationMetrics, TranslationScores
+from zstgan.evaluation.image_metrics import frechet_distance, kernel_distance, structure_kept
+from zstgan.evaluation.metrics import ClassScore, TranslationMetrics, TranslationScores, Variety
 from zstgan.evaluation.pairs import Trial
 from zstgan.evaluation.parts import BY_DESCRIPTION, BY_EXAMPLE, BY_SAMPLE
 from zstgan.evaluation.redrawing import Redrawing, Row, as_judged
 from zstgan.evaluation.scorer import Scorer
-from zstgan.evaluation.variety import score_variety
 from zstgan.io.images import Pixels
 from zstgan.reporting import Reporter
 
@@ -32,6 +30,7 @@ _NO_MASK = Unmeasured(reason="Structure is measured within a model's mask.")
 _LEAST_FOR_KID = 100
 _LEAST_FOR_FID = 300
 _MOST_FOR_DISTANCES = 2000
+_MOST_PAIRS = 100
 
 
 def score_translations(
@@ -86,7 +85,7 @@ def _draw(
     count = len(trial.pairs)
     results = {row.name: np.empty((count, JUDGED_SIZE, JUDGED_SIZE, 3), np.uint8) for row in rows}
     structures = {row.name: [np.nan] * count for row in rows}
-    # Source by source, so that each is read and looked at once.
+    # Source by source, so that each is read and segmented once.
     for done, index in enumerate(sorted(range(count), key=lambda at: trial.pairs[at][0].name), 1):
         source, target = trial.pairs[index]
         mask = redrawing.mask(source)
@@ -127,3 +126,34 @@ def _by_class(wanted: list[str], guesses: list[str]) -> dict[str, ClassScore]:
         )
         for name, counts in answers.items()
     }
+
+
+def score_variety(scorer: Scorer, redrawing: Redrawing, row: Row, reporter: Reporter) -> Variety:
+    """How much two samples of one description differ on one source, beside two real examples."""
+    pairs, by_example = scorer.trial.pairs[:_MOST_PAIRS], redrawing.styles[BY_EXAMPLE]
+    classmates: defaultdict[str, list[Item]] = defaultdict(list)
+    for item in scorer.trial.for_judge:
+        classmates[item.class_name].append(item)
+    results = []
+    for index, (source, target) in enumerate(pairs):
+        others = classmates[target.class_name]
+        other = others[index // len(classmates) % len(others)]
+        styles = (
+            redrawing.sample(target, 0),
+            redrawing.sample(target, 1),
+            by_example(target),
+            by_example(other),
+        )
+        results += [as_judged(redrawing.in_style(source, style, row.keep)) for style in styles]
+        reporter.progress("Drawing samples", (index + 1) / len(pairs))
+    features = scorer.vit(np.stack(results), "samples").reshape(len(pairs), 2, 2, -1)
+    distances = np.linalg.norm(features[:, :, 0] - features[:, :, 1], axis=2)
+    samples, examples = (mean_of(side, scorer.target_names[: len(pairs)]) for side in distances.T)
+    return Variety(samples=samples, examples=examples, share=ratio_of(samples, examples))
+
+
+def transfer_colours(source: Pixels, target: Pixels) -> Pixels:
+    """A baseline: `source` with the mean and the deviation that each RGB channel has in `target`."""
+    standard = (source - source.mean(axis=(0, 1))) / np.maximum(source.std(axis=(0, 1)), 1)
+    levels = standard * target.std(axis=(0, 1)) + target.mean(axis=(0, 1))
+    return np.asarray(np.rint(levels).clip(0, 255), np.uint8)

@@ -1,28 +1,34 @@
-"""Scores what a user gets: full frames, with no box, through `Translator.translate`."""
+"""Scores a model on uncropped photos, as users give them, and on photos of other things."""
 
 import math
 import warnings
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from zstgan.data.catalogue import Box, Frame, Item
-from zstgan.errors import NoSubject, NoSubjectWarning
+from zstgan.errors import NoSubject, NoSubjectWarning, ZstganError
 from zstgan.evaluation.features import JUDGED_SIZE
-from zstgan.evaluation.figures import Figure, Unmeasured, mean_of, share_of
-from zstgan.evaluation.metrics import UncroppedMetrics, UncroppedScores
+from zstgan.evaluation.figures import Unmeasured, mean_of, share_of
+from zstgan.evaluation.metrics import OtherPhotos, UncroppedMetrics, UncroppedScores
 from zstgan.evaluation.parts import BY_EXAMPLE
 from zstgan.evaluation.redrawing import Redrawing, Row
 from zstgan.evaluation.scorer import Scorer
-from zstgan.io.images import Pixels, centre_crop
+from zstgan.io.images import Pixels, centre_crop, read_image
 from zstgan.model.style import Style
 from zstgan.reporting import Reporter
+from zstgan.runtime.settings import Settings
+from zstgan.runtime.translator import Translator
 
 _WIDENING = 0.1
 _UNNOTICED_LEVELS = 12
 _OUTCOMES_SHOWN = 8
+_NO_SEGMENTER = Unmeasured(reason="The model looks for no subject: it redraws every frame.")
 
 
 class Outcome(NamedTuple):
@@ -34,14 +40,31 @@ class Outcome(NamedTuple):
 def score_uncropped(
     scorer: Scorer, redrawing: Redrawing, row: Row, reporter: Reporter
 ) -> tuple[UncroppedMetrics, list[Outcome]]:
-    """Also gives the first few results."""
-    user, pairs = _User(redrawing, row), scorer.trial.pairs
+    """Translates the pairs as full frames. Returns the scores and the first few results."""
+    translator, pairs, found = redrawing.translator, scorer.trial.pairs, dict[str, bool]()
+
+    @cache
+    def style_of(target: Item) -> Style | None:
+        if row.way != BY_EXAMPLE:
+            return Style(redrawing.styles[row.way](target), translator.model.manifest.style_space, "")
+        style = None
+        with suppress(NoSubject):
+            style = translator.style(like=target.frame().image)
+        found[target.name] = style is not None
+        return style
+
     results, redrawn, shown = scorer.sources.copy(), [], []
     changes = np.full(len(pairs), np.nan)
     has_boxes = False
     for index, (source, target) in enumerate(pairs):
-        frame = source.frame()
-        result = user.translate(source, frame.image, target)
+        frame, result = source.frame(), None
+        if (style := style_of(target)) is not None:
+            with (
+                suppress(NoSubjectWarning),
+                warnings.catch_warnings(action="error", category=NoSubjectWarning),
+            ):
+                [result] = translator.translate([frame.image], style, keep=row.keep)
+            found[source.name] = result is not None
         redrawn.append(result is not None)
         has_boxes |= frame.box is not None
         if result is not None:
@@ -57,7 +80,7 @@ def score_uncropped(
     scores = UncroppedScores(
         **dict(scorer.score("full frames", results, scorer.target_names, redrawn)[0]),
         changed_outside=outside if has_boxes else Unmeasured(reason="The data set has no boxes."),
-        found=user.share_found(),
+        found=share_of(list(found.values()), list(found)) if translator.finds_subjects else _NO_SEGMENTER,
     )
     return UncroppedMetrics(**dict(scorer.metrics), rows={row.name: scores}), shown
 
@@ -76,38 +99,25 @@ def changed_outside(photo: Pixels, result: Pixels, box: Box) -> float | None:
     return float((red | green | blue)[outside].mean()) if outside.any() else None
 
 
-class _User:
-    """Calls the translator as the manual says, and notes in which photos it found a subject."""
-
-    def __init__(self, redrawing: Redrawing, row: Row) -> None:
-        self._redrawing, self._translator, self._row = redrawing, redrawing.translator, row
-        self._found: dict[str, bool] = {}
-        self._style = cache(self._make_style)
-
-    def translate(self, source: Item, photo: Image.Image, target: Item) -> Image.Image | None:
-        if (style := self._style(target)) is None:
-            return None
-        with warnings.catch_warnings(action="error", category=NoSubjectWarning):
-            try:
-                [result] = self._translator.translate([photo], style, keep=self._row.keep)
-            except NoSubjectWarning:
-                self._found[source.name] = False
-                return None
-        self._found[source.name] = True
-        return result
-
-    def share_found(self) -> Figure:
-        if not self._translator.finds_subjects:
-            return Unmeasured(reason="The model looks for no subject: it redraws every frame.")
-        return share_of(list(self._found.values()), list(self._found))
-
-    def _make_style(self, target: Item) -> Style | None:
-        if self._row.way != BY_EXAMPLE:
-            vector = self._redrawing.styles[self._row.way](target)
-            return Style(vector, self._translator.model.manifest.style_space, target.class_name)
+def score_others(
+    translator: Translator, folder: Path, paths: Sequence[Path], reporter: Reporter
+) -> OtherPhotos:
+    """Counts the photos that would be redrawn. `paths` lie in `folder`."""
+    translator.check(Settings())  # A segmenter that cannot load must not pass for a bad photo.
+    redrawn = {}
+    for done, path in enumerate(paths, 1):
         try:
-            style = self._translator.style(like=target.frame().image)
-        except NoSubject:
-            style = None
-        self._found[target.name] = style is not None
-        return style
+            photo = read_image(path)
+            redrawn[path] = translator.would_redraw(photo)
+        except ZstganError as error:
+            reporter.say(f"Skipped {path.name}. {error}")
+        reporter.progress("Looking at other photos", done / len(paths))
+    # A name may hold bytes that are no text, which JSON cannot.
+    names = [str(path.relative_to(folder)).encode(errors="replace").decode() for path in redrawn]
+    return OtherPhotos(
+        photos=len(redrawn),
+        redrawn=share_of(list(redrawn.values()), names),
+        redrawn_photos=tuple(
+            name for name, is_redrawn in zip(names, redrawn.values(), strict=True) if is_redrawn
+        ),
+    )

@@ -49,7 +49,7 @@ class Transformer(nn.Module):
         network.to_empty(device="cpu").load_state_dict(weights)
         network.set_input_size((side, side))
         self._read_blocks = sorted(max(1, round(depth * len(network.blocks))) - 1 for depth in depths)
-        network.blocks = nn.Sequential(*map(_fused, network.eval().blocks[: self._read_blocks[-1] + 1]))
+        network.blocks = nn.Sequential(*map(fused_block, network.eval().blocks[: self._read_blocks[-1] + 1]))
         network.patch_embed.proj = _PatchProjection(network.patch_embed.proj)
         self.network: Any = network.requires_grad_(False)
         self.side = side
@@ -90,7 +90,7 @@ class _PatchProjection(nn.Module):
 
 
 @torch.no_grad()
-def _fused(block: Any) -> nn.Module:
+def fused_block(block: Any) -> nn.Module:
     """timm's block as the fused op, if that computes the same."""
     attention = block.attn
     for name, layer in (("ls1", attention.proj), ("ls2", block.mlp.fc2)):

@@ -1,4 +1,4 @@
-"""How much of a source's layout and fine structure a translation keeps."""
+"""Image metrics: the layout and structure that a result keeps, and FID and KID between sets of images."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +7,7 @@ from scipy.ndimage import distance_transform_edt, gaussian_filter, uniform_filte
 from zstgan.io.images import Pixels
 
 _LUMA = np.array([0.299, 0.587, 0.114])
+Features = NDArray[np.floating]
 
 
 def layout_kept(sources: Pixels, results: Pixels) -> NDArray[np.float64]:
@@ -34,3 +35,25 @@ def _edges(pixels: Pixels) -> NDArray[np.float64]:
     strength = np.hypot(grey[:, 1:, :-1] - corner, grey[:, :-1, 1:] - corner)
     blurred = uniform_filter(strength, (1, 3, 3), mode="nearest").reshape(count, -1)
     return np.asarray(blurred - blurred.mean(axis=1, keepdims=True))
+
+
+def frechet_distance(first: Features, second: Features) -> float:
+    """FID, on Inception's features (Heusel et al., 2017)."""
+    means = [x.mean(axis=0, dtype=np.float64) for x in (first, second)]
+    a, b = ((x - mean) / np.sqrt(len(x) - 1) for x, mean in zip((first, second), means, strict=True))
+    # The covariances are a'a and b'b, so the trace of their product's root is the nuclear norm of ab'.
+    shared = np.linalg.norm(a @ b.T, "nuc")
+    return float(np.square(means[0] - means[1]).sum() + np.square(a).sum() + np.square(b).sum() - 2 * shared)
+
+
+def kernel_distance(first: Features, second: Features) -> float:
+    """KID: the unbiased squared MMD under a cubic kernel (Binkowski et al., 2018)."""
+
+    def kernel(a: Features, b: Features) -> NDArray[np.float64]:
+        return np.asarray((a @ b.T / a.shape[1] + 1).astype(np.float64) ** 3)
+
+    def within(x: Features) -> float:
+        similarity = kernel(x, x)
+        return float((similarity.sum() - similarity.trace()) / (len(x) * (len(x) - 1)))
+
+    return within(first) + within(second) - 2 * float(kernel(first, second).mean())

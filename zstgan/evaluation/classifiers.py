@@ -1,14 +1,29 @@
-"""The two baselines that score a style x against a class's signature a as x' W a."""
+"""Classifiers of styles: a cosine softmax, and SJE and ESZSL, which score x' W a for a class signature a."""
 
 from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from torch import Tensor, nn
 
 from zstgan.evaluation.figures import share_by_class
 from zstgan.evaluation.study import Labelled, Study
 from zstgan.runtime.backends.backend import Floats
+from zstgan.training.statistics import class_means
 
+Synthesiser = Callable[[int, int], Floats]
+"""Generates styles, given a class's label and a count."""
+
+_STYLES_PER_CLASS = 200
+_STEPS = 200
+_BATCH_SIZE = 512
+_RATE = 3e-3
+"""For styles of 128 values."""
+_SHARPNESS = 3.0
+"""Low, because a close fit to generated styles would not carry over to real ones."""
 Candidates = Callable[[Labelled, Floats], Iterator[Floats]]
 """From training styles and every class's signature, W at each setting of a method."""
 
@@ -17,6 +32,37 @@ _SJE_STEPS = (50, 100, 200, 400, 800, 1600)
 _SJE_BATCH_SIZE = 128
 _SJE_RATE = 1.0
 _VALIDATION_EVERY = 4
+
+
+class CosineSoftmax(nn.Module):
+    """A cosine classifier with no bias, so that no class gains from having less varied styles."""
+
+    def __init__(self, directions: Tensor) -> None:
+        super().__init__()
+        self.directions = nn.Parameter(F.normalize(directions))
+
+    def forward(self, styles: Tensor) -> Tensor:
+        return _SHARPNESS * F.normalize(styles) @ F.normalize(self.directions).T
+
+
+def synthesise(synthesiser: Synthesiser, labels: NDArray[np.int64]) -> Labelled:
+    styles = np.concatenate([synthesiser(int(label), _STYLES_PER_CLASS) for label in labels])
+    return Labelled(styles, labels.repeat(_STYLES_PER_CLASS))
+
+
+def fit_softmax(examples: Labelled) -> CosineSoftmax:
+    """A logit for each label up to the highest. It starts from the classes' means."""
+    styles, labels = examples.tensors()
+    classifier = CosineSoftmax(class_means(styles, labels))
+    rate = _RATE * (128 / styles.shape[1]) ** 0.5
+    optimiser = torch.optim.Adam(classifier.parameters(), fused=True)
+    for step in range(_STEPS):
+        optimiser.param_groups[0]["lr"] = rate * (1 - step / _STEPS)
+        batch = torch.randint(len(styles), (_BATCH_SIZE,))
+        optimiser.zero_grad()
+        torch.autograd.backward(F.cross_entropy(classifier(styles[batch]), labels[batch]))
+        optimiser.step()
+    return classifier.requires_grad_(False)
 
 
 def eszsl(training: Labelled, signatures: Floats) -> Iterator[Floats]:
