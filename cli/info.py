@@ -41,7 +41,7 @@ def info(
         if data is not None:
             from zstgan.data.layouts import read_catalogue
             from zstgan.data.selection import select
-            from zstgan.training.tuning.census import report_subjects
+            from zstgan.training.tuning.kind import report_subjects
 
             catalogue = read_catalogue(data, split)
             # The classes come first, because they help to make sense of a missing description.

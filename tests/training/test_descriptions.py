@@ -4,7 +4,7 @@ import torch
 from zstgan.config import AlignRecipe, Architecture
 from zstgan.nets.attribute import AttributeEncoder
 from zstgan.training.init.closed_form import fit_description_scale
-from zstgan.training.stages.descriptions import DescriptionSampler
+from zstgan.training.stages.align import DescriptionSampler
 from zstgan.training.stages.stage import seeded
 
 LABELS = torch.arange(4).repeat(500)

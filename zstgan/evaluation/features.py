@@ -67,7 +67,7 @@ class FeatureNetwork(ABC):
                 )
 
     def __call__(self, pixels: Pixels, subject: str) -> Floats:
-        """Cached, since real images and baselines are the same for every model. `subject` labels the progress bar."""
+        """Cached, since real images and baselines are the same for every model. `subject` is for the bar."""
         hashes = [hashlib.sha256(image.tobytes()).digest() for image in pixels]
         key = self.weights, pixels.shape, hashes
         features = cached_array("features", key, lambda: self._of(pixels, hashes, subject))

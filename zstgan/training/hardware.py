@@ -1,4 +1,4 @@
-"""Gets the most out of the machine that trains."""
+"""Speed settings for training: bf16, memory layout, cuDNN, oneDNN and malloc."""
 
 import ctypes
 from functools import cache

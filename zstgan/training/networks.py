@@ -1,7 +1,7 @@
 """All the networks of a run."""
 
 import copy
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -22,14 +22,8 @@ from zstgan.training.custom_generator import build_custom_generator
 Encoder = TypeVar("Encoder", bound=VisualEncoder)
 GeneratorT = TypeVar("GeneratorT", bound=nn.Module)
 Critic = TypeVar("Critic", bound=nn.Module)
-
-
-class Subject(NamedTuple):
-    """What the subject family's networks take beside an image."""
-
-    mask: Tensor
-    parts: Tensor
-    keep: Tensor
+Subject = tuple[Tensor, ...]
+"""The networks' inputs beside an image: its mask, parts and `keep`. Empty for a model with no segmenter."""
 
 
 class FullGenerator(nn.Module):
@@ -39,25 +33,22 @@ class FullGenerator(nn.Module):
         super().__init__()
         self.content_encoder, self.generator = content_encoder, generator
 
-    def forward(self, source: Tensor, styles: Tensor, subject: Subject | None) -> Tensor:
-        """A batch of one image, drawn in each style."""
+    def forward(self, source: Tensor, styles: Tensor, subject: Subject) -> Tensor:
+        """Draws `source`, a batch of one image, in each style."""
 
         def for_each(x: Tensor) -> Tensor:
             return x.expand(len(styles), *x.shape[1:])
 
-        if subject is None:
-            content = self.content_encoder(source)
-        else:
-            content = self.content_encoder(source, subject.mask, subject.keep)
+        content = self.content_encoder(source, *subject[::2])  # It takes no parts.
         content = for_each(content).contiguous(memory_format=torch.channels_last)
-        results: Tensor = self.generator(content, styles, *map(for_each, (source, *(subject or ()))))
+        results: Tensor = self.generator(content, styles, *map(for_each, (source, *subject)))
         return results
 
 
 class Networks(nn.Module, Generic[Encoder, GeneratorT, Critic]):
-    """The paper's seven, any segmenter and word encoder, and the EMA of E_i and G. E_a needs descriptions.
+    """The paper's seven networks, any segmenter and word encoder, and the EMA of E_i and G.
 
-    The architecture decides the kinds of E_v, G and D_d. A family's parts say in their types which they take.
+    The type parameters are the classes of E_v, G and D_d, which the architecture decides.
     """
 
     def __init__(
@@ -98,17 +89,14 @@ class Networks(nn.Module, Generic[Encoder, GeneratorT, Critic]):
         return ProjectedCritic(architecture, visual.backbone.channels + guide)
 
     def styles_of(self, images: Tensor) -> Tensor:
-        subject = self.subject_of(images)
-        styles: Tensor = self.visual_encoder(images, *(subject[:2] if subject else ()))
+        styles: Tensor = self.visual_encoder(images, *self.subject_of(images)[:2])
         return styles
 
-    def subject_of(self, source: Tensor) -> Subject | None:
+    def subject_of(self, source: Tensor) -> Subject:
         if self.finder is None:
-            return None
+            return ()
         found = self.finder.segment(source)
-        return Subject(
-            found.main_mask(), found.parts, source.new_full((len(source), 1), self.architecture.keep)
-        )
+        return found.main_mask(), found.parts, source.new_full((len(source), 1), self.architecture.keep)
 
     def ema_full_generator(self) -> FullGenerator:
         return FullGenerator(self.ema_content_encoder, self.ema_generator)

@@ -6,7 +6,6 @@ from itertools import islice
 
 import numpy as np
 import torch
-from PIL import Image
 
 from zstgan.config import Recipe
 from zstgan.data.catalogue import Catalogue
@@ -61,7 +60,7 @@ def _pace(recipe: Recipe, catalogue: Catalogue, device: torch.device) -> tuple[f
     tune(nets, device)
     began = time.monotonic()
     sample = islice(readable(spread(catalogue.items, 2 * _TRIAL_IMAGES), size), _TRIAL_IMAGES)
-    photos = [Image.fromarray(pixels) for _, pixels in sample]
+    photos = [photo for _, photo in sample]
     if len(photos) < 2:
         return 0.0, 0.0  # Screening will name what cannot be read.
     crops = np.stack([centre_crop(photo, size) for photo in photos])

@@ -1,4 +1,4 @@
-"""The one call that trains a model."""
+"""Trains a model: settles the recipe and the data, then starts or resumes the run."""
 
 import os
 import time
@@ -23,13 +23,13 @@ from zstgan.training.control.ranks import join_ranks
 from zstgan.training.control.signals import stop_requests
 from zstgan.training.families import family_of
 from zstgan.training.job import Job
-from zstgan.training.kept_classes import what_is_kept
 from zstgan.training.outputs.checkpoint import Checkpoint, check_identity, read_checkpoint, without_instances
 from zstgan.training.outputs.claim import claim
 from zstgan.training.pace import check_minutes, least_steps
+from zstgan.training.stored_classes import what_is_kept
 from zstgan.training.trainer import Trainer
 from zstgan.training.tuning.adding import add_classes
-from zstgan.training.tuning.kind import why_another_kind
+from zstgan.training.tuning.kind import on_cpu, why_another_kind
 
 DRAWN_STEPS = 400
 
@@ -84,7 +84,7 @@ def train(
     with ExitStack() as held:
         ranks.lead(lambda: held.enter_context(claim(folder, catalogue.name, start)))
         checkpoint = ranks.lead(lambda: read_checkpoint(folder))
-        asked = _settled(recipe, start, checkpoint)
+        asked = _resolve_recipe(recipe, start, checkpoint)
         among = f" and {ranks.count - 1} more" if ranks.count > 1 else ""
         reporter.say(
             f"Model {folder} ({asked.architecture.size} px), backend torch, device {ranks.device}{among}"
@@ -116,7 +116,7 @@ def train(
         parent = start if tunes or recipe.continues else None
         job = Job(folder, recipe, family, selection, seed, ranks, start, parent, other_photos)
         try:
-            _carry_out(job, budget, checkpoint, reporter)
+            _run_job(job, budget, checkpoint, reporter)
         except torch.OutOfMemoryError as error:
             raise ZstganError(
                 f"{ranks.device} ran out of memory. Train with a smaller batch size."
@@ -124,7 +124,7 @@ def train(
     return ranks.lead(lambda: ModelFolder.open(folder))
 
 
-def _settled(
+def _resolve_recipe(
     recipe: Recipe | Callable[[str], Recipe], start: ModelFolder | None, checkpoint: Checkpoint | None
 ) -> Recipe:
     if callable(recipe):
@@ -166,7 +166,7 @@ def _fine_tunes(
     checkpoint: Checkpoint | None,
     reporter: Reporter,
 ) -> bool:
-    """Whether the run stays in the style space of `start`, or only sets out from its weights."""
+    """Whether the run keeps the style space of `start`. If not, it only takes its weights as a start."""
     if recipe.continues:
         return False
     if checkpoint is not None:
@@ -175,7 +175,7 @@ def _fine_tunes(
         return start is not None
     reason: str | None = "the config says so"
     if recipe.kind_of_subject == "auto":
-        reason = why_another_kind(start, catalogue)
+        reason = why_another_kind(on_cpu(start), catalogue)
     if reason is not None:
         reporter.say(
             f"This is another kind of subject: {reason}.\n"
@@ -185,7 +185,7 @@ def _fine_tunes(
     return reason is None
 
 
-def _carry_out(job: Job, budget: Budget, checkpoint: Checkpoint | None, reporter: Reporter) -> None:
+def _run_job(job: Job, budget: Budget, checkpoint: Checkpoint | None, reporter: Reporter) -> None:
     if checkpoint is not None:
         check_identity(job.folder, checkpoint, job.identity())
         budget.earlier_seconds = checkpoint["seconds"]

@@ -20,8 +20,8 @@ from zstgan.training.init.first_weights import (
 )
 from zstgan.training.init.preparation import Preparation
 from zstgan.training.init.words import read_captions
+from zstgan.training.inputs.examples import load_examples
 from zstgan.training.inputs.feature_cache import FeatureCache
-from zstgan.training.inputs.loading import load_examples
 from zstgan.training.job import Job
 from zstgan.training.networks import Networks
 from zstgan.training.outputs.checkpoint import CHECKPOINT_VERSION, Checkpoint, save_checkpoint
@@ -31,7 +31,7 @@ from zstgan.training.stages.align import AlignStage
 from zstgan.training.stages.generating import GeneratingStage
 from zstgan.training.stages.stage import Stage, seeded
 from zstgan.training.tuning.best_checkpoint import BestCheckpoint, is_measured
-from zstgan.training.tuning.stage import TuningStage, gentler
+from zstgan.training.tuning.stage import TuningStage, fine_tuning_recipe
 
 _SAVE_EVERY_SECONDS = 60.0
 _SAVE_EVERY_SHARE = 0.02
@@ -77,7 +77,7 @@ class Trainer:
         job.ranks.lead(self._measure_parent)
         # GPUs do not add up in a fixed order, so each rank's preparation came out a little different.
         job.ranks.share([*self.nets.state_dict().values(), *(cache.tables() if cache else ())])
-        if cache is not None and job.family.measures_seen_classes:
+        if cache is not None and cache.parts is not None:
             self.writer.know_seen_classes(cache.statistics, self.examples.labels)
         if not self.positions[AlignStage.name].finished:
             frozen = {"visual_learning_rate": 0.0} if job.parent else {}
@@ -87,10 +87,10 @@ class Trainer:
             if not self._run_stage(align, self.budget.align_fraction, should_stop):
                 return False
         bf16 = uses_bf16(recipe.precision, self.device)
-        schedule = gentler(recipe.translate) if job.fine_tunes else recipe.translate
+        schedule = fine_tuning_recipe(recipe.translate) if job.fine_tunes else recipe.translate
         translate = job.family.stage_2(schedule, self.nets, self.examples, cache, job.seed, bf16=bf16)
         if job.parent is not None and job.fine_tunes:
-            translate = TuningStage(translate, cache, job, job.parent)
+            translate = TuningStage(translate, job, job.parent)
         return self._run_stage(translate, self.budget.translate_fraction, should_stop)
 
     def close(self) -> None:
@@ -125,7 +125,7 @@ class Trainer:
             )
             self.budget.reserved_seconds = self.best_checkpoint.seconds
 
-    def _offer(self) -> None:
+    def _validate(self) -> None:
         if self.best_checkpoint:
             self.best_checkpoint.consider(self.positions[GeneratingStage.name].step)
 
@@ -152,7 +152,7 @@ class Trainer:
                     stage.name, position.step, terms, fraction_of(position), self.budget.seconds_left
                 )
             if is_measured(position.step):
-                ranks.lead(self._offer)
+                ranks.lead(self._validate)
             is_due = time.monotonic() - saved_at > max(
                 _SAVE_EVERY_SECONDS, _SAVE_EVERY_SHARE * self.budget.elapsed
             )
@@ -162,7 +162,7 @@ class Trainer:
                 saved_at = time.monotonic()
         position.finished = fraction >= 1
         if position.finished:
-            ranks.lead(self._offer)
+            ranks.lead(self._validate)
         ranks.lead(lambda: self._save(stage))
         return position.finished
 

@@ -17,7 +17,7 @@ class Position:
 
     step: int = 0
     began: float | None = None
-    """On the run's clock."""
+    """In seconds since the run first started."""
     finished: bool = False
 
 

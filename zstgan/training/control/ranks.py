@@ -1,7 +1,7 @@
 """The processes of a run that `torchrun` started. A run without it is one rank.
 
-Rank 0 leads: its clock counts, and it alone reads and writes the run's folder. Decisions travel over
-gloo, so agreeing on one never waits for a GPU.
+Rank 0 keeps the time, and alone reads and writes the run's folder. Decisions to stop or save go over gloo,
+so they never wait for a GPU.
 """
 
 import atexit

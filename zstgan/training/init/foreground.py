@@ -1,7 +1,7 @@
 """Teaches a whole-frame model's E_v to mask the foreground, without labels.
 
-The teacher's patches fall into kinds: petal, leaf, sky, wing. The kinds that tend to lie in the middle are
-the subject. Each image's own colours sharpen that coarse answer, and the head learns it from the backbone.
+The teacher's patch tokens are clustered, and the clusters that tend to lie in the middle are the foreground.
+Each image's colour histogram sharpens that mask, and the head learns to predict it from the backbone.
 """
 
 from typing import Any
@@ -51,11 +51,11 @@ def teach_foreground_head(nets: Networks[BackboneEncoder, Any, Any], given: Prep
         -(-given.recipe.subject_steps // _ROUNDS),
     )
     for turn in range(_ROUNDS):
-        lesson = _sharpen((guess + answer) / 2, colours)
+        wanted = _sharpen((guess + answer) / 2, colours)
         for step in range(steps):
             optimiser.param_groups[0]["lr"] = 1e-2 * (1 - step / steps)
             batch = torch.randint(len(chosen), (_BATCH_SIZE,), generator=rng)
-            loss = F.binary_cross_entropy_with_logits(encoder.finder([x[batch] for x in maps]), lesson[batch])
+            loss = F.binary_cross_entropy_with_logits(encoder.finder([x[batch] for x in maps]), wanted[batch])
             optimiser.zero_grad()
             torch.autograd.backward(loss)
             optimiser.step()

@@ -66,7 +66,7 @@ def teach_words(encoder: WordEncoder, words: Words, styles: Tensor, given: Prepa
 
 @torch.no_grad()
 def read_captions(encoder: WordEncoder | None, described: Described | None, examples: Examples) -> None:
-    """Fills in the descriptions that had to wait for the word encoder, if there are any."""
+    """Encodes the captions with the trained word encoder, if the run has one."""
     if encoder is None or described is None or (words := described.words) is None:
         return
     assert examples.descriptions is not None

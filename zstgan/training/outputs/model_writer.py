@@ -20,11 +20,10 @@ from zstgan.runtime.backends.backend import Floats
 from zstgan.training.custom_generator import trace_custom_generator
 from zstgan.training.inputs.examples import to_tensor
 from zstgan.training.job import Job
-from zstgan.training.kept_classes import joined
 from zstgan.training.networks import AnyNetworks, FullGenerator
 from zstgan.training.outputs.vocabulary import learn_vocabulary
 from zstgan.training.statistics import thinned
-from zstgan.training.typical import typical_style
+from zstgan.training.stored_classes import joined, typical_style
 
 _IMAGES_PER_CLASS = 12
 
@@ -42,7 +41,7 @@ class ModelWriter:
             trace_custom_generator(nets.ema_full_generator(), nets.architecture)
 
     def know_seen_classes(self, statistics: Tensor, labels: Tensor) -> None:
-        """Their stored styles then come from their training images, which say more than descriptions do."""
+        """Makes the seen classes' stored styles come from their training images, not from descriptions."""
         self._measured = statistics, labels
 
     def write(self, full_generator: FullGenerator, steps: int, seconds: float) -> ModelFolder:
@@ -67,7 +66,7 @@ class ModelWriter:
             ),
             style_space=parent.manifest.style_space if parent else self._style_space(encoders),
         )
-        if encoders not in self._styles_by_encoders:  # They stand still all through stage 2.
+        if encoders not in self._styles_by_encoders:  # The encoders are frozen in stage 2.
             own = {name: self.class_style(name).cpu().numpy() for name in catalogue.by_class}
             styles = parent.class_styles | own if parent else own
             table = np.stack([styles[name] for name in manifest.classes])
@@ -107,13 +106,13 @@ class ModelWriter:
         is_published = (self._folder / MANIFEST_FILE).exists()
         if is_published and ModelFolder.open(self._folder).manifest.style_space == encoders:
             return encoders
-        # The others only aim at the styles that these define.
+        # These two define the style space. The others only map into it.
         every = self._nets.style_encoders()
         return _name_of({name: every[name] for name in ("visual_encoder", "finder") if name in every})
 
     @torch.no_grad()
     def class_style(self, name: str) -> Tensor:
-        """The first that it has of: a domain code, measured training images, descriptions, images."""
+        """A class's stored style: its domain code, or else from cached features, descriptions or images."""
         nets = self._nets
         device = nets.classifier.weight.device
         seen = self._selection.partition.split.seen

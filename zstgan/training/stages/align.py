@@ -3,7 +3,9 @@
 The losses are those of ZstGAN (Lin et al., 2021): WGAN-GP between the two, and a classifier on each.
 """
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -11,14 +13,14 @@ from torch import Tensor
 
 from zstgan import ops
 from zstgan.config import AlignRecipe
+from zstgan.nets.attribute import AttributeEncoder
 from zstgan.nets.devices import upload
-from zstgan.training.inputs.examples import Examples
-from zstgan.training.inputs.feature_cache import FeatureCache
 from zstgan.training.losses.style import style_loss
 from zstgan.training.losses.terms import Terms, frozen
-from zstgan.training.networks import AnyNetworks
-from zstgan.training.stages.descriptions import DescriptionSampler
-from zstgan.training.stages.stage import Stage, learner
+from zstgan.training.stages.stage import Stage, parameter_group
+from zstgan.training.statistics import class_means, thinned
+
+_LEAST_OF_THE_MEAN = 0.7
 
 
 @dataclass(frozen=True)
@@ -35,28 +37,27 @@ class AlignBatch:
 
 class AlignStage(Stage[AlignBatch]):
     name = "align"
+    recipe: AlignRecipe
 
-    def __init__(
-        self,
-        recipe: AlignRecipe,
-        nets: AnyNetworks,
-        examples: Examples,
-        cache: FeatureCache | None,
-        seed: int,
-    ) -> None:
-        self.recipe, self.nets, self.examples, self.cache = recipe, nets, examples, cache
-        self._sample_descriptions = None
-        if nets.attribute_encoder is not None and examples.descriptions is not None:
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        encoder, examples, self._sample_descriptions = self.nets.attribute_encoder, self.examples, None
+        if encoder is not None and examples.descriptions is not None:
             self._sample_descriptions = DescriptionSampler(
-                recipe, nets.attribute_encoder, examples.descriptions, examples.labels
+                self.recipe, encoder, examples.descriptions, examples.labels
             )
-        learners = [learner(nets.visual_encoder.trainable, recipe.visual_learning_rate, recipe.betas)]
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        recipe, nets = self.recipe, self.nets
+        groups = [parameter_group(nets.visual_encoder.trainable, recipe.visual_learning_rate, recipe.betas)]
         if not nets.architecture.domain_codes:
-            learners.append(learner(nets.classifier, recipe.critic_learning_rate, recipe.betas))
+            groups.append(parameter_group(nets.classifier, recipe.critic_learning_rate, recipe.betas))
         if nets.attribute_encoder is not None and nets.style_critic is not None:
-            learners.append(learner(nets.attribute_encoder, recipe.learning_rate, recipe.betas))
-            learners.append(learner(nets.style_critic, recipe.critic_learning_rate, recipe.critic_betas))
-        super().__init__(recipe, learners, seed)
+            groups.append(parameter_group(nets.attribute_encoder, recipe.learning_rate, recipe.betas))
+            groups.append(
+                parameter_group(nets.style_critic, recipe.critic_learning_rate, recipe.critic_betas)
+            )
+        return groups
 
     def draw(self, step: int, fraction: float, rng: torch.Generator) -> AlignBatch:
         examples, count, device = self.examples, self.recipe.batch_size, self.examples.device
@@ -73,9 +74,9 @@ class AlignStage(Stage[AlignBatch]):
             encoders_learn=descriptions is None or self.is_generator_step(step),
         )
 
-    def rests_networks(self) -> bool:
+    def has_unused_parameters(self) -> bool:
         described = self.examples.descriptions is not None
-        return described and (self.recipe.classify_only > 0 or super().rests_networks())
+        return described and (self.recipe.classify_only > 0 or super().has_unused_parameters())
 
     def losses(self, batch: AlignBatch) -> Terms:
         nets, recipe = self.nets, self.recipe
@@ -109,3 +110,29 @@ class AlignStage(Stage[AlignBatch]):
                 typical = encoder(batch.descriptions, torch.zeros_like(batch.noise))
                 terms["anchor"] = recipe.anchor_weight * F.mse_loss(typical / recipe.anchor_gain, real)
         return terms
+
+
+class DescriptionSampler:
+    """Samples and augments descriptions, so that E_a generalises to unseen classes."""
+
+    def __init__(
+        self, recipe: AlignRecipe, encoder: AttributeEncoder, descriptions: Tensor, labels: Tensor
+    ) -> None:
+        """`descriptions` are [choices, images, size]."""
+        self._recipe, self._descriptions, self._labels = recipe, descriptions, labels.to(descriptions.device)
+        self._means = torch.stack([class_means(choice, labels) for choice in descriptions]).mean(dim=0)
+        self._noise: Tensor | None = None
+        if torch.allclose(thinned(descriptions[0]), self._means[thinned(self._labels)], rtol=1e-3, atol=1e-6):
+            # The fewer classes there are to pin each attribute down, the more noise it takes.
+            classes, size = self._means.shape
+            self._noise = recipe.attribute_noise * math.sqrt(size / classes) / encoder.standardise.gain
+
+    def __call__(self, rows: Tensor, rng: torch.Generator) -> Tensor:
+        count, device = len(rows), rows.device
+        choices = torch.randint(len(self._descriptions), (count,), generator=rng)
+        own = self._descriptions[upload(choices, device), rows]
+        if self._noise is not None:
+            return own + self._noise * upload(torch.randn(own.shape, generator=rng), device)
+        chosen, nearness = torch.rand(2, count, 1, generator=rng)
+        shares = (chosen < self._recipe.mean_share) * (1 - (1 - _LEAST_OF_THE_MEAN) * nearness)
+        return torch.lerp(own, self._means[self._labels[rows]], upload(shares, device))

@@ -6,37 +6,30 @@ import torch
 from torch import Tensor
 
 from zstgan.config import TranslateRecipe
-from zstgan.training.inputs.examples import Examples
 from zstgan.training.losses.artefacts import grid_loss, saturation_loss
 from zstgan.training.losses.terms import Terms
-from zstgan.training.networks import Networks
 from zstgan.training.optimiser import muon_groups
-from zstgan.training.stages.stage import Batch, Stage, learner
+from zstgan.training.stages.stage import Batch, Stage, parameter_group
 
 _EMA_RAMP = 0.05
 
 
 class GeneratingStage(Stage[Batch]):
     name = "translate"
+    recipe: TranslateRecipe
 
-    def __init__(
-        self,
-        recipe: TranslateRecipe,
-        nets: Networks[Any, Any, Any],
-        examples: Examples,
-        seed: int,
-        *,
-        bf16: bool,
-    ) -> None:
-        self.recipe, self.nets, self.examples, self.bf16 = recipe, nets, examples, bf16
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        recipe, nets = self.recipe, self.nets
         nets.visual_encoder.requires_grad_(False)
-        learners: list[dict[str, Any]] = []
+        groups: list[dict[str, Any]] = []
         output = nets.generator.layers[-1:] if nets.architecture.grows else None
         for network in (nets.content_encoder, nets.generator):
             settings = (network, recipe.learning_rate, recipe.betas)
-            learners += muon_groups(*settings, output) if recipe.muon else [learner(*settings)]
-        learners.append(learner(nets.picture_critic, recipe.critic_learning_rate, recipe.critic_betas))
-        super().__init__(recipe, learners, seed)
+            groups += muon_groups(*settings, output) if recipe.muon else [parameter_group(*settings)]
+        return [
+            *groups,
+            parameter_group(nets.picture_critic, recipe.critic_learning_rate, recipe.critic_betas),
+        ]
 
     def step(self, step: int, fraction: float) -> Terms:
         terms = super().step(step, fraction)

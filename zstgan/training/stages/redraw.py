@@ -11,12 +11,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from zstgan.config import TranslateRecipe
 from zstgan.nets.devices import upload
 from zstgan.nets.generator import Painting
 from zstgan.nets.sketch import coverage, in_rings, sketch_of
 from zstgan.training.augmentation import hue_turned, warped
-from zstgan.training.inputs.examples import Examples
 from zstgan.training.inputs.feature_cache import FeatureCache
 from zstgan.training.losses.adversarial import hinge_terms, random_views
 from zstgan.training.losses.growth import growth_loss
@@ -53,7 +51,7 @@ class Crossing:
     targets: Subjects
     keep: Tensor
     vague_styles: Tensor
-    """Of the target's class, or of one of its descriptions. Users give these as often as examples."""
+    """The style of the target's class or of a description, which users give as often as examples."""
     blend: Tensor
     """How far each target's own style moves to that one."""
     views: Tensor
@@ -72,25 +70,17 @@ class RedrawBatch:
 
 class RedrawStage(GeneratingStage[RedrawBatch]):
     nets: SubjectNetworks
+    cache: FeatureCache
 
-    def __init__(
-        self,
-        recipe: TranslateRecipe,
-        nets: SubjectNetworks,
-        examples: Examples,
-        cache: FeatureCache,
-        seed: int,
-        *,
-        bf16: bool,
-    ) -> None:
-        super().__init__(recipe, nets, examples, seed, bf16=bf16)
-        self._encoder, self._cache = nets.visual_encoder, cache
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._encoder, examples, cache = self.nets.visual_encoder, self.examples, self.cache
         self._class_styles = class_means(self._encoder.style_of(cache.statistics), examples.labels)
         self._perceptual = PerceptualLoss(
-            recipe, self._encoder, examples, cache, bf16=bf16, needs_transformer_maps=True
+            self.recipe, self._encoder, examples, cache, bf16=self.bf16, needs_transformer_maps=True
         )
 
-    def rests_networks(self) -> bool:
+    def has_unused_parameters(self) -> bool:
         return self.recipe.paired_share > 0
 
     def draw(self, step: int, fraction: float, rng: torch.Generator) -> RedrawBatch:
@@ -204,7 +194,7 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
         }
 
     def _subjects(self, indices: Tensor, rng: torch.Generator, hue_turns: Tensor | None = None) -> Subjects:
-        device, cache = self.examples.device, self._cache
+        device, cache = self.examples.device, self.cache
         assert cache.parts is not None
         rows, mirrored = upload(indices, device), torch.rand(len(indices), 1, 1, 1, generator=rng) < 0.5
         images, masks = self.examples.images(indices), cache.subjects[rows] / 255

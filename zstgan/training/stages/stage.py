@@ -7,7 +7,8 @@ should learn from it, so a critic and the networks that it judges can share thei
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +17,10 @@ from torch.nn.parallel import DistributedDataParallel
 from zstgan.config import StageRecipe
 from zstgan.io.files import fingerprint
 from zstgan.ops.cuda_graphs import GraphCapture, GraphedFunction
+from zstgan.training.inputs.examples import Examples
+from zstgan.training.inputs.feature_cache import FeatureCache
 from zstgan.training.losses.terms import Terms
+from zstgan.training.networks import Networks
 from zstgan.training.optimiser import MuonAdam
 
 Batch = TypeVar("Batch")
@@ -26,12 +30,12 @@ def seeded(*parts: object) -> torch.Generator:
     return torch.Generator().manual_seed(int(fingerprint(*parts)[:15], 16))
 
 
-def learner(network: nn.Module, rate: float, betas: tuple[float, float]) -> dict[str, Any]:
+def parameter_group(network: nn.Module, rate: float, betas: tuple[float, float]) -> dict[str, Any]:
     return {"params": list(network.parameters()), "peak_lr": rate, "betas": betas}
 
 
 class _Losses(nn.Module):
-    """A stage as DistributedDataParallel takes it: the weights that learn, and one call that uses them."""
+    """Wraps a stage's trainable weights and its loss function as a module, for DistributedDataParallel."""
 
     def __init__(self, losses: Callable[[Any], Terms], weights: list[nn.Parameter]) -> None:
         super().__init__()
@@ -41,14 +45,25 @@ class _Losses(nn.Module):
         return self.losses(batch)
 
 
+@dataclass(eq=False)
 class Stage(ABC, Generic[Batch]):
-    name: str
+    name: ClassVar[str]
+    recipe: StageRecipe
+    nets: Networks[Any, Any, Any]
+    examples: Examples
+    cache: FeatureCache | None
+    seed: int
+    bf16: bool = False
 
-    def __init__(self, recipe: StageRecipe, learners: list[dict[str, Any]], seed: int) -> None:
-        self._schedule, self._seed, self._rank = recipe, seed, 0
-        self.optimiser = MuonAdam([group for group in learners if group["params"]])
-        self._together: DistributedDataParallel | None = None
+    def __post_init__(self) -> None:
+        self._rank = 0
+        self.optimiser = MuonAdam([group for group in self.parameter_groups() if group["params"]])
+        self._ddp: DistributedDataParallel | None = None
         self._graphed: GraphedFunction[Batch, Terms] | None = None
+
+    @abstractmethod
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """What the optimiser trains, at which rates."""
 
     @abstractmethod
     def draw(self, step: int, fraction: float, rng: torch.Generator) -> Batch:
@@ -65,28 +80,30 @@ class Stage(ABC, Generic[Batch]):
         """From here on each rank draws its own batches, and the ranks average their gradients."""
         self._rank = rank
         weights = [weight for group in self.optimiser.param_groups for weight in group["params"]]
-        if self.rests_networks():  # Without a spare weight, DDP warns at the first step that uses them all.
+        if (
+            self.has_unused_parameters()
+        ):  # Without a spare weight, DDP warns at the first step that uses them all.
             weights.append(nn.Parameter(weights[0].new_zeros(1)))
-        self._together = DistributedDataParallel(
-            _Losses(self.losses, weights), find_unused_parameters=self.rests_networks()
+        self._ddp = DistributedDataParallel(
+            _Losses(self.losses, weights), find_unused_parameters=self.has_unused_parameters()
         )
 
     def replay_with(self, capture: GraphCapture) -> None:
         """Captures later steps as CUDA graphs, all but the sampling of the batch."""
-        for group in self.optimiser.param_groups:  # A graph would keep a plain number for ever.
+        for group in self.optimiser.param_groups:  # A CUDA graph would freeze a plain number.
             group["lr"] = group["params"][0].new_zeros(())
             group["capturable"] = True
         warnings.filterwarnings("ignore", ".*capturable=True")  # It is about the steps before a capture.
         self._graphed = GraphedFunction(self._learn, capture)
 
     def step(self, step: int, fraction: float) -> Terms:
-        """One step, `fraction` of the way through the stage. Its random choices depend on no other."""
+        """Runs one step, `fraction` of the way through the stage. Each step has its own seed."""
         self._set_learning_rates(step, fraction)
-        seed = (self._seed, self._rank) if self._rank else self._seed  # Rank 0 draws as a lone run does.
+        seed = (self.seed, self._rank) if self._rank else self.seed  # Rank 0 draws as a lone run does.
         return (self._graphed or self._learn)(self.draw(step, fraction, seeded(seed, self.name, step)))
 
     def find_gradients(self, batch: Batch) -> Terms:
-        terms: Terms = (self._together or self.losses)(batch)
+        terms: Terms = (self._ddp or self.losses)(batch)
         torch.autograd.backward(torch.stack(list(terms.values())).sum())
         return {name: term.detach() for name, term in terms.items()}
 
@@ -96,15 +113,15 @@ class Stage(ABC, Generic[Batch]):
         self.optimiser.zero_grad()
         return terms
 
-    def rests_networks(self) -> bool:
+    def has_unused_parameters(self) -> bool:
         """Whether some steps leave some weights without a gradient."""
-        return self._schedule.critic_steps > 1
+        return self.recipe.critic_steps > 1
 
     def is_generator_step(self, step: int) -> bool:
-        return (step + 1) % self._schedule.critic_steps == 0
+        return (step + 1) % self.recipe.critic_steps == 0
 
     def _set_learning_rates(self, step: int, fraction: float) -> None:
-        schedule = self._schedule
+        schedule = self.recipe
         fraction *= (step - step % schedule.decay_every) / max(step, 1)
         factor = 1.0 if fraction <= schedule.decay_from else (1 - fraction) / (1 - schedule.decay_from)
         factor *= min(1.0, (step + 1) / schedule.warm_up_steps)

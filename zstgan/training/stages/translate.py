@@ -8,13 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from zstgan.config import TranslateRecipe
 from zstgan.nets.critics import PatchCritic, ProjectedCritic
 from zstgan.nets.devices import upload
 from zstgan.nets.generator import Generator
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.training.augmentation import warped
-from zstgan.training.inputs.examples import Examples
 from zstgan.training.inputs.feature_cache import FeatureCache
 from zstgan.training.losses.adversarial import Pair, hinge_terms, random_views, wgan_gp_terms
 from zstgan.training.losses.mask import mask_loss, zones_of
@@ -38,18 +36,9 @@ class TranslateBatch:
 class TranslateStage(GeneratingStage[TranslateBatch]):
     nets: Networks[Any, Generator, Any]
 
-    def __init__(
-        self,
-        recipe: TranslateRecipe,
-        nets: Networks[Any, Generator, Any],
-        examples: Examples,
-        cache: FeatureCache | None,
-        seed: int,
-        *,
-        bf16: bool,
-    ) -> None:
-        super().__init__(recipe, nets, examples, seed, bf16=bf16)
-        self.cache, self._styles = cache, None
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        nets, examples, cache, self._styles = self.nets, self.examples, self.cache, None
         if nets.architecture.domain_codes:
             self._styles = torch.eye(nets.architecture.style_size)[examples.labels].to(examples.device)
         elif cache is not None:
@@ -123,7 +112,7 @@ class TranslateStage(GeneratingStage[TranslateBatch]):
 
 
 class PatchTranslateStage(TranslateStage):
-    """Against the paper's D_d."""
+    """Trains against the paper's D_d, a PatchGAN."""
 
     nets: Networks[Any, Generator, PatchCritic]
 
@@ -132,22 +121,15 @@ class PatchTranslateStage(TranslateStage):
 
 
 class ProjectedTranslateStage(TranslateStage):
-    """Against heads on the backbone. One pass of it over the translations serves every term."""
+    """Trains against heads on the backbone. All terms share one pass of it over the translations."""
 
     nets: Networks[BackboneEncoder, Generator, ProjectedCritic]
+    cache: FeatureCache
 
-    def __init__(
-        self,
-        recipe: TranslateRecipe,
-        nets: Networks[BackboneEncoder, Generator, ProjectedCritic],
-        examples: Examples,
-        cache: FeatureCache,
-        seed: int,
-        *,
-        bf16: bool,
-    ) -> None:
-        super().__init__(recipe, nets, examples, cache, seed, bf16=bf16)
-        self._perceptual = PerceptualLoss(recipe, nets.visual_encoder, examples, cache, bf16=bf16)
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        encoder = self.nets.visual_encoder
+        self._perceptual = PerceptualLoss(self.recipe, encoder, self.examples, self.cache, bf16=self.bf16)
 
     def _critic_terms(self, pair: Pair, translated: Tensor) -> Terms:
         critic, encoder, recipe = self.nets.picture_critic, self.nets.visual_encoder, self.recipe

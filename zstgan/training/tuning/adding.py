@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from zstgan.data.catalogue import Catalogue, Item, skipped_lines
+from zstgan.data.catalogue import Catalogue, skipped_lines
 from zstgan.data.descriptions import spread
 from zstgan.data.layouts import read_catalogue
 from zstgan.data.split import same_classes
@@ -21,13 +20,9 @@ from zstgan.model.manifest import Provenance, Split
 from zstgan.names import some_of
 from zstgan.reporting import SILENT, Reporter
 from zstgan.runtime.backends.backend import Floats
-from zstgan.runtime.backends.native import open_native
-from zstgan.runtime.styles import StyleMaker
-from zstgan.runtime.translator import Translator
-from zstgan.training.kept_classes import joined, what_is_kept
 from zstgan.training.outputs.claim import CHECKPOINT_FILE, claim
-from zstgan.training.tuning.kind import readable, why_another_kind
-from zstgan.training.typical import typical_style
+from zstgan.training.stored_classes import joined, typical_style, what_is_kept
+from zstgan.training.tuning.kind import on_cpu, readable, why_another_kind
 
 _IMAGES_PER_CLASS = 20
 
@@ -79,17 +74,25 @@ def add_classes(
 
 
 def _styles_of_classes(parent: ModelFolder, catalogue: Catalogue, reporter: Reporter) -> dict[str, Floats]:
-    if reason := why_another_kind(parent, catalogue):
+    translator = on_cpu(parent)
+    if reason := why_another_kind(translator, catalogue):
         raise ZstganError(
             f"{reason}, so it cannot draw these classes.\n"
             "Another kind of subject needs training: give `minutes=30` in place of `steps=0`."
         )
     for line in skipped_lines(catalogue):
         reporter.say(line)
-    translator = Translator(parent, open_native(parent))
-    maker, size, styles = translator.styles, parent.manifest.architecture.size, {}
+    size, styles = parent.manifest.architecture.size, {}
     for done, (name, items) in enumerate(catalogue.by_class.items(), 1):
-        if found := _styles_of_images(maker, items, size, reporter):
+        found, empty = [], []
+        for item, photo in readable(spread(items, _IMAGES_PER_CLASS), size, reporter):
+            try:
+                found.append(translator.styles.own(np.asarray(photo), name=item.name))
+            except NoSubject:
+                empty.append(item.name)
+        if empty:
+            reporter.say(f"Passed over, since no subject was found: {some_of(empty)}.")
+        if found:
             styles[name] = (
                 typical_style(np.stack(found)) if translator.finds_subjects else np.mean(found, axis=0)
             )
@@ -98,18 +101,4 @@ def _styles_of_classes(parent: ModelFolder, catalogue: Catalogue, reporter: Repo
         reporter.progress("Measuring classes", done / len(catalogue.by_class))
     if not styles:
         raise ZstganError(f"No image in {catalogue.root} gave a style, so there is no class to add.")
-    return styles
-
-
-def _styles_of_images(
-    maker: StyleMaker, items: Sequence[Item], size: int, reporter: Reporter
-) -> list[Floats]:
-    styles, empty = [], []
-    for item, photo in readable(spread(items, _IMAGES_PER_CLASS), size, reporter):
-        try:
-            styles.append(maker.own(photo, name=item.name))
-        except NoSubject:
-            empty.append(item.name)
-    if empty:
-        reporter.say(f"Passed over, since no subject was found: {some_of(empty)}.")
     return styles

@@ -19,8 +19,7 @@ from zstgan.data.selection import is_described
 from zstgan.nets.backbone import Backbone
 from zstgan.reporting import SILENT
 from zstgan.training.init.words import read_captions
-from zstgan.training.inputs.examples import Examples
-from zstgan.training.inputs.loading import load_examples
+from zstgan.training.inputs.examples import Examples, load_examples
 from zstgan.training.job import Job
 from zstgan.training.networks import AnyNetworks, FullGenerator
 from zstgan.training.statistics import class_means
@@ -37,7 +36,7 @@ _IMAGES_PER_CLASS = 12
 _SIDE = 160
 _COLOUR_LEVELS = 4
 _LEAST_RANGE = 0.05
-_STRANGENESS_WEIGHT = 0.5
+_OUTLIER_WEIGHT = 0.5
 
 
 class Likeness:
@@ -48,7 +47,7 @@ class Likeness:
         self, job: Job, nets: AnyNetworks, training: Examples, old_styles: Tensor, *, described: bool
     ) -> None:
         """`old_styles` are those of the parent's classes. With `described`, descriptions are targets too."""
-        self._nets, self._eye = nets, Backbone(RESNET).to(training.device)
+        self._nets, self._resnet = nets, Backbone(RESNET).to(training.device)
         held = self._held = _held_out(job, nets, described=described)
         images = held.images(torch.arange(len(held)))
         self._subjects = [nets.subject_of(image) for image in images.split(1)]
@@ -63,7 +62,7 @@ class Likeness:
 
         members = [(training.labels == label).nonzero()[:_IMAGES_PER_CLASS, 0] for label in set(labels)]
         known = torch.cat([self._features(training.images(rows)) for rows in members])
-        self._mean, self._gain = known.mean(dim=0), _gains(known, [_COLOUR_LEVELS**3, *self._eye.channels])
+        self._mean, self._gain = known.mean(dim=0), _gains(known, [_COLOUR_LEVELS**3, *self._resnet.channels])
         known = self._standard(known)
         self._usual_length = known.norm(dim=1).quantile(0.9)
         means = class_means(F.normalize(known), training.labels[torch.cat(members)])
@@ -93,9 +92,7 @@ class Likeness:
     def _old_class_score(self, full_generator: FullGenerator, row: int, style: Tensor) -> Tensor:
         """There are no images of such a class to compare with, so E_v reads the style back."""
         subject, centre = self._subjects[row], self._old_styles.mean(dim=0)
-        shown = self._nets.visual_encoder(
-            self._draw(full_generator, row, style), *(subject[:2] if subject else ())
-        )
+        shown = self._nets.visual_encoder(self._draw(full_generator, row, style), *subject[:2])
         return F.cosine_similarity(shown - centre, style - centre)
 
     def _draw(self, full_generator: FullGenerator, row: int, styles: Tensor) -> Tensor:
@@ -103,19 +100,19 @@ class Likeness:
         return drawn
 
     def _nearness(self, images: Tensor) -> Tensor:
-        """[images, held-out images]: the cosine to each one's class, less any strangeness.
+        """[images, held-out images]: the cosine to each one's class, less a penalty for outliers.
 
         By its cosine alone, a ruined image would lie halfway between any two classes.
         """
         features = self._standard(self._features(images))
-        strangeness = F.relu(features.norm(dim=1, keepdim=True) / self._usual_length - 1)
-        nearness: Tensor = F.normalize(features) @ self._classes.T - _STRANGENESS_WEIGHT * strangeness
+        outlier_penalty = F.relu(features.norm(dim=1, keepdim=True) / self._usual_length - 1)
+        nearness: Tensor = F.normalize(features) @ self._classes.T - _OUTLIER_WEIGHT * outlier_penalty
         return nearness
 
     def _features(self, images: Tensor) -> Tensor:
         if images.shape[2] > _SIDE:
             images = F.interpolate(images, _SIDE, mode="bilinear", antialias=True)
-        return torch.cat([_colours(images), *(x.mean(dim=(2, 3)) for x in self._eye(images))], dim=1)
+        return torch.cat([_colours(images), *(x.mean(dim=(2, 3)) for x in self._resnet(images))], dim=1)
 
     def _standard(self, features: Tensor) -> Tensor:
         return (features - self._mean) * self._gain
@@ -130,7 +127,7 @@ def _colours(images: Tensor) -> Tensor:
 
 
 def _gains(features: Tensor, sizes: list[int]) -> Tensor:
-    """Make a group's variance grow only as the root of its size, or the deepest would decide alone."""
+    """Scales each layer's features to a variance that grows as the root of their number, so none rules."""
     groups = features.var(dim=0).split(sizes)
     return torch.cat([(group.sum() / len(group) ** 0.5 + 1e-9).rsqrt().expand_as(group) for group in groups])
 

@@ -13,12 +13,11 @@ from zstgan.config import TranslateRecipe
 from zstgan.model.folder import ModelFolder
 from zstgan.nets.devices import upload
 from zstgan.nets.weights import fill
-from zstgan.training.inputs.feature_cache import FeatureCache
 from zstgan.training.job import Job
-from zstgan.training.kept_classes import kept_classes
 from zstgan.training.losses.terms import Terms
 from zstgan.training.networks import FullGenerator, Subject
 from zstgan.training.stages.generating import GeneratingStage
+from zstgan.training.stored_classes import kept_classes
 
 _RATE_SHARE = 0.25
 _WARM_UP_STEPS = 30
@@ -26,7 +25,7 @@ _CRITIC_HEAD_START = 100
 _REHEARSAL_WEIGHT = 30.0
 
 
-def gentler(recipe: TranslateRecipe) -> TranslateRecipe:
+def fine_tuning_recipe(recipe: TranslateRecipe) -> TranslateRecipe:
     """`recipe` with a lower learning rate, and without the phases that only untrained networks need."""
     changes = {
         "learning_rate": _RATE_SHARE * recipe.learning_rate,
@@ -46,15 +45,15 @@ def kept_styles(job: Job, parent: ModelFolder) -> Tensor:
 @dataclass(frozen=True)
 class Rehearsal:
     source: Tensor
-    subject: Subject | None
+    subject: Subject
     style: Tensor
 
 
 @dataclass(frozen=True)
 class TuningBatch:
     usual: Any
-    trust: Tensor
-    """In the critic, which starts from nothing."""
+    adversarial_share: Tensor
+    """Ramps up from 0, since the critic starts untrained."""
     rehearsal: Rehearsal | None
 
 
@@ -64,11 +63,9 @@ class TuningStage(GeneratingStage[TuningBatch]):
     It must come out as the parent drew it: learning without forgetting (Li and Hoiem, 2017).
     """
 
-    def __init__(
-        self, usual: GeneratingStage[Any], cache: FeatureCache | None, job: Job, parent: ModelFolder
-    ) -> None:
-        super().__init__(usual.recipe, usual.nets, usual.examples, job.seed, bf16=usual.bf16)
-        self._usual, self._cache, self._styles = usual, cache, kept_styles(job, parent)
+    def __init__(self, usual: GeneratingStage[Any], job: Job, parent: ModelFolder) -> None:
+        super().__init__(usual.recipe, usual.nets, usual.examples, usual.cache, usual.seed, usual.bf16)
+        self._usual, self._styles = usual, kept_styles(job, parent)
         self._learner = FullGenerator(self.nets.content_encoder, self.nets.generator)
         self._teacher = copy.deepcopy(self.nets.ema_full_generator())
         for name, network in self._teacher.named_children():
@@ -76,14 +73,16 @@ class TuningStage(GeneratingStage[TuningBatch]):
 
     def draw(self, step: int, fraction: float, rng: torch.Generator) -> TuningBatch:
         usual = self._usual.draw(step, fraction, rng)
-        trust = upload(torch.tensor([min(1.0, step / _CRITIC_HEAD_START) ** 2]), self.examples.device)
+        adversarial_share = upload(
+            torch.tensor([min(1.0, step / _CRITIC_HEAD_START) ** 2]), self.examples.device
+        )
         rehearses = len(self._styles) > 0 and self.is_generator_step(step)
-        return TuningBatch(usual, trust, self._rehearsal(rng) if rehearses else None)
+        return TuningBatch(usual, adversarial_share, self._rehearsal(rng) if rehearses else None)
 
     def losses(self, batch: TuningBatch) -> Terms:
         terms = self._usual.losses(batch.usual)
         if "adversarial" in terms:
-            terms["adversarial"] = terms["adversarial"] * batch.trust[0]
+            terms["adversarial"] = terms["adversarial"] * batch.adversarial_share[0]
         if (given := batch.rehearsal) is not None:
             with self._autocast():
                 ours, theirs = (
@@ -94,9 +93,10 @@ class TuningStage(GeneratingStage[TuningBatch]):
         return terms
 
     def _rehearsal(self, rng: torch.Generator) -> Rehearsal:
-        examples, cache, subject = self.examples, self._cache, None
+        examples, cache = self.examples, self.cache
+        subject: Subject = ()
         index, choice = examples.sample(1, rng), torch.randint(len(self._styles), (1,), generator=rng)
         if cache is not None and cache.parts is not None:
             row, keep = (upload(x, examples.device) for x in (index, torch.rand(1, 1, generator=rng)))
-            subject = Subject(cache.subjects[row] / 255, cache.parts[row] / 255, keep)
+            subject = cache.subjects[row] / 255, cache.parts[row] / 255, keep
         return Rehearsal(examples.images(index), subject, self._styles[upload(choice, examples.device)])
