@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
-from zstgan.cli import data_options
+from zstgan.cli import options
 from zstgan.cli.terminal import Terminal
 from zstgan.config import Recipe
 from zstgan.errors import ZstganError
@@ -29,9 +29,9 @@ _TARGET_OPTIONS = {"captions": ", --text", "attributes": ", --attributes"}
 def info(
     model: Annotated[str | None, Option(help="A model folder or a built-in name.")] = None,
     data: Annotated[Path | None, Option(help="A data set, to see what train would make of it.")] = None,
-    split: data_options.Split = None,
-    unseen: data_options.Unseen = None,
-    descriptions: data_options.Descriptions = None,
+    split: options.Split = None,
+    unseen: options.Unseen = None,
+    descriptions: options.Descriptions = None,
     seed: int = 0,
 ) -> None:
     """Describe a model, or a data set and what a model finds in it. With neither, say what is installed."""

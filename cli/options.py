@@ -7,6 +7,19 @@ from typer import Option
 
 from zstgan.runtime.backends.choice import BACKENDS
 
+Split = Annotated[str | None, Option(help="Which of CUB's splits: stackgan (the default) or xlsa17.")]
+Unseen = Annotated[
+    list[str] | None,
+    Option(
+        help="Classes to keep out of training: names with commas between them, a file of names, or none. "
+        "By default the data set's own, else a seeded fifth."
+    ),
+]
+Descriptions = Annotated[
+    Literal["captions", "attributes", "embeddings", "none"] | None,
+    Option(help="Which to learn from, if there are several."),
+]
+
 
 def _as_typed(words: list[str] | None) -> list[str]:
     """In an ASCII locale, other letters arrive as the bytes of their UTF-8."""
@@ -21,7 +34,7 @@ Model = Annotated[
 ]
 Backend = Annotated[str, Option(help=f"One of: {', '.join(BACKENDS)}.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
-Seed = Annotated[int | None, Option(min=0, help="Picks one of the looks that fit a description.")]
+Seed = Annotated[int | None, Option(min=0, help="Picks one of the styles that fit a description.")]
 
 Like = Annotated[list[Path] | None, Option(help="Target: an example image, or a folder of them.")]
 Text = Annotated[

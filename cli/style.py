@@ -12,7 +12,7 @@ from zstgan.errors import ZstganError
 from zstgan.model.style import Style
 
 
-def _look(style: Style) -> tuple[object, ...]:
+def _content(style: Style) -> tuple[object, ...]:
     return style.space, style.keep, *style.vector
 
 
@@ -46,7 +46,7 @@ def style(
         translator = photos.load_translator(model, backend, device, terminal, [target])
         made = translator.style(**target, seed=seed, whole=whole)
         made = made if keep is None else replace(made, keep=keep)
-        if earlier and not overwrite and _look(earlier) != _look(made):
+        if earlier and not overwrite and _content(earlier) != _content(made):
             raise ZstganError(
                 f"{out} holds another style, '{earlier.label}'. Choose another --out, or add --overwrite."
             )

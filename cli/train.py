@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from typer import BadParameter, Option
 
-from zstgan.cli import data_options, options
+from zstgan.cli import options
 from zstgan.cli.terminal import Terminal, command_line
 from zstgan.config import Recipe, amend, load_recipe
 from zstgan.extras import require_extra
@@ -27,9 +27,9 @@ def train(
         str | None,
         Option(help="A model to fine-tune, whose architecture is kept: a folder or a built-in name."),
     ] = None,
-    split: data_options.Split = None,
-    unseen: data_options.Unseen = None,
-    descriptions: data_options.Descriptions = None,
+    split: options.Split = None,
+    unseen: options.Unseen = None,
+    descriptions: options.Descriptions = None,
     others: Annotated[
         Path | None,
         Option(

@@ -23,7 +23,7 @@ def export_name(export: Export) -> str:
 
 
 class Destination:
-    """Holds what is added in memory, and leaves the folder as it was until `publish`."""
+    """Collects an export's files in memory. The folder does not change until `publish`."""
 
     def __init__(self, folder: Path, source: ModelFolder, reporter: Reporter) -> None:
         self._folder, self._manifest = folder, source.manifest

@@ -1,25 +1,38 @@
 """Converts a model's networks to each format, and checks them. Nothing is converted that is there already."""
 
-from collections.abc import Callable, Collection
+import statistics
+import timeit
+from collections.abc import Callable, Collection, Mapping
 from functools import cache, cached_property, partial
 from typing import Literal
 
+from zstgan.errors import ZstganError
 from zstgan.export.destination import Destination
 from zstgan.export.networks import Network, load_networks
 from zstgan.export.onnx import to_onnx
 from zstgan.export.tensorrt import to_tensorrt
 from zstgan.export.torchscript import to_torchscript
-from zstgan.export.verification import verify
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Engine, Export, Precision
 from zstgan.reporting import Reporter
 from zstgan.runtime.backends.backend import GPU_GRAPHS
-from zstgan.runtime.backends.expected import FP16_DECIBELS, Deviation, read_cases, write_cases
+from zstgan.runtime.backends.expected import (
+    FP16_DECIBELS,
+    LEAST_DECIBELS,
+    MOST_LEVELS,
+    Cases,
+    Deviation,
+    read_cases,
+    write_cases,
+)
 from zstgan.runtime.backends.exports import Loader
 from zstgan.runtime.backends.onnx_session import OnnxGraph
 from zstgan.runtime.backends.tensorrt import open_engine
 from zstgan.runtime.backends.tensorrt_install import TensorRT
 from zstgan.runtime.backends.torchscript import open_script
+
+_ROW = "  {:<18}{:<19}{:>8}  {:<23}{:>8}"
+HEADINGS = _ROW.format("format", "graph", "MB", "error", "ms")
 
 
 class Exporter:
@@ -110,3 +123,25 @@ class Exporter:
         self._reporter.progress(task, 1)
         own = {name: content for name, content in graphs.items() if name not in in_fp32}
         self._destination.add_export(verify(export, own, load, self._cases, self._reporter), graphs, in_fp32)
+
+
+def verify(
+    export: Export, graphs: Mapping[str, bytes], load: Loader | None, cases: Cases, reporter: Reporter
+) -> Export:
+    """Reports each graph's error, and returns `export` with its status. With no `load`, none is run."""
+    for name, content in graphs.items():
+        start = (f"{export.format} {export.precision}", name, f"{len(content) / 1e6:.1f}")
+        if load is None:
+            reporter.say(_ROW.format(*start, export.status, "").rstrip())
+            continue
+        graph = load(content)
+        deviation = Deviation.measure(graph, cases[name])
+        if not deviation.suits(export.precision):
+            limit = f"{MOST_LEVELS:g} level" if export.precision == "fp32" else f"{LEAST_DECIBELS:g} dB"
+            raise ZstganError(
+                f"The {export.format} {name} in {export.precision} differs from PyTorch: {deviation}, "
+                f"against a limit of {limit}. Nothing was written."
+            )
+        seconds = timeit.repeat(partial(graph, cases[name][0].inputs), number=1, repeat=3)
+        reporter.say(_ROW.format(*start, str(deviation), f"{1000 * statistics.median(seconds):.2f}"))
+    return export if load is None else export.model_copy(update={"status": "checked"})

@@ -53,7 +53,20 @@ class TracedModule(nn.Module):
 
 def load_networks(model: ModelFolder) -> dict[str, Network]:
     architecture, rng = model.manifest.architecture, torch.Generator().manual_seed(0)
-    networks = (_for_subjects if architecture.finds_subjects else _for_whole_frames)(model, rng)
+    size, stride = architecture.size, model.manifest.plan.stride
+    # Only the batch of a crop is free, so one case of another batch proves a trace.
+    crops = [redraw_example(model, count, size, size, rng) for count in _COUNTS[:2]]
+    if architecture.finds_subjects:
+        scans = [segmenter_example(*shape, rng) for shape in ((2, 96, 160), (1, size, size), (3, 32, 128))]
+        networks = _generator_networks(model, crops, free_sides=False)
+        scan_axes = {"pixels": PIXEL_AXES, "output": COARSE_AXES}
+        networks["finder"] = Network(load_pixel_segmenter(model), scans, scan_axes)
+    else:
+        shapes = (2, 8 * stride, 12 * stride), (1, size, size), (3, 5 * stride, 13 * stride)
+        frames = [redraw_example(model, *shape, rng) for shape in shapes]
+        networks = _generator_networks(model, frames, free_sides=True)
+    examples = [_as_signal(each, "mask", "parts") for each in crops]
+    networks["visual_encoder"] = Network(weights.load_visual_encoder(model), examples)
     if model.manifest.descriptions is not None:
         encoder = weights.load_attribute_encoder(model)
         usual = encoder.standardise
@@ -68,45 +81,15 @@ def load_networks(model: ModelFolder) -> dict[str, Network]:
     return networks
 
 
-def _for_whole_frames(model: ModelFolder, rng: torch.Generator) -> dict[str, Network]:
-    size, stride = model.manifest.architecture.size, model.manifest.plan.stride
-    sides = [(8 * stride, 12 * stride), (size, size), (5 * stride, 13 * stride)]
-    examples = [redraw_example(model, count, *side, rng) for count, side in zip(_COUNTS, sides, strict=True)]
-    return {
-        **_generator_networks(model, examples),
-        "visual_encoder": Network(
-            weights.load_visual_encoder(model),
-            [_as_signal(segmenter_example(count, size, size, rng)) for count in _COUNTS],
-        ),
-    }
-
-
-def _for_subjects(model: ModelFolder, rng: torch.Generator) -> dict[str, Network]:
-    """Only the batch of a crop is free, so one case of another batch proves a trace."""
-    size = model.manifest.architecture.size
-    examples = [redraw_example(model, count, size, size, rng) for count in _COUNTS[:2]]
-    scans = [segmenter_example(*shape, rng) for shape in ((2, 96, 160), (1, size, size), (3, 32, 128))]
-    return {
-        **_generator_networks(model, examples),
-        "finder": Network(
-            load_pixel_segmenter(model),
-            scans,
-            {"pixels": PIXEL_AXES, "output": COARSE_AXES},
-        ),
-        "visual_encoder": Network(
-            weights.load_visual_encoder(model), [_as_signal(each, "mask", "parts") for each in examples]
-        ),
-    }
-
-
-def _generator_networks(model: ModelFolder, examples: list[Inputs]) -> dict[str, Network]:
+def _generator_networks(
+    model: ModelFolder, examples: list[Inputs], *, free_sides: bool
+) -> dict[str, Network]:
     """`redraw`, and for a built-in generator also its two halves."""
-    architecture = model.manifest.architecture
-    if architecture.generator is not None:
+    if model.manifest.architecture.generator is not None:
         return {"redraw": Network(TracedModule(model), examples)}
 
     def axes(**free: Mapping[int, str]) -> FreeAxes:
-        return {} if architecture.finds_subjects else free
+        return free if free_sides else {}
 
     encoder = weights.load_content_encoder(model)
     images = [_as_signal(each, "mask", "keep") for each in examples]

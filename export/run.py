@@ -8,10 +8,9 @@ from typing import Literal, get_args
 from zstgan import text
 from zstgan.errors import ZstganError
 from zstgan.export.destination import Destination, claim
-from zstgan.export.exporter import Exporter
+from zstgan.export.exporter import HEADINGS, Exporter
 from zstgan.export.tensorrt import plan_engines
 from zstgan.export.torchscript import require_torchscript
-from zstgan.export.verification import HEADINGS
 from zstgan.io.hub import pretrained_file
 from zstgan.model import vocabulary
 from zstgan.model.folder import ModelFolder

@@ -1,6 +1,6 @@
-"""TensorRT-RTX has no fp32 matrix product on Turing, so there each is spelled out as products and a sum.
+"""TensorRT-RTX has no fp32 matrix product on Turing, so each becomes a multiplication and a sum.
 
-All of them are small, and fp16 would cost the style encoders their digits.
+All of them are small, and fp16 would cost the style encoders too much precision.
 """
 
 from collections.abc import Iterator
