@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 from sklearn.datasets import load_sample_image
 
 from zstgan import Translator
@@ -37,6 +37,20 @@ def test_part_changes_no_other_pixel(pair):
     )
     assert 0 < centre.sum() < 0.3 * whole.sum()
     assert np.hypot(*(np.argwhere(centre).mean(axis=0) - np.argwhere(whole).mean(axis=0))) < 30
+
+
+def test_at_and_part_hold_in_every_frame_of_a_clip(cli, pair):
+    first, *rest = frames = [Image.fromarray(pair[:, shift : shift + 700]) for shift in (0, 4, 8)]
+    first.save("clip.png", save_all=True, append_images=rest, duration=40)
+    assert (
+        cli("translate", "clip.png", "--text", "blue", "--at", "540,180", "--part", "center").returncode == 0
+    )
+    area = (np.asarray(Translator.load("flowers").find(first)[0].mask) > 0).sum()
+    results = ImageSequence.all_frames(Image.open("translated/clip.png"))
+    for shift, frame, result in zip((0, 4, 8), frames, results, strict=True):
+        changed = np.argwhere((np.asarray(result.convert("RGB")) != np.asarray(frame)).any(axis=2))
+        assert 0 < len(changed) < 0.3 * area and changed[:, 1].min() > 360
+        assert np.hypot(*(changed.mean(axis=0) - (180, 540 - shift))) < 30
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 // subject_contracts MODEL BACKEND WIDTH HEIGHT < LEVELS: checks what zstgan.h promises of a model that finds
 // subjects, on a photo that has one, and names each promise that is broken.
+#include <numeric>
+
 #include "promises.h"
 
 namespace {
@@ -102,6 +104,27 @@ void a_mask_with_padded_rows_is_followed(zstgan::Model& model, const zstgan::Sty
   expect_refusal("in one way", [&] { model.find(photo.image(), {{}, where.mask, true}); });
 }
 
+void points_and_parts_choose_what_changes(zstgan::Model& model, const zstgan::Style& style,
+                                          const Noise& photo) {
+  const zstgan::Box box = model.find(photo.image()).list().at(0).box;
+  zstgan::Where where;
+  where.points = {{box.x + box.width / 2, box.y + box.height / 2}};
+  const zstgan::Subjects subjects = model.find(photo.image(), where);
+  expect(subjects.list().size() == 1 && subjects.list()[0].box.x == box.x, "a point chooses its subject");
+  where.points = {{2, 2}};
+  expect_refusal("no subject at", [&] { model.find(photo.image(), where); });
+
+  const auto changed = [&](const zstgan::Style& target) {
+    Noise result = photo;
+    model.translate_subjects(target, photo.image(), subjects, result.canvas(), 0.8f);
+    return std::inner_product(photo.bytes.begin(), photo.bytes.end(), result.bytes.begin(), 0, std::plus(),
+                              std::not_equal_to());
+  };
+  const int centre = changed(model.with_parts(style, {"center"}));
+  expect(0 < centre && centre < changed(style) / 3, "only the part changes");
+  expect_refusal("no part 'wheel'", [&] { model.with_parts(style, {"wheel"}); });
+}
+
 void a_stream_tracks_its_subject(zstgan::Model& model, const zstgan::Style& style, const Noise& photo) {
   constexpr int kStep = 3, kFrames = 3;
   const int width = photo.width - kStep * kFrames;
@@ -141,6 +164,7 @@ int main(int count, char** words) {
   const Noise photo = read_photo(std::stoi(words[3]), std::stoi(words[4]));
   no_subject_is_an_outcome(model, style, photo);
   a_batch_equals_single_calls(model, style, photo);
+  points_and_parts_choose_what_changes(model, style, photo);
   a_stream_tracks_its_subject(model, style, photo);
   a_mask_with_padded_rows_is_followed(model, style);
   float unused = 0;

@@ -32,3 +32,20 @@ def test_the_subjects_median_is_within_a_ciede2000_of_8(model, photo, name):
     inside = np.asarray(translator.find(photo)[0].mask) > 128
     median = Color("srgb", (np.median(np.asarray(result)[inside], axis=0) / 255).tolist())
     assert median.delta_e(colour_names().get(name, name), method="2000") <= 8
+
+
+@pytest.mark.parametrize("model", ["flowers"])
+@pytest.mark.parametrize("sentence", ["change the orange flower to blue", "blue\N{NO-BREAK SPACE}petals"])
+def test_little_of_the_old_colour_is_left(model, photo, sentence):
+    translator = load(model)
+    [result] = translator.translate(photo, translator.style(text=sentence))
+    red, _, blue = np.asarray(result)[np.asarray(translator.find(photo)[0].mask) > 128].T
+    assert (blue > red).mean() > 0.9
+
+
+@pytest.mark.parametrize("model", ["birds"])
+def test_an_albino_has_white_wings(model, photo):
+    translator = load(model)
+    style = translator.style(text="all white, like an albino")
+    whole, wings = (np.asarray(translator.translate(photo, style, part=part)[0]) for part in ((), "wings"))
+    assert np.median(whole[(wings != np.asarray(photo)).any(axis=2)], axis=0).min() > 190
