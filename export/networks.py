@@ -11,8 +11,7 @@ from torch import Tensor, nn
 from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import CUSTOM_GRAPH_ROLE, Precision
 from zstgan.nets import weights
-from zstgan.nets.devices import signal_of
-from zstgan.nets.examples import Inputs, redraw_example, segmenter_example
+from zstgan.nets.examples import Inputs, as_signal, redraw_example, segmenter_example
 from zstgan.nets.precision import in_half
 from zstgan.nets.redrawing import load_pixel_segmenter, load_redrawer
 from zstgan.nets.tracing import COARSE_AXES, PIXEL_AXES, PLANE_AXES, FreeAxes
@@ -65,7 +64,7 @@ def load_networks(model: ModelFolder) -> dict[str, Network]:
         shapes = (2, 8 * stride, 12 * stride), (1, size, size), (3, 5 * stride, 13 * stride)
         frames = [redraw_example(model, *shape, rng) for shape in shapes]
         networks = _generator_networks(model, frames, free_sides=True)
-    examples = [_as_signal(each, "mask", "parts") for each in crops]
+    examples = [as_signal(each, "mask", "parts") for each in crops]
     networks["visual_encoder"] = Network(weights.load_visual_encoder(model), examples)
     if model.manifest.descriptions is not None:
         encoder = weights.load_attribute_encoder(model)
@@ -92,7 +91,7 @@ def _generator_networks(
         return free if free_sides else {}
 
     encoder = weights.load_content_encoder(model)
-    images = [_as_signal(each, "mask", "keep") for each in examples]
+    images = [as_signal(each, "mask", "keep") for each in examples]
     paintings = [
         {
             "content": encoder(**image).contiguous(),
@@ -108,9 +107,3 @@ def _generator_networks(
         "content_encoder": Network(encoder, images, axes(picture=PLANE_AXES, output=COARSE_AXES)),
         "generator": Network(weights.load_generator(model), paintings, generator_axes),
     }
-
-
-def _as_signal(example: Inputs, *kept: str) -> Inputs:
-    """The example with its pixels as floats from -1 to 1, and only the `kept` other inputs."""
-    others = {name: example[name] for name in kept if name in example}
-    return {"picture": signal_of(example["pixels"]).contiguous(), **others}

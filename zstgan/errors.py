@@ -1,4 +1,4 @@
-"""Failures that a user can put right."""
+"""The errors and warnings that are meant for users."""
 
 import warnings
 from collections.abc import Iterator, Sequence

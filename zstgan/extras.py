@@ -1,4 +1,4 @@
-"""What a plain install leaves out, and the line that adds it."""
+"""Checks for optional dependencies, and names the command that installs them."""
 
 from importlib.util import find_spec
 from typing import Literal

@@ -1,4 +1,4 @@
-"""The C++ core, for code that has no other way. Without it the package still imports."""
+"""Imports the C++ core. If it is not built, the package still imports and the first use fails."""
 
 import ctypes
 import importlib.util

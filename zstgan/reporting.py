@@ -1,4 +1,4 @@
-"""How long work tells its caller what it is doing."""
+"""The interface through which long tasks report messages and progress."""
 
 
 class Reporter:

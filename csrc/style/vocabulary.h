@@ -1,4 +1,4 @@
-// What a model's training captions taught it of words. zstgan/model/vocabulary.py defines the file.
+// The words of a model's training captions. zstgan/model/vocabulary.py defines the file.
 #pragma once
 
 #include <map>

@@ -43,10 +43,10 @@ class Images(Protocol):
         """The image, perhaps downscaled, but not below `size`."""
 
     def stamp(self, name: str) -> object:
-        """Cheap, and changes whenever the image may have."""
+        """A cheap value that changes whenever the image may have changed."""
 
     def content(self, name: str) -> object:
-        """Changes only when the image does."""
+        """A checksum, which changes only when the image does."""
 
 
 @dataclass(frozen=True)

@@ -164,14 +164,14 @@ class _TrainingCaptions:
 
     def __init__(self, items: Sequence[Item]) -> None:
         self._items, self.most = items, 0
-        self._lenders: dict[str, list[Item]] = {}
+        self._captioned: dict[str, list[Item]] = {}
         for item in items:
             if captions := item.captions:
-                self._lenders.setdefault(item.class_name, []).append(item)
+                self._captioned.setdefault(item.class_name, []).append(item)
                 self.most = max(self.most, len(captions))
 
     def choices(self, turn: int) -> Iterator[Iterator[str]]:
-        """Now and then fragments too, since people type "red petals", which is far from any full caption."""
+        """Yields a caption for each image, and every few turns fragments too, as users type "red petals"."""
         yield self._turn(turn)
         if turn % _FRAGMENT_EVERY == 0:
             rng = random.Random(turn)
@@ -180,8 +180,8 @@ class _TrainingCaptions:
     def _turn(self, turn: int) -> Iterator[str]:
         """One caption for each image."""
         for index, item in enumerate(self._items):
-            lenders = self._lenders[item.class_name]
-            captions = item.captions or lenders[(index + turn) % len(lenders)].captions
+            captioned = self._captioned[item.class_name]
+            captions = item.captions or captioned[(index + turn) % len(captioned)].captions
             yield captions[turn % len(captions)]
 
 

@@ -14,7 +14,7 @@ from zstgan.names import Names, some_of
 
 
 def read_catalogue(root: Path, split: str | None = None, *, one_will_do: bool = False) -> Catalogue:
-    """Opens no image file. `split` names one of CUB's two. Unless `one_will_do`, it needs two classes."""
+    """Lists a data set, and opens no image. It must have two classes, unless `one_will_do`."""
     if not root.is_dir():
         raise ZstganError(f"There is no data folder {root}.")
     root = root.resolve()

@@ -1,1 +1,1 @@
-"""The one way in and out: images, video, tables, atomic files and the hub."""
+"""Reads and writes images, video, tables, atomic files and the hub."""

@@ -1,4 +1,4 @@
-"""The one way in and out for pixels."""
+"""Finds, reads and writes images."""
 
 import io
 import os

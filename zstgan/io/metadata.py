@@ -1,4 +1,4 @@
-"""What an image's file says beside its pixels, and what of it a result lacks."""
+"""Reads an image's metadata, and lists what a result loses of it."""
 
 from contextlib import suppress
 from typing import Any

@@ -1,4 +1,4 @@
-"""Faults in image files that viewers overlook and Pillow does not."""
+"""Repairs faults in image files that viewers accept and Pillow refuses."""
 
 import io
 import re

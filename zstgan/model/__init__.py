@@ -1,1 +1,1 @@
-"""The model folder: the one thing that passes from training to every consumer."""
+"""The model folder, which training writes and everything else reads."""

@@ -27,7 +27,7 @@ BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 
 
 class _OpenFiles:
-    """A file that is held open outlasts its name, which a training run deletes when it saves again."""
+    """Keeps a model's files open, so they stay readable when a training run saves and deletes them."""
 
     def __init__(self) -> None:
         self._descriptors: dict[Path, int] = {}

@@ -52,7 +52,7 @@ class AddStyle(Record):
 
 
 class AddParts(Record):
-    """Adds to each position what the style says of the parts that lie there. It stands at stride 8.
+    """Adds each part's style to the positions where that part lies. It runs at stride 8.
 
     The last `parts` x `part_size` values of the style, before the mapping, are a table with a row for each
     part. A part's vector is `table @ weight.T + bias`, with a bias for each part. A position adds those

@@ -1,4 +1,4 @@
-"""Turns what a user calls a model into a model folder."""
+"""Finds a model by its path or built-in name, or chooses the default."""
 
 import json
 import os

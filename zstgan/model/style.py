@@ -1,4 +1,4 @@
-"""A target look, and its file, which csrc/style/style_file.h defines."""
+"""A style vector, and its file, which csrc/style/style_file.h defines."""
 
 import codecs
 import os

@@ -1,4 +1,4 @@
-"""What a model's training captions taught it of words. csrc/style/reader.h reads sentences by it."""
+"""The words of a model's training captions. csrc/style/reader.h reads sentences by it."""
 
 import json
 from functools import cache

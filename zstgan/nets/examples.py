@@ -6,7 +6,7 @@ from torch import Tensor
 
 from zstgan.config import Architecture
 from zstgan.model.folder import ModelFolder
-from zstgan.nets.devices import pixels_of
+from zstgan.nets.devices import pixels_of, signal_of
 
 Inputs = dict[str, Tensor]
 
@@ -33,6 +33,12 @@ def example_in_styles(
 
 def segmenter_example(count: int, height: int, width: int, rng: torch.Generator) -> Inputs:
     return {"pixels": pixels_of(_blotches(count, 3, height, width, rng)).contiguous()}
+
+
+def as_signal(example: Inputs, *kept: str) -> Inputs:
+    """The example with its pixels as floats from -1 to 1, and only the `kept` other inputs."""
+    others = {name: example[name] for name in kept if name in example}
+    return {"picture": signal_of(example["pixels"]).contiguous(), **others}
 
 
 def _blotches(count: int, channels: int, height: int, width: int, rng: torch.Generator) -> Tensor:

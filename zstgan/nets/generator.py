@@ -83,7 +83,7 @@ class Generator(_GeneratorLayers):
     """G: content and a style to an image. A masked plan paints the subject over the source."""
 
     def paint(self, content: Tensor, style: Tensor, source: Tensor, margin: Tensor | None = None) -> Painting:
-        """Outside `margin` only its own loss shapes the mask: the others would settle for a tint."""
+        """Other losses reach the mask only inside `margin`. Elsewhere they would leave it half open."""
         code = self._code_of(style)
         x = content if self.custom is None else self.custom(content, code)
         for layer in self.layers:

@@ -1,4 +1,4 @@
-"""The one definition of E_i's and G's layers."""
+"""Builds the plan of E_i's and G's layers, which torch and the native engine both run."""
 
 from zstgan.config import Architecture, GeneratorFamily
 from zstgan.model.layers import AddParts, AddSketch, AddStyle, Conv, Layer, Plan, Residual, Upsample
@@ -28,6 +28,16 @@ def _styled_blocks(architecture: Architecture, slope: float) -> list[Layer]:
     return blocks if adain else [AddStyle(channels=channels), *blocks]
 
 
+def _light_encoder(architecture: Architecture, inputs: int) -> tuple[Layer, ...]:
+    width, slope = architecture.width, 0.2
+    return (
+        Conv(inputs=inputs, outputs=width // 2, kernel=4, stride=2, normalised=False, slope=slope),
+        Conv(inputs=width // 2, outputs=3 * width // 2, kernel=4, stride=2, slope=slope),
+        Conv(inputs=3 * width // 2, outputs=4 * width, kernel=4, stride=2, slope=slope),
+        *[Residual(channels=4 * width, slope=slope)] * architecture.content_blocks,
+    )
+
+
 def _subject_plan(architecture: Architecture) -> Plan:
     """No norm follows the residual blocks, so that the parts' colours reach the image as they are."""
     width, slope = architecture.width, 0.2
@@ -37,14 +47,7 @@ def _subject_plan(architecture: Architecture) -> Plan:
         return Conv(inputs=inputs, outputs=outputs, normalised=False, styled=True, slope=slope)
 
     return Plan(
-        content_encoder=(
-            Conv(
-                inputs=SKETCH_CHANNELS, outputs=width // 2, kernel=4, stride=2, normalised=False, slope=slope
-            ),
-            Conv(inputs=width // 2, outputs=3 * width // 2, kernel=4, stride=2, slope=slope),
-            Conv(inputs=3 * width // 2, outputs=4 * width, kernel=4, stride=2, slope=slope),
-            *[Residual(channels=4 * width, slope=slope)] * architecture.content_blocks,
-        ),
+        content_encoder=_light_encoder(architecture, SKETCH_CHANNELS),
         generator=(
             parts,
             *_styled_blocks(architecture, slope),
@@ -69,12 +72,7 @@ def _whole_frame_plan(architecture: Architecture) -> Plan:
     """Nearly all the work is done at an eighth of the image's side, and none at full size."""
     width, slope = architecture.width, 0.2
     return Plan(
-        content_encoder=(
-            Conv(inputs=3, outputs=width // 2, kernel=4, stride=2, normalised=False, slope=slope),
-            Conv(inputs=width // 2, outputs=3 * width // 2, kernel=4, stride=2, slope=slope),
-            Conv(inputs=3 * width // 2, outputs=4 * width, kernel=4, stride=2, slope=slope),
-            *[Residual(channels=4 * width, slope=slope)] * architecture.content_blocks,
-        ),
+        content_encoder=_light_encoder(architecture, 3),
         generator=(
             *_styled_blocks(architecture, slope),
             Upsample(),

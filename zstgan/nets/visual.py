@@ -1,4 +1,4 @@
-"""E_v, the visual encoder: an image to the style that it shows."""
+"""E_v, the visual encoder, which computes the style of an image."""
 
 import torch
 import torch.nn.functional as F
@@ -6,12 +6,29 @@ from torch import Tensor, nn
 
 from zstgan.config import Architecture, Pretrained
 from zstgan.nets.backbone import STRIDES, Backbone
-from zstgan.nets.foreground import ForegroundHead
 from zstgan.nets.layers import Conv2d, unit_power
 from zstgan.nets.standardise import Standardise
 
+_WIDTH = 16
 _MAP_STRIDES = [4, *STRIDES]
 _UNSEEN_PART = 2e-6
+
+
+class ForegroundHead(nn.Module):
+    """Predicts foreground logits at the finest of the maps, for a model with no segmenter."""
+
+    def __init__(self, channels: list[int]) -> None:
+        super().__init__()
+        self.project = nn.ModuleList(nn.Conv2d(count, _WIDTH, 1) for count in channels)
+        self.decide = nn.Conv2d(_WIDTH, 1, 1)
+
+    def forward(self, maps: list[Tensor]) -> Tensor:
+        hidden = self.project[-1](maps[len(self.project) - 1])
+        for level in reversed(range(len(self.project) - 1)):
+            finer = self.project[level](maps[level])
+            hidden = finer + F.interpolate(hidden, size=finer.shape[2:], mode="bilinear")
+        logits: Tensor = self.decide(F.relu(hidden))
+        return logits
 
 
 def as_style(outputs: Tensor, architecture: Architecture) -> Tensor:

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from zstgan.config import Architecture, Pretrained
 from zstgan.nets.backbone import Backbone, PublishedBackbone
+from zstgan.nets.examples import as_signal, example_in_styles
 from zstgan.nets.tracing import SEGMENTER_AXES, trace_to_onnx
 
 _traced: dict[tuple[str, Architecture], bytes] = {}
@@ -66,10 +67,5 @@ def _example(name: str, architecture: Architecture) -> dict[str, Tensor]:
     if name == "finder":
         return {"picture": torch.zeros(2, 3, 64, 96)}
     size = architecture.size
-    if not architecture.finds_subjects:
-        return {"picture": torch.zeros(2, 3, size, size)}
-    return {
-        "picture": torch.zeros(2, 3, size, size),
-        "mask": torch.ones(2, 1, size, size),
-        "parts": torch.ones(2, architecture.parts, size // 8, size // 8),
-    }
+    example = example_in_styles(architecture, torch.zeros(1, 1), 2, size, size, torch.Generator())
+    return as_signal(example, "mask", "parts")

@@ -1,4 +1,4 @@
-"""Moves the networks that translate between torch and a model folder."""
+"""Saves torch networks into a model folder's weights, and loads them from it."""
 
 from collections.abc import Mapping
 from typing import TypeVar
@@ -10,16 +10,9 @@ from torch import nn
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.nets.attribute import AttributeEncoder
-from zstgan.nets.generator import (
-    ContentEncoder,
-    Generator,
-    SubjectContentEncoder,
-    SubjectGenerator,
-    build_content_encoder,
-    build_generator,
-)
+from zstgan.nets.generator import build_content_encoder, build_generator
 from zstgan.nets.segmenter import Segmenter
-from zstgan.nets.visual import VisualEncoder, build_visual_encoder
+from zstgan.nets.visual import build_visual_encoder
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -28,33 +21,27 @@ def serialise(networks: Mapping[str, nn.Module], *, in_half: bool = False) -> by
     """Only matrices and kernels go `in_half`. Vectors are small, and some hold statistics of a wide range."""
     state = nn.ModuleDict(networks).state_dict()
     state = {key: x.half() if in_half and x.dim() > 1 else x for key, x in state.items()}
-    return safetensors.torch.save(
-        {key: x.cpu().contiguous().clone() for key, x in state.items()}
-    )  # Tied weights too.
+    # safetensors refuses tied weights, so each is cloned.
+    return safetensors.torch.save({key: x.cpu().contiguous().clone() for key, x in state.items()})
 
 
-def load_content_encoder(model: ModelFolder) -> ContentEncoder | SubjectContentEncoder:
-    encoder = build_content_encoder(model.manifest.plan)
-    _for_inference(encoder, model, "content_encoder")
-    return encoder
+def load_content_encoder(model: ModelFolder) -> nn.Module:
+    return _for_inference(build_content_encoder(model.manifest.plan), model, "content_encoder")
 
 
-def load_generator(model: ModelFolder) -> Generator | SubjectGenerator:
+def load_generator(model: ModelFolder) -> nn.Module:
     if model.manifest.architecture.generator is not None:
         raise ZstganError(f"{model.path} has a custom generator, which runs only as its ONNX graph.")
     generator = build_generator(model.manifest.plan, model.manifest.architecture)
-    _for_inference(generator, model, "generator")
-    return generator
+    return _for_inference(generator, model, "generator")
 
 
 def load_segmenter(model: ModelFolder) -> Segmenter:
     return _for_inference(Segmenter(model.manifest.architecture), model, "finder")
 
 
-def load_visual_encoder(model: ModelFolder) -> VisualEncoder:
-    encoder = build_visual_encoder(model.manifest.architecture)
-    _for_inference(encoder, model, "visual_encoder")
-    return encoder
+def load_visual_encoder(model: ModelFolder) -> nn.Module:
+    return _for_inference(build_visual_encoder(model.manifest.architecture), model, "visual_encoder")
 
 
 def load_attribute_encoder(model: ModelFolder) -> AttributeEncoder:

@@ -1,4 +1,4 @@
-"""The word encoder: a caption's words to the style that they lead one to expect, which is E_a's description.
+"""The word encoder predicts a style from a caption's words. That prediction is E_a's input.
 
 A sentence embedding hardly tells "black head, red belly" from "red head, black belly". A convolution over
 pretrained word vectors does (Kim, 2014; Reed et al., 2016). The native engine has a twin of this file.
@@ -30,7 +30,7 @@ class WordEncoder(nn.Module):
         self.register_buffer("reach", torch.ones(1))
 
     def forward(self, vectors: Tensor, captions: Tensor) -> Tensor:
-        """An expected style is washed out, so it is stretched: the more, the further it is from `reach`."""
+        """A predicted style is too near the mean, so its offset is stretched: less as it nears `reach`."""
         offsets = self.expected_offsets(vectors, captions)
         room = (1 - offsets.norm(dim=1, keepdim=True) / self.reach).clamp(min=0)
         return torch.addcmul(self.mean, offsets, 1 + room * self.stretch)

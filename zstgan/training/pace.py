@@ -1,4 +1,4 @@
-"""Refuses a budget that is too short to learn anything, from a few trial steps on this machine."""
+"""Times a few trial steps, and refuses a time budget that is too short to learn anything."""
 
 import math
 import time

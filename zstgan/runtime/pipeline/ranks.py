@@ -39,16 +39,23 @@ class Ranks:
         return values
 
     def lead(self, work: Callable[[], Value]) -> Value:
-        """Rank 0 does `work`. Every rank gets its result, or its refusal."""
-        outcome: Any = None
-        try:
-            outcome = work() if self.rank == 0 else None
-        except (ZstganError, OSError) as error:
-            outcome = error
-        result: Value = self.gather(outcome)[0]
-        if isinstance(result, Exception):
-            raise result
-        return result
+        return work() if self.count == 1 else on_rank_0(work)
+
+
+def on_rank_0(work: Callable[[], Value], group: Any = None) -> Value:
+    """Runs `work` on rank 0, and broadcasts its result or its error to every rank."""
+    from torch import distributed
+
+    outcome: list[Any] = [None]
+    try:
+        outcome[0] = work() if distributed.get_rank() == 0 else None
+    except (ZstganError, OSError) as error:
+        outcome[0] = error
+    distributed.broadcast_object_list(outcome, src=0, group=group)
+    result: Value = outcome[0]
+    if isinstance(result, Exception):
+        raise result
+    return result
 
 
 @contextmanager

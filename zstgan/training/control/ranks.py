@@ -17,6 +17,7 @@ from torch import Tensor
 
 from zstgan.errors import ZstganError
 from zstgan.nets.devices import choose_device
+from zstgan.runtime.pipeline.ranks import on_rank_0
 
 Result = TypeVar("Result")
 Question = Callable[[], bool]
@@ -38,20 +39,7 @@ class Ranks:
         return self.rank == 0
 
     def lead(self, work: Callable[[], Result]) -> Result:
-        """Runs `work` on rank 0, and broadcasts its result or its error to every rank."""
-        if self.count == 1:
-            return work()
-        outcome: list[Any] = [None, None]
-        if self.leads:
-            try:
-                outcome[0] = work()
-            except (ZstganError, OSError) as error:
-                outcome[1] = error
-        distributed.broadcast_object_list(outcome, src=0, group=self.decisions)
-        result: Result = outcome[0]
-        if outcome[1] is not None:
-            raise outcome[1]
-        return result
+        return work() if self.count == 1 else on_rank_0(work, self.decisions)
 
     def in_turn(self, work: Callable[[Question], Result], question: Question = bool) -> Result:
         """Rank 0 does `work` first, to fill the caches. The rest follow, with its answers to `question`."""
