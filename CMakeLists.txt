@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(zstgan VERSION 0.1.0 LANGUAGES CXX)
+project(zstgan VERSION 0.2.0 LANGUAGES CXX)
 
 option(ZSTGAN_PYTHON "Build the Python extension zstgan._core instead of libzstgan" OFF)
 option(ZSTGAN_TESTS "Build the engine's test program too" OFF)
