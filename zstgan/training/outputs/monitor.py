@@ -96,6 +96,8 @@ class Monitor:
             self._detail = " ".join(f"{name} {means[name]:.2f}" for name in _SHOWN_TERMS if name in means)
         detail = f"step {step:,} {self._detail}"
         self._reporter.progress(_TITLES[stage], fraction, seconds_left=seconds_left, detail=detail)
+        if fraction >= 1:
+            self._detail = ""  # The next stage has other terms.
 
     @torch.no_grad()
     def draw_sheet(self, step: int, class_style: Callable[[str], Tensor]) -> None:
