@@ -22,9 +22,8 @@ class CMakeBuild(build_ext):
         with tempfile.TemporaryDirectory() as build:
             subprocess.run(["cmake", "-S", source, "-B", build, *options], check=True)
             subprocess.run(["cmake", "--build", build, "--parallel", jobs], check=True)
-            subprocess.run(
-                ["cmake", "--install", build, "--component", "python", "--prefix", prefix], check=True
-            )
+            install = ["cmake", "--install", build, "--component", "python", "--prefix", prefix, "--strip"]
+            subprocess.run(install, check=True)
 
 
 extensions = [Extension("zstgan._core", sources=[]), Extension("zstgan._cuda", sources=[], optional=True)]
