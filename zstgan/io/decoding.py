@@ -59,13 +59,13 @@ def decode(image: Image.Image, at_least: int | None) -> None:
     elif at_least:
         image.draft(None, (at_least, at_least))
     packing = image.tile[0].args if isinstance(image, PngImageFile) else None
-    with _room_for(image):
+    with _room_for(type(image), image.width * image.height):
         image.load()
-    # Pillow brings a PNG's pixels to 8 bits, but not its transparent colour.
+    # Pillow brings a PNG's pixels to 8 bits, but not always its transparent colour.
     match packing, image.info.get("transparency"):
-        case "L;2", int(grey):
+        case "L;2", int(grey) if grey < 4:
             image.info["transparency"] = grey * 0x55
-        case "L;4", int(grey):
+        case "L;4", int(grey) if grey < 16:
             image.info["transparency"] = grey * 0x11
         case "RGB;16B", tuple(colour):
             image.info["transparency"] = tuple(level >> 8 for level in colour)
@@ -97,7 +97,7 @@ def _identify(file: IO[bytes]) -> Image.Image:
         _, accepts = Image.OPEN[str(plugin.format)]
         if accepts and accepts(start):
             file.seek(0)
-            with suppress(SyntaxError):
+            with suppress(SyntaxError), _room_for(plugin, core.MOST_PIXELS):
                 return _with_colour_tags(plugin(file), head)
     if start[4:8] == b"ftyp" and start[8:10] in (b"he", b"mi", b"ms"):  # The brands of HEIF.
         require_extra("heic", "HEIC")
@@ -131,12 +131,11 @@ def _with_colour_tags(image: Image.Image, head: bytes) -> Image.Image:
 
 
 @contextmanager
-def _room_for(image: Image.Image) -> Iterator[None]:
-    """Pillow checks its limit again when it decodes a TIFF, so it is lifted for as long as that takes."""
-    if not isinstance(image, TiffImageFile):
+def _room_for(plugin: type[Image.Image], pixels: int) -> Iterator[None]:
+    """The TIFF plug-in checks Pillow's limit itself, so that is lifted while it opens or decodes a file."""
+    if plugin is not TiffImageFile:
         yield
         return
-    pixels = image.width * image.height
     with _PILLOW_LIMIT:
         if (limit := Image.MAX_IMAGE_PIXELS) is not None and pixels > limit:
             Image.MAX_IMAGE_PIXELS = pixels
