@@ -12,6 +12,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from zstgan.model.folder import ModelFolder, publish, store_file
 from zstgan.model.locate import open_model
+from zstgan.native import core
 
 
 def test_a_segmenter_needs_an_export(run):
@@ -163,7 +164,11 @@ def test_graphs_are_within_a_level_of_the_native_engine(
         return np.asarray(Image.open(tmp_path / name / "photo.png.png"), dtype=int)
 
     expected = redrawn("native")
-    assert np.abs(redrawn(graph_backend) - expected).max() <= 1
+    errors = redrawn(graph_backend) - expected
+    if model == "flowers" and core.native_precision() == "int16":  # The compositor sharpens rounded outlines.
+        assert np.square(errors).mean() <= 0.65  # 50 dB
+    else:
+        assert np.abs(errors).max() <= 1
     assert np.abs(expected - Image.open(photo)).max() > 30
 
 
