@@ -233,7 +233,7 @@ def best_contenders(network, x, native, as_output, judge, peers, clock):
     expected = network.eval()(torch.from_numpy(x)).numpy()
     is_close, error = judge(as_output(native()), expected)
     assert is_close, f"The native engine is at {error}"
-    contenders, notes = {"native": native}, [f"native {_core.native_precision()}, {error}"]
+    contenders, notes = {"native": native}, [f"native {error}"]
     with tempfile.TemporaryDirectory() as folder:
         with tracing():
             file = f"{folder}/net.onnx"

@@ -4,6 +4,7 @@ import argparse
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -119,15 +120,15 @@ def compare(
 def transformer_kernel(row: Callable[..., None], *, bf16: bool) -> None:
     step, precision = stage_2_cycle("edge", bf16=bf16)[0], ", bf16" if bf16 else ""
     switched_off = patch.object(ops.FrozenTransformerBlock, "forward", ops.FrozenTransformerBlock.reference)
-    row(f"Transformer blocks in an `edge` step{precision}", [transformer_calls(step)], 5, switched_off)
-    row("The whole step, with only that kernel switched off", [step], 5, switched_off)
+    row(f"Transformer blocks in an `edge` step{precision}", [transformer_calls(step)], 3, switched_off)
+    row(f"That whole step, with only this kernel switched off{precision}", [step], 3, switched_off)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
-    parser.add_argument("--frozen-only", action="store_true", help="only the frozen transformer's kernel")
+    parser.add_argument("--only", choices=["ops", "transformer", "steps"])
     options = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(options.threads)
@@ -136,21 +137,20 @@ def main() -> None:
 
     print(f"Median ms, fp32 unless marked. Threads {options.threads}, {ops.native_instruction_set()}.")
     print("\n| Work | Fused | Plain torch | Ratio |\n|---|---|---|---|")
-    transformer_kernel(row, bf16=False)
-    if uses_bf16("auto", torch.device("cpu")):
-        transformer_kernel(row, bf16=True)
-    if options.frozen_only:
-        return
-    row("Norm and its backward, 8 x 256 x 32 x 32", [norm()], 20)
-    row("Residual block and its backward, the same", [block()], 3)
-    row("Penalty and its backward, `small` D_s", [style_penalty("small")], 50)
-    row("Penalty and its backward, `paper` D_s", [style_penalty("paper")], 10)
-    row("Penalty and its backward, `paper` D_d", [patch_penalty()], 3)
-    for preset in ("edge", "small"):
-        row(f"Stage 2, `{preset}`, 4 steps", stage_2_cycle(preset), 3)
-        if uses_bf16("auto", torch.device("cpu")):
-            row(f"Stage 2, `{preset}`, 4 steps, bf16", stage_2_cycle(preset, bf16=True), 3)
-    row("Stage 2, `paper`, 5 steps", stage_2_cycle("paper"), 1)
+    precisions = (False, True) if uses_bf16("auto", torch.device("cpu")) else (False,)
+    if options.only in (None, "ops"):
+        row("Norm and its backward, 8 x 256 x 32 x 32", [norm()], 20)
+        row("Residual block and its backward, the same", [block()], 3)
+        row("Penalty and its backward, `small` D_s", [style_penalty("small")], 50)
+        row("Penalty and its backward, `paper` D_s", [style_penalty("paper")], 10)
+        row("Penalty and its backward, `paper` D_d", [patch_penalty()], 3)
+    if options.only in (None, "transformer"):
+        for bf16 in precisions:
+            transformer_kernel(row, bf16=bf16)
+    if options.only in (None, "steps"):
+        for preset, bf16 in product(("edge", "small"), precisions):
+            row(f"Stage 2, `{preset}`, 4 steps{', bf16' * bf16}", stage_2_cycle(preset, bf16=bf16), 3)
+        row("Stage 2, `paper`, 5 steps", stage_2_cycle("paper"), 1)
 
 
 if __name__ == "__main__":
