@@ -7,7 +7,7 @@ from zstgan.data.layouts import read_catalogue
 from zstgan.data.selection import select
 from zstgan.reporting import SILENT
 from zstgan.training.families import family_of
-from zstgan.training.inputs.examples import load_examples
+from zstgan.training.inputs.loading import load_examples
 from zstgan.training.networks import Networks
 from zstgan.training.stages.align import AlignStage
 

@@ -15,7 +15,7 @@ from zstgan import Translator, ZstganError
 from zstgan.io.images import read_image
 from zstgan.reporting import Reporter
 from zstgan.training import train
-from zstgan.training.outputs.monitor import Curves
+from zstgan.training.outputs.curves import Curves
 
 FILES_OF_A_SAVE = ["checkpoint", "weights", "styles", "graph", "manifest", "sheet"]
 

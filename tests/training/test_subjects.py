@@ -16,8 +16,8 @@ from zstgan.model.locate import open_model
 from zstgan.nets.sketch import coverage, in_rings, ring_table, sketch_of
 from zstgan.nets.weights import load_segmenter
 from zstgan.training import train
+from zstgan.training.inputs.cropping import crop_small_subjects
 from zstgan.training.inputs.examples import Examples
-from zstgan.training.inputs.feature_cache import crop_small_subjects
 from zstgan.training.optimiser import MuonAdam, muon_groups
 
 GROUND = (30, 70, 30)

@@ -20,8 +20,8 @@ from zstgan.training.init.first_weights import (
 )
 from zstgan.training.init.preparation import Preparation
 from zstgan.training.init.words import read_captions
-from zstgan.training.inputs.examples import load_examples
 from zstgan.training.inputs.feature_cache import FeatureCache
+from zstgan.training.inputs.loading import load_examples
 from zstgan.training.job import Job
 from zstgan.training.networks import Networks
 from zstgan.training.outputs.checkpoint import CHECKPOINT_VERSION, Checkpoint, save_checkpoint

@@ -4,25 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from numpy.typing import DTypeLike
 from torch import Tensor
 
-from zstgan.config import Architecture
 from zstgan.data.cache import scratch_array
-from zstgan.native import core
-from zstgan.nets.segmenter import Segmenter
 from zstgan.nets.visual import BackboneEncoder
 from zstgan.reporting import Reporter
-from zstgan.training.inputs.examples import Examples, to_tensor
+from zstgan.training.inputs.cropping import crop_small_subjects
+from zstgan.training.inputs.examples import Examples
 from zstgan.training.networks import Networks, SubjectNetworks
 
 Measures = tuple[Tensor, ...]
 """Some rows of each table of the cache, with masks and parts from 0 to 1."""
-_SMALL_EXTENT = 0.5
-_MOST_ZOOM = 4
 
 
 @dataclass(frozen=True)
@@ -91,26 +86,3 @@ def _fill(
 def _table(shape: tuple[int, ...], dtype: DTypeLike, device: torch.device) -> Tensor:
     """On a CPU it stays in a file, so that memory does not grow with the data set."""
     return torch.from_numpy(scratch_array(shape, dtype)).to(device)
-
-
-@torch.no_grad()
-def crop_small_subjects(
-    segmenter: Segmenter, architecture: Architecture, examples: Examples, indices: Tensor, masks: Tensor
-) -> bool:
-    """Crops the images at `indices` to their subjects if those are small. Returns whether any changed."""
-    inside = masks[:, 0] > 0.5
-    extents = torch.maximum(*(inside.any(dim=axis).float().mean(dim=1) for axis in (1, 2)))
-    changed = False
-    for index in indices[extents.cpu() < _SMALL_EXTENT].tolist():
-        subjects = core.find_subjects(
-            np.asarray(examples.read_photo(index, _MOST_ZOOM * architecture.size)),
-            lambda pixels: segmenter(to_tensor(pixels, examples.device)).contiguous().cpu().numpy(),
-            size=architecture.size,
-            parts=architecture.parts,
-            margin=architecture.margin,
-            threads=torch.get_num_threads(),
-        )
-        if subjects:
-            examples.replace(index, subjects[0].image)
-            changed = True
-    return changed

@@ -1,11 +1,8 @@
 """What a person watching a run sees: progress, TensorBoard curves and sample sheets."""
 
 import random
-import threading
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -13,55 +10,21 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
-from torch.utils.tensorboard import SummaryWriter
 
 from zstgan.data.crops import read_crop
 from zstgan.data.split import Partition
-from zstgan.io.images import Pixels, to_pixels, write_image
+from zstgan.io.images import to_pixels, write_image
 from zstgan.io.sheets import Tile, sheet
 from zstgan.reporting import Reporter
 from zstgan.training.inputs.examples import to_tensor
 from zstgan.training.losses.terms import Terms
 from zstgan.training.networks import AnyNetworks
+from zstgan.training.outputs.curves import Curves
 
 _TITLES = {"align": "Stage 1, align", "translate": "Stage 2, translate"}
 _SHOWN_TERMS = ("visual_class", "attribute_class", "style", "self_reconstruction")
 _LOG_EVERY = 25
 _SHEET_SIDE = 5
-
-
-class Curves:
-    """A TensorBoard log. Each call is flushed, so a killed run keeps it and a full disk raises OSError."""
-
-    def __init__(self, folder: Path) -> None:
-        _quieten_writer_threads()
-        self._writer = SummaryWriter(str(folder))
-
-    def add_scalars(self, values: Mapping[str, float], step: int) -> None:
-        for name, value in values.items():
-            self._writer.add_scalar(name, value, step)
-        self._writer.flush()
-
-    def add_image(self, name: str, pixels: Pixels, step: int) -> None:
-        self._writer.add_image(name, pixels, step, dataformats="HWC")
-        self._writer.flush()
-
-    def close(self) -> None:
-        with suppress(OSError):  # It would take the place of the error that is ending the run.
-            self._writer.close()
-
-
-@cache
-def _quieten_writer_threads() -> None:
-    """TensorBoard's thread hands a failure to the caller, and would also print its traceback."""
-    usual = threading.excepthook
-
-    def report(failure: threading.ExceptHookArgs) -> None:
-        is_writer = type(failure.thread).__module__.startswith("tensorboard.")
-        if not (is_writer and isinstance(failure.exc_value, OSError)):
-            usual(failure)
-
-    threading.excepthook = report
 
 
 class Monitor:

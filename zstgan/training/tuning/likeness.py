@@ -19,7 +19,8 @@ from zstgan.data.selection import is_described
 from zstgan.nets.backbone import Backbone
 from zstgan.reporting import SILENT
 from zstgan.training.init.words import read_captions
-from zstgan.training.inputs.examples import Examples, load_examples
+from zstgan.training.inputs.examples import Examples
+from zstgan.training.inputs.loading import load_examples
 from zstgan.training.job import Job
 from zstgan.training.networks import AnyNetworks, FullGenerator
 from zstgan.training.statistics import class_means
