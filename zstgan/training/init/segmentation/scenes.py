@@ -20,6 +20,7 @@ _DECOY_SHARE = 0.1
 _SURROUNDED_SHARE = 0.5
 _DOUBTED_SHARE = 0.35
 _GROUP_SHARE = 0.25
+_WRAPPED_SHARE = 0.5
 _PALE_SHARE = 0.15
 _SMALLEST = 14  # pixels
 
@@ -68,6 +69,8 @@ class Scenes:
         rng = self._rng
         if self.groups and rng.random() < _GROUP_SHARE:
             scene = self._real_group(side)
+            if rng.random() < _WRAPPED_SHARE:
+                self._add_occluder(scene, rng.uniform(0.1, 0.3) * side)
         elif rng.random() < _REAL_SHARE:
             scene = self._real(side, rng.choice((rng.uniform(0.8, 1.2), rng.uniform(1, 1.8))))
         else:
@@ -75,7 +78,7 @@ class Scenes:
             scene = self._real(side, rng.uniform(1, 1.5)) if is_own else self._empty(side)
             self._add_group(scene, rng.choice(_COUNTS))
             for _ in range(rng.choice((0, 0, 0, 1, 2))):
-                self._add_occluder(scene)
+                self._add_occluder(scene, rng.choice((rng.uniform(1, 7), rng.uniform(5, 35))))
         return scene._replace(image=self._exposed(scene.image))
 
     def _real(self, side: int, zoom: float) -> Scene:
@@ -102,9 +105,9 @@ class Scenes:
         parts = torch.zeros(self._labels.parts.shape[1], side // 8, side // 8)
         return Scene(colours.lerp(_paled(colours, self._paleness()), mask), mask, ids, parts)
 
-    def _paleness(self) -> float:
-        """White and pastel subjects are common in photos, and hard to tell from cloth and paper."""
-        return self._rng.uniform(0.6, 1) * (self._rng.random() < _PALE_SHARE)
+    def _paleness(self, share: float = _PALE_SHARE) -> float:
+        """White and pastel subjects are common in photos, and hard to tell from white cloth and paper."""
+        return self._rng.uniform(0.6, 1) * (self._rng.random() < share)
 
     def _empty(self, side: int) -> Scene:
         parts = torch.zeros(self._labels.parts.shape[1], side // 8, side // 8)
@@ -126,7 +129,8 @@ class Scenes:
                 layers[rng.randrange(len(layers)), :, rng.choice(ends), rng.choice(ends)] for _ in range(12)
             ]
             window = min(corners, key=lambda corner: int(corner[3].sum()))[:3]
-        return F.interpolate(window[None] / 255, side, mode="bilinear")[0]
+        paleness = self._paleness(2 * _PALE_SHARE)
+        return _paled(F.interpolate(window[None] / 255, side, mode="bilinear")[0], paleness)
 
     def _add_group(self, scene: Scene, count: int) -> None:
         rng, side = self._rng, len(scene.ids)
@@ -223,10 +227,10 @@ class Scenes:
         parts = _warped(self._labels.parts[row] / 255, view, cells, "border") * knows_parts
         scene.parts[:, top:bottom, left:right].lerp_(parts, F.avg_pool2d(alpha, 8))
 
-    def _add_occluder(self, scene: Scene) -> None:
-        """A strip of something else, such as a branch, a finger or the edge of some paper."""
+    def _add_occluder(self, scene: Scene, half_width: float) -> None:
+        """A strip of something else, such as a branch, a finger, a sleeve or some paper."""
         rng, side = self._rng, len(scene.ids)
-        angle, half_width = rng.uniform(0, math.pi), rng.choice((rng.uniform(1, 7), rng.uniform(5, 35)))
+        angle = rng.uniform(0, math.pi)
         x, y = (torch.arange(side) - side * rng.random() for _ in range(2))
         along = x * math.cos(angle) + y[:, None] * math.sin(angle)
         across = y[:, None] * math.cos(angle) - x * math.sin(angle) + along.square() * rng.gauss(0, 0.002)
