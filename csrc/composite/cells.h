@@ -42,6 +42,5 @@ inline Colours smoothed(const Colours& plane) { return blurred(blurred(plane)); 
 Colours eroded(const Colours& plane);
 
 inline float brightness(cpu::Colour colour) { return (colour[0] + colour[1] + colour[2]) * (1.f / 3); }
-inline float peak(cpu::Colour colour) { return std::max({colour[0], colour[1], colour[2]}); }
 
 }  // namespace zstgan::subjects

@@ -11,6 +11,16 @@ Colours colours_of(const std::uint8_t* pixels, ImageSize size, const float* weig
   return plane;
 }
 
+cpu::Colour mean_of(const Colours& image) {
+  cpu::Colour sum{};
+  float weight = 1e-6f;
+  for (const cpu::Colour colour : image.values) {
+    sum += colour[3] * colour;
+    weight += colour[3];
+  }
+  return sum / weight;
+}
+
 Colours halved(const Colours& plane) {
   Colours half({plane.size.width / 2, plane.size.height / 2});
   for (int y = 0; y < half.size.height; ++y) {

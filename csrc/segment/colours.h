@@ -17,10 +17,14 @@ inline Colours colours_of(const Subject& subject) {
   return colours_of(subject.image.data(), subject.mask.size, subject.mask.values.data());
 }
 
+cpu::Colour mean_of(const Colours& image);
+
 Colours halved(const Colours& plane);
 
 // The means over 5 x 5 pixels.
 Colours blurred(const Colours& plane);
+
+inline float peak(cpu::Colour colour) { return std::max({colour[0], colour[1], colour[2]}); }
 
 // The mean difference of the three channels, in levels.
 inline float difference(cpu::Colour a, cpu::Colour b) {

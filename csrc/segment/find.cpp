@@ -12,6 +12,7 @@
 #include "ops/cpu/parallel.h"
 #include "segment/crops.h"
 #include "segment/isolate.h"
+#include "segment/strays.h"
 #include "segment/user_masks.h"
 
 namespace zstgan::subjects {
@@ -227,6 +228,7 @@ std::vector<Subject> subjects_of_the_kind(cpu::Rgb photo, const Segmenter& segme
   std::erase_if(subjects, [&](const Subject& one) {
     return !(one.confidence >= kConfidenceInCompany * least_confidence);
   });
+  drop_strays(subjects);
   return largest_first(std::move(subjects));
 }
 

@@ -60,16 +60,6 @@ int furthest_edge(Box a, Box b) {
                    std::abs(a.bottom - b.bottom)});
 }
 
-cpu::Colour mean_of(const Colours& image) {
-  cpu::Colour sum{};
-  float weight = 1e-6f;
-  for (const cpu::Colour colour : image.values) {
-    sum += colour[3] * colour;
-    weight += colour[3];
-  }
-  return sum / weight;
-}
-
 float contrast_of(const Colours& image) {
   const float share = 1.f / image.values.size();
   const cpu::Colour mean = mean_of(image);

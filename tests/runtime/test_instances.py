@@ -64,6 +64,19 @@ def test_instances_that_the_scan_fuses_are_divided_in_their_crop():
     assert len(find(discs(*TOUCHING), short_sighted)) == 3
 
 
+@pytest.mark.parametrize(("colour", "count"), [((200, 40, 70), 2), ((200, 190, 70), 1)])
+def test_a_subject_with_poor_boxes_stays_only_if_it_has_a_sure_ones_colour(colour, count):
+    photo = discs((150, 200, 90))
+    photo[150:250, 400:500] = colour
+
+    def unsure(images):
+        packed = segment(images)
+        packed[:, -1] *= np.where(images[:, 4::8, 4::8, 2] > 60, 0.1, 1)
+        return packed
+
+    assert len(find(photo, unsure)) == count
+
+
 def test_points_keep_only_the_instances_under_them():
     photo = discs(*TOUCHING)
     [subject] = find(photo, segment, points=[(340, 160)])
