@@ -61,6 +61,10 @@ def load_onnx(name: str, content: bytes, weights: Mapping[str, Floats] | None = 
     with explained():
         if graph := core.load_program(name, content, lambda: dict(weights or {}), threads=usable_cores()):
             return graph
+    return on_onnx_runtime(content, weights)
+
+
+def on_onnx_runtime(content: bytes, weights: Mapping[str, Floats] | None) -> Graph:
     from zstgan.runtime.backends.onnx_session import OnnxGraph
 
     session = OnnxGraph(content, weights=weights)
