@@ -28,6 +28,7 @@ constexpr float kDetailFrom = 0.55f;  // the `keep` from which the photo's detai
 // Levels: what the brightest parts of a subject may reach, and the least share of its light that this leaves.
 constexpr float kHighlights = 242, kLeastHeadroom = 0.97f;
 constexpr float kShoulder = 225;  // from which brighter levels are compressed
+constexpr float kSharedLoss = 0.7f;
 // In sides of the crop: the band along its edge where the generator's padding shows, so that nothing may grow
 // there, and the radius below which a protrusion is thin.
 constexpr float kGrowthMargin = 0.02f, kThin = 0.03f;
@@ -142,7 +143,10 @@ void make_headroom(Colours& colours, const Plane<float>& weights) {
       std::clamp(kHighlights / (quantile_inside(peaks, weights, 0.9f) + 1), kLeastHeadroom, 1.f);
   for (Colour& colour : colours.values) {
     const Colour excess = cpu::most(gain * colour - kShoulder, Colour{}) * Colour{1, 1, 1, 0};
-    colour = colour * Colour{gain, gain, gain, 1} - excess + excess / (1 + excess / (255 - kShoulder));
+    const Colour lost = excess - excess / (1 + excess / (255 - kShoulder));
+    // The other channels give way a little too, or a peach would turn yellow.
+    const Colour shared = kSharedLoss * peak(lost) / (peak(colour) + 1) * colour * Colour{1, 1, 1, 0};
+    colour = colour * Colour{gain, gain, gain, 1} - cpu::most(lost, shared);
   }
 }
 
