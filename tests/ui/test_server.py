@@ -8,7 +8,7 @@ import sys
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
-from uuid import uuid4
+from uuid import UUID
 
 import numpy as np
 import pytest
@@ -23,7 +23,7 @@ from zstgan.ui.server import listen
 from zstgan.ui.uploads import MOST_UPLOAD_BYTES, Forgotten, Uploads
 
 POPPY = {"kind": "class", "value": "corn poppy"}
-TOKEN = str(uuid4())
+TOKEN = str(UUID(int=1))
 UPLOAD = f"/api/upload/{TOKEN}"
 
 

@@ -64,7 +64,7 @@ class Survey:
                 self._note_packet(packet)
                 if packet.is_corrupt and not is_marked_at_joins:
                     self._is_damaged = True
-                elif packet.stream_index == video.index:
+                elif packet.stream is video:  # The empty packets at the end have no index.
                     self._decode(decoder, packet)
                 if packet.pos and size:
                     progress(packet.pos / size)
