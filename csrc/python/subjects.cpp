@@ -56,10 +56,6 @@ Pixels composite(const Pixels& photo, const std::vector<Subject>& found, const P
   });
 }
 
-std::tuple<int, int, int> crop_of(const Subject& subject) {
-  return {subject.crop.x, subject.crop.y, subject.crop.side};
-}
-
 Pixels image_of(const Subject& subject) {
   return Pixels({subject.size(), subject.size(), 3}, subject.image.data());
 }
@@ -98,6 +94,10 @@ Pixels mask_of(const runtime::Scene& scene, const Pixels& photo, int threads) {
     scene.draw_mask(source, canvas, threads);
   }
   return levels;
+}
+
+std::tuple<int, int, int> crop_of(const Subject& subject) {
+  return {subject.crop.x, subject.crop.y, subject.crop.side};
 }
 
 std::tuple<int, int, int, int> box_of(const Subject& subject) {

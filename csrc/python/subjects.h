@@ -15,6 +15,9 @@ subjects::Where where_of(const Boxes& boxes, std::span<const Pixels> masks, bool
 
 Pixels mask_of(const runtime::Scene& scene, const Pixels& photo, int threads);
 
+// x, y and side.
+std::tuple<int, int, int> crop_of(const subjects::Subject& subject);
+
 // x, y, width and height.
 std::tuple<int, int, int, int> box_of(const subjects::Subject& subject);
 

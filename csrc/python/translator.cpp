@@ -64,10 +64,9 @@ struct HeldScene {
 
   Pixels mask(int threads) const { return mask_of(scene, photo, threads); }
 
-  std::array<int, 3> square(std::size_t index) const {
+  std::tuple<int, int, int> crop(std::size_t index) const {
     if (index >= scene.subjects().size()) throw py::index_error();
-    const auto [x, y, side] = scene.subjects()[index].crop;
-    return {x, y, side};
+    return crop_of(scene.subjects()[index]);
   }
 
   Pixels photo;
@@ -222,7 +221,7 @@ void bind_translator(py::module_& module) {
       .def(
           "inputs", [](const HeldScene& held, int crop) { return arrays_of(held.scene.inputs(crop)); },
           "crop"_a)
-      .def("square", &HeldScene::square, "crop"_a)
+      .def("crop", &HeldScene::crop, "index"_a)
       .def("composite", &HeldScene::composite, "redrawn"_a, "size"_a, "threads"_a)
       .def("mask", &HeldScene::mask, "threads"_a);
   py::class_<Stream>(module, "Stream")

@@ -21,7 +21,7 @@ class Outline:
         self.scene = Scene(scene.photo, scene.crops.only(index))
         inputs = scene.crops.inputs(index)
         self._mask, self._parts = inputs["mask"][0, 0], inputs["parts"][0]
-        left, top, self._side = scene.crops.square(index)
+        left, top, self._side = scene.crops.crop(index)
         self._corner = np.array([left, top])
 
     def holds(self, point: Pixel) -> bool:
