@@ -16,7 +16,7 @@ from zstgan.extras import missing_extra
 from zstgan.io.files import cache_folder
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import builtin_names, open_model
-from zstgan.model.vocabulary import native_vocabulary
+from zstgan.model.vocabulary import part_names
 from zstgan.names import some_of
 from zstgan.native import core
 
@@ -97,9 +97,7 @@ def _describe_model(model: ModelFolder) -> dict[str, str]:
         "Redraws": f"the subjects that it finds, with --keep {architecture.keep:g} by default"
         if architecture.finds_subjects
         else "whole frames",
-        "Parts": ", ".join(native_vocabulary(model).part_names(architecture.parts))
-        if architecture.finds_subjects
-        else "",
+        "Parts": ", ".join(part_names(model)),
         "Trained": f"on {made.data}, {made.steps:,} steps in {made.minutes:g} minutes on {made.device}, "
         f"seed {made.seed}, zstgan {made.version}",
         "Targets": "--like, --class, --style" + _TARGET_OPTIONS.get(described.kind if described else "", ""),

@@ -17,6 +17,7 @@ from zstgan.io.images import Pixels
 from zstgan.names import some_of
 from zstgan.native import core, usable_cores
 from zstgan.runtime.backends.backend import Floats
+from zstgan.runtime.settings import Settings
 from zstgan.runtime.translator import Translator
 
 _CROPS_KEPT = 64
@@ -59,10 +60,8 @@ class Redrawing:
     def rows(self, ways: Collection[str], keeps: Sequence[float], trial: Trial) -> list[Row]:
         """The `ways`, or with none every way that the data allows, at each of `keeps`."""
         name = self.translator.model.name
-        if keeps and not self.translator.finds_subjects:
-            raise ZstganError(f"`keep` needs a model that finds subjects, and {name} redraws whole frames.")
-        if not all(0 <= keep <= 1 for keep in keeps):
-            raise ZstganError("`keep` must be from 0 to 1.")
+        for keep in keeps:
+            self.translator.check(Settings(keep=keep))
         if lacking := [way for way in ways if way not in self.styles]:
             raise ZstganError(f"{name} does not translate {lacking[0]}, only {' and '.join(self.styles)}.")
         chosen = [way for way in self.styles if not ways or way in ways]

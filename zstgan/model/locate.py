@@ -7,7 +7,7 @@ from pathlib import Path
 
 from zstgan.errors import ZstganError
 from zstgan.model.folder import BUILTIN_FOLDER, MANIFEST_FILE, ModelFolder
-from zstgan.model.vocabulary import Vocabulary, is_noun, native_vocabulary
+from zstgan.model.vocabulary import Vocabulary, is_noun, part_names
 from zstgan.native import core
 
 DEFAULT_MODEL = "flowers"
@@ -31,11 +31,11 @@ def builtin_with(style_space: str) -> str | None:
 
 
 def builtin_for_words(text: str) -> str | None:
-    """The name of the one built-in model with a segmenter whose class, subject or part `text` names."""
+    """The name of the one built-in model with named parts whose class, subject or part `text` names."""
     words, fitting = set(map(core.stem, core.split_words(text))), []
     for model in builtin_models():
-        if model.manifest.architecture.finds_subjects and (vocabulary := Vocabulary.of(model)):
-            own = {vocabulary.subject, *native_vocabulary(model).part_names(0)}
+        if (parts := part_names(model)) and (vocabulary := Vocabulary.of(model)):
+            own = {vocabulary.subject, *parts}
             own |= {core.split_words(name)[-1] for name in model.manifest.classes}
             fitting += [model.name] if words & set(map(core.stem, filter(is_noun, own))) else []
     return fitting[0] if len(fitting) == 1 else None

@@ -49,6 +49,12 @@ def native_vocabulary(model: ModelFolder) -> "core.Vocabulary":
     return core.Vocabulary(vocabulary.model_dump() if vocabulary else None)
 
 
+def part_names(model: ModelFolder) -> list[str]:
+    """Those that `part` takes. There are none unless the model's styles have values for parts."""
+    architecture = model.manifest.architecture
+    return native_vocabulary(model).part_names(architecture.parts) if architecture.part_values else []
+
+
 @cache
 def colour_names() -> dict[str, str]:
     """The hex codes of the 949 names in the xkcd colour survey, which the build takes from matplotlib."""

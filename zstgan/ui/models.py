@@ -9,7 +9,7 @@ from typing import Any
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.model.locate import builtin_models, builtin_names
-from zstgan.model.vocabulary import native_vocabulary
+from zstgan.model.vocabulary import part_names
 from zstgan.runtime.backends.choice import open_backend
 from zstgan.runtime.model_choice import choose_translator, some_images
 from zstgan.runtime.translator import Translator
@@ -54,11 +54,6 @@ class Models:
         if name in builtin_names():
             return (BIRD if name.startswith("birds") else FLOWER).name
         return next((sample.name for sample in (FLOWER, BIRD) if self[name].would_redraw(sample)), None)
-
-
-def part_names(model: ModelFolder) -> list[str]:
-    architecture = model.manifest.architecture
-    return native_vocabulary(model).part_names(architecture.parts) if architecture.finds_subjects else []
 
 
 def _name_of(model: ModelFolder) -> str:

@@ -19,13 +19,14 @@ from zstgan.io.colour import on_white
 from zstgan.io.images import Original
 from zstgan.io.video import is_clip
 from zstgan.model.style import Style
+from zstgan.model.vocabulary import part_names
 from zstgan.native import usable_cores
 from zstgan.runtime.scene import Photo, Scene
 from zstgan.runtime.settings import Settings
 from zstgan.ui.choices import Choices, Marks, Target
 from zstgan.ui.command import Commands
 from zstgan.ui.layers import Layer, find_layers
-from zstgan.ui.models import Models, part_names
+from zstgan.ui.models import Models
 from zstgan.ui.uploads import MOST_UPLOAD_BYTES, Uploads
 
 Answer = dict[str, Any]
