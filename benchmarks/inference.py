@@ -132,7 +132,7 @@ def visual_encoder(translator, crop):
 
 def generator(translator, crop):
     model, keep = translator.model, 0.5  # From here up, no outline grows.
-    encoder, decoder = weights.load_content_encoder(model), weights.load_generator(model)
+    encoder, decoder = weights.load_redrawer(model).children()
     style = torch.tensor(model.class_styles["rose"][None])
     code = layers.unit_power(style) if decoder.unit_styles else style
     for linear in decoder.mapping:

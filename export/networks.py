@@ -12,8 +12,8 @@ from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import CUSTOM_GRAPH_ROLE, Precision
 from zstgan.nets import weights
 from zstgan.nets.examples import Inputs, as_signal, redraw_example, segmenter_example
+from zstgan.nets.families import traced_shapes
 from zstgan.nets.precision import in_half
-from zstgan.nets.redrawing import load_pixel_segmenter, load_redrawer
 from zstgan.nets.tracing import COARSE_AXES, PIXEL_AXES, PLANE_AXES, FreeAxes
 from zstgan.runtime.backends.expected import Case
 from zstgan.runtime.backends.onnx_session import OnnxGraph
@@ -52,18 +52,13 @@ class TracedModule(nn.Module):
 
 def load_networks(model: ModelFolder) -> dict[str, Network]:
     architecture, rng = model.manifest.architecture, torch.Generator().manual_seed(0)
-    size, stride = architecture.size, model.manifest.plan.stride
-    # Only the batch of a crop is free, so one case of another batch proves a trace.
-    crops = [redraw_example(model, count, size, size, rng) for count in _COUNTS[:2]]
+    size, (shapes, free_axes) = architecture.size, traced_shapes(model.manifest.plan, architecture)
+    networks = _generator_networks(model, [redraw_example(model, *shape, rng) for shape in shapes], free_axes)
     if architecture.finds_subjects:
         scans = [segmenter_example(*shape, rng) for shape in ((2, 96, 160), (1, size, size), (3, 32, 128))]
-        networks = _generator_networks(model, crops, free_sides=False)
         scan_axes = {"pixels": PIXEL_AXES, "output": COARSE_AXES}
-        networks["finder"] = Network(load_pixel_segmenter(model), scans, scan_axes)
-    else:
-        shapes = (2, 8 * stride, 12 * stride), (1, size, size), (3, 5 * stride, 13 * stride)
-        frames = [redraw_example(model, *shape, rng) for shape in shapes]
-        networks = _generator_networks(model, frames, free_sides=True)
+        networks["finder"] = Network(weights.load_pixel_segmenter(model), scans, scan_axes)
+    crops = [redraw_example(model, count, size, size, rng) for count in _COUNTS[:2]]
     examples = [as_signal(each, "mask", "parts") for each in crops]
     networks["visual_encoder"] = Network(weights.load_visual_encoder(model), examples)
     if model.manifest.descriptions is not None:
@@ -81,29 +76,31 @@ def load_networks(model: ModelFolder) -> dict[str, Network]:
 
 
 def _generator_networks(
-    model: ModelFolder, examples: list[Inputs], *, free_sides: bool
+    model: ModelFolder, examples: list[Inputs], free_axes: FreeAxes
 ) -> dict[str, Network]:
     """`redraw`, and for a built-in generator also its two halves."""
     if model.manifest.architecture.generator is not None:
         return {"redraw": Network(TracedModule(model), examples)}
 
     def axes(**free: Mapping[int, str]) -> FreeAxes:
-        return free if free_sides else {}
+        return free if free_axes else {}
 
-    encoder = weights.load_content_encoder(model)
+    redrawer = weights.load_redrawer(model)
     images = [as_signal(each, "mask", "keep") for each in examples]
     paintings = [
         {
-            "content": encoder(**image).contiguous(),
+            "content": redrawer.content_encoder(**image).contiguous(),
             "style": each["style"],
             "source": image["picture"],
-            **{name: each[name] for name in ("mask", "parts", "keep") if name in each},
+            **{name: each[name] for name in model.manifest.architecture.subject_inputs},
         }
         for image, each in zip(images, examples, strict=True)
     ]
     generator_axes = axes(content=COARSE_AXES, source=PLANE_AXES, output=PLANE_AXES)
     return {
-        "redraw": Network(load_redrawer(model), examples, axes(pixels=PIXEL_AXES, output=PIXEL_AXES)),
-        "content_encoder": Network(encoder, images, axes(picture=PLANE_AXES, output=COARSE_AXES)),
-        "generator": Network(weights.load_generator(model), paintings, generator_axes),
+        "redraw": Network(redrawer, examples, free_axes),
+        "content_encoder": Network(
+            redrawer.content_encoder, images, axes(picture=PLANE_AXES, output=COARSE_AXES)
+        ),
+        "generator": Network(redrawer.generator, paintings, generator_axes),
     }

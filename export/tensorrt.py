@@ -60,7 +60,7 @@ def _shape_range(graph: str, tensor: Any, engine: Engine, manifest: Manifest) ->
     """The minimum, optimal and maximum shapes. The `GPU_GRAPHS` are tuned for full batches."""
     stride = manifest.plan.stride
     scale = stride if tensor.name == "content" else 1
-    least = stride if manifest.architecture.finds_subjects else 2 * stride
+    least = stride if graph == "finder" else 2 * stride
     most = min(engine.max_batch, core.MOST_SEGMENTER_BATCH) if graph == "finder" else engine.max_batch
     usual = most if graph in GPU_GRAPHS else 1
     extents = [(1, least), (usual, manifest.architecture.size), (most, engine.max_size)]

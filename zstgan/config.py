@@ -117,6 +117,11 @@ class Architecture(Record):
         return self.family is GeneratorFamily.PER_SUBJECT
 
     @property
+    def subject_inputs(self) -> tuple[str, ...]:
+        """The names of the `redraw` graph's inputs beside the pixels and the style."""
+        return ("mask", "parts", "keep") if self.finds_subjects else ()
+
+    @property
     def part_values(self) -> int:
         """How many of a style's values belong to its parts."""
         return self.parts * self.part_size if self.finds_subjects else 0

@@ -6,9 +6,8 @@ import torch
 import torch.nn.functional as F
 
 from zstgan.config import PRESETS, amend
-from zstgan.nets.generator import build_content_encoder, build_generator
+from zstgan.nets.families import build_redrawer
 from zstgan.nets.plans import make_plan
-from zstgan.nets.redrawing import FrameRedrawer, SubjectRedrawer
 
 
 @dataclass
@@ -63,19 +62,18 @@ def case(request):
     ).architecture
     plan = make_plan(architecture)
     torch.manual_seed(0)
-    encoder, generator = build_content_encoder(plan), build_generator(plan, architecture)
-    networks = torch.nn.ModuleDict({"content_encoder": encoder, "generator": generator})
-    for weight in networks.parameters():  # Fresh ones are alike in places, which would hide a mix-up.
+    redrawer = build_redrawer(plan, architecture)
+    for weight in redrawer.parameters():  # Fresh ones are alike in places, which would hide a mix-up.
         weight += 0.03 * torch.randn_like(weight)
 
     size = (64, 96) if plan.sketched else (24, 72)
     pixels, styles = torch.randint(0, 256, (3, *size, 3), dtype=torch.uint8), torch.randn(2, 24)
     pixels[1] = 200
-    given, subject, redrawer = (), {}, FrameRedrawer(encoder, generator)
+    given, subject = (), {}
     if plan.sketched:
         masks, parts = subjects(3, *size, architecture.parts)
         keep = {"adain": 0.1, "add": 0.7}[injection]
-        given, redrawer = (masks, parts, torch.full((3, 1), keep)), SubjectRedrawer(encoder, generator)
+        given = masks, parts, torch.full((3, 1), keep)
         subject = {"masks": masks[:, 0].numpy(), "parts": parts.numpy(), "keep": keep}
     expected = [redrawer(pixels, style.expand(3, -1), *given) for style in styles]
     return Case(
@@ -87,7 +85,7 @@ def case(request):
             "split": {"unseen": [], "seen": []},
             "descriptions": None,
         },
-        {name: weight.numpy() for name, weight in networks.state_dict().items()},
+        {name: weight.numpy() for name, weight in redrawer.state_dict().items()},
         pixels.numpy(),
         styles.numpy(),
         np.stack(expected).astype(int),

@@ -28,7 +28,7 @@ from zstgan.config import PRESETS, amend
 from zstgan.data.drawn import drawn_set
 from zstgan.model.locate import open_model
 from zstgan.native import usable_cores
-from zstgan.nets.redrawing import load_redrawer
+from zstgan.nets.weights import load_redrawer
 from zstgan.ops import instance_norm, reference_ops, residual_block
 from zstgan.ops.cuda_graphs import GraphCapture
 from zstgan.ops.residual import residual_block_reference

@@ -6,15 +6,14 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from zstgan import ops
 from zstgan.config import PRESETS, load_recipe
-from zstgan.nets.generator import build_content_encoder, build_generator
+from zstgan.nets.families import build_redrawer
 from zstgan.nets.plans import make_plan
 from zstgan.training.networks import Networks
 
 
 def full_generator(architecture):
     torch.manual_seed(0)
-    plan = make_plan(architecture)
-    encoder, generator = build_content_encoder(plan), build_generator(plan, architecture)
+    encoder, generator = build_redrawer(make_plan(architecture), architecture).children()
 
     def redraw(image, style):
         if not architecture.finds_subjects:

@@ -15,7 +15,7 @@ from zstgan.model.locate import open_model
 from zstgan.native import core
 from zstgan.nets.devices import choose_device
 from zstgan.nets.examples import redraw_example
-from zstgan.nets.redrawing import load_redrawer
+from zstgan.nets.weights import load_redrawer
 from zstgan.runtime import pipeline
 from zstgan.runtime.backends.micro_batching import MicroBatcher
 from zstgan.runtime.backends.sample import sample_inputs

@@ -12,7 +12,6 @@ from zstgan import Translator, ZstganError
 from zstgan.config import amend, load_recipe
 from zstgan.export import export
 from zstgan.nets.examples import redraw_example
-from zstgan.nets.redrawing import as_redrawer
 from zstgan.nets.weights import fill
 from zstgan.runtime.backends.choice import open_backend
 from zstgan.training import train
@@ -41,7 +40,7 @@ def test_the_stored_graph_is_the_trained_module(model, monkeypatch):
     nets = Networks(model.manifest.architecture.model_copy(update={"generator": name}), 2, None)
     fill(nets.ema_generator, model, "generator")
     inputs = redraw_example(model, 1, 64, 64, torch.Generator().manual_seed(0))
-    expected = as_redrawer(nets.ema_content_encoder, nets.ema_generator)(**inputs).numpy()
+    expected = nets.ema_redrawer()(**inputs).numpy()
     actual = open_backend(model, "auto", "cpu").run("redraw", {k: x.numpy() for k, x in inputs.items()})
     assert np.abs(actual.astype(int) - expected).max() <= 1
 

@@ -13,8 +13,8 @@ from zstgan import ops
 from zstgan.model.folder import ModelFolder
 from zstgan.nets.examples import redraw_example
 from zstgan.nets.precision import in_half
-from zstgan.nets.redrawing import load_pixel_segmenter, load_redrawer
 from zstgan.nets.segmenter import Segmenter
+from zstgan.nets.weights import load_pixel_segmenter, load_redrawer
 from zstgan.training.losses.segmentation import box_loss, mask_loss, part_loss
 from zstgan.training.stages.stage import seeded
 

@@ -22,13 +22,12 @@ def example_in_styles(
 ) -> Inputs:
     inputs = segmenter_example(count, height, width, rng)
     inputs["style"] = styles[torch.randint(len(styles), (count,), generator=rng)]
-    if not architecture.finds_subjects:
-        return inputs
-    return inputs | {
+    subject = {
         "mask": torch.sigmoid(8 * _blotches(count, 1, height, width, rng) + 2),
         "parts": (4 * _blotches(count, architecture.parts, height // 8, width // 8, rng)).softmax(dim=1),
         "keep": torch.full((count, 1), 0.6),
     }
+    return inputs | {name: subject[name] for name in architecture.subject_inputs}
 
 
 def segmenter_example(count: int, height: int, width: int, rng: torch.Generator) -> Inputs:

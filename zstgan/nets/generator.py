@@ -152,16 +152,6 @@ class SubjectGenerator(_GeneratorLayers):
         return self.paint(content, style, source, cover, parts, keep, sketch).image
 
 
-def build_content_encoder(plan: Plan) -> ContentEncoder | SubjectContentEncoder:
-    return SubjectContentEncoder(plan) if plan.sketched else ContentEncoder(plan)
-
-
-def build_generator(
-    plan: Plan, architecture: Architecture, custom: nn.Module | None = None
-) -> Generator | SubjectGenerator:
-    return (SubjectGenerator if plan.sketched else Generator)(plan, architecture, custom)
-
-
 @torch.no_grad()
 def _start_without_a_grid(last: nn.Module, subpixels: int) -> None:
     """Gives a pixel shuffle's subpixels equal initial weights: ICNR (Aitken et al., 2017)."""

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from zstgan.nets.attribute import AttributeEncoder
 from zstgan.nets.generator import SubjectContentEncoder, SubjectGenerator
-from zstgan.nets.redrawing import FrameRedrawer, PixelSegmenter, SubjectRedrawer
+from zstgan.nets.redrawing import PixelSegmenter, Redrawer
 from zstgan.nets.segmenter import Segmenter
 from zstgan.nets.visual import ConvolutionalEncoder, StatisticsEncoder
 
@@ -26,7 +26,7 @@ def in_half(network: nn.Module) -> nn.Module:
 def _runs(network: nn.Module) -> list[list[nn.Module]]:
     """The parts to convert. Those of one run follow one another, with no fp32 between them."""
     match network:
-        case FrameRedrawer() | SubjectRedrawer() | PixelSegmenter():
+        case Redrawer() | PixelSegmenter():
             return [run for part in network.children() for run in _runs(part)]
         case Segmenter():
             own = [layer for name, layer in network.named_modules() if not name.startswith("backbone")]

@@ -181,11 +181,3 @@ class ConvolutionalEncoder(nn.Module):
 
 
 VisualEncoder = PartsEncoder | BackboneEncoder | ConvolutionalEncoder
-
-
-def build_visual_encoder(architecture: Architecture) -> VisualEncoder:
-    if architecture.backbone is None:
-        return ConvolutionalEncoder(architecture)
-    return (PartsEncoder if architecture.finds_subjects else BackboneEncoder)(
-        architecture, architecture.backbone
-    )

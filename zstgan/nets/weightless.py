@@ -21,10 +21,8 @@ from zstgan.nets.tracing import SEGMENTER_AXES, trace_to_onnx
 _traced: dict[tuple[str, Architecture], bytes] = {}
 
 
-def weightless_graphs(networks: Mapping[str, nn.Module]) -> dict[str, bytes]:
+def weightless_graphs(networks: Mapping[str, nn.Module], architecture: Architecture) -> dict[str, bytes]:
     """Of `finder` and `visual_encoder`. They depend on the architecture alone, so each is traced once."""
-    architecture = networks["visual_encoder"].architecture
-    assert isinstance(architecture, Architecture)
     for name, network in networks.items():
         if (name, architecture) not in _traced:
             _traced[name, architecture] = _trace(name, network, architecture)

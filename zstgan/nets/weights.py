@@ -10,9 +10,9 @@ from torch import nn
 from zstgan.errors import ZstganError
 from zstgan.model.folder import ModelFolder
 from zstgan.nets.attribute import AttributeEncoder
-from zstgan.nets.generator import build_content_encoder, build_generator
+from zstgan.nets.families import build_redrawer, build_visual_encoder
+from zstgan.nets.redrawing import PixelSegmenter, Redrawer
 from zstgan.nets.segmenter import Segmenter
-from zstgan.nets.visual import build_visual_encoder
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -25,15 +25,17 @@ def serialise(networks: Mapping[str, nn.Module], *, in_half: bool = False) -> by
     return safetensors.torch.save({key: x.cpu().contiguous().clone() for key, x in state.items()})
 
 
-def load_content_encoder(model: ModelFolder) -> nn.Module:
-    return _for_inference(build_content_encoder(model.manifest.plan), model, "content_encoder")
-
-
-def load_generator(model: ModelFolder) -> nn.Module:
+def load_redrawer(model: ModelFolder) -> Redrawer:
     if model.manifest.architecture.generator is not None:
         raise ZstganError(f"{model.path} has a custom generator, which runs only as its ONNX graph.")
-    generator = build_generator(model.manifest.plan, model.manifest.architecture)
-    return _for_inference(generator, model, "generator")
+    redrawer = build_redrawer(model.manifest.plan, model.manifest.architecture)
+    for name, network in redrawer.named_children():
+        _for_inference(network, model, name)
+    return redrawer.eval()
+
+
+def load_pixel_segmenter(model: ModelFolder) -> nn.Module:
+    return PixelSegmenter(load_segmenter(model)).eval()
 
 
 def load_segmenter(model: ModelFolder) -> Segmenter:

@@ -24,6 +24,8 @@ class Family:
     cache_features: Callable[[Networks[Any, Any, Any], Examples, Reporter], FeatureCache | None]
     stage_2: type[GeneratingStage[Any]]
     uses_cuda_graphs: bool = True
+    stores_typical_styles: bool = False
+    """Whether a seen class's stored style comes from its most alike images, and not from descriptions."""
 
 
 def _nothing(*_: object) -> None:
@@ -32,9 +34,14 @@ def _nothing(*_: object) -> None:
 
 def family_of(architecture: Architecture) -> Family:
     if architecture.finds_subjects:
-        return Family(teach_segmenter, cache_with_parts, RedrawStage)
+        return Family(teach_segmenter, cache_with_parts, RedrawStage, stores_typical_styles=True)
     stage = ProjectedTranslateStage if architecture.critic == "projected" else PatchTranslateStage
     uses_cuda_graphs = architecture.family is not GeneratorFamily.PAPER
     if architecture.backbone is None:
         return Family(_nothing, _nothing, stage, uses_cuda_graphs)
     return Family(teach_foreground_head, cache_with_foreground, stage, uses_cuda_graphs)
+
+
+def preset_for(architecture: Architecture) -> str:
+    """The default preset for resuming or fine-tuning such a model."""
+    return "edge" if architecture.finds_subjects else "small"

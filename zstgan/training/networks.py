@@ -1,48 +1,32 @@
 """All the networks of a run."""
 
 import copy
+from collections.abc import Iterable
 from typing import Any, Generic, TypeVar, cast
 
-import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from zstgan.config import Architecture
 from zstgan.model.layers import Plan
 from zstgan.nets.attribute import AttributeEncoder
-from zstgan.nets.critics import PatchCritic, ProjectedCritic, StyleCritic
-from zstgan.nets.generator import SubjectGenerator, build_content_encoder, build_generator
+from zstgan.nets.critics import ProjectedCritic, StyleCritic
+from zstgan.nets.families import build_image_critic, build_redrawer, build_segmenter, build_visual_encoder
+from zstgan.nets.generator import SubjectGenerator
 from zstgan.nets.plans import make_plan
-from zstgan.nets.segmenter import Segmenter
-from zstgan.nets.transformer import transformer_width
-from zstgan.nets.visual import PartsEncoder, StatisticsEncoder, VisualEncoder, build_visual_encoder
+from zstgan.nets.redrawing import Redrawer, Subject
+from zstgan.nets.visual import PartsEncoder, VisualEncoder
 from zstgan.nets.words import WordEncoder
-from zstgan.training.custom_generator import build_custom_generator
+from zstgan.training.custom_generator import import_generator
 
 Encoder = TypeVar("Encoder", bound=VisualEncoder)
 GeneratorT = TypeVar("GeneratorT", bound=nn.Module)
 Critic = TypeVar("Critic", bound=nn.Module)
-Subject = tuple[Tensor, ...]
-"""The networks' inputs beside an image: its mask, parts and `keep`. Empty for a model with no segmenter."""
 
-
-class FullGenerator(nn.Module):
-    """E_i and G."""
-
-    def __init__(self, content_encoder: nn.Module, generator: nn.Module) -> None:
-        super().__init__()
-        self.content_encoder, self.generator = content_encoder, generator
-
-    def forward(self, source: Tensor, styles: Tensor, subject: Subject) -> Tensor:
-        """Draws `source`, a batch of one image, in each style."""
-
-        def for_each(x: Tensor) -> Tensor:
-            return x.expand(len(styles), *x.shape[1:])
-
-        content = self.content_encoder(source, *subject[::2])  # It takes no parts.
-        content = for_each(content).contiguous(memory_format=torch.channels_last)
-        results: Tensor = self.generator(content, styles, *map(for_each, (source, *subject)))
-        return results
+STYLE_SPACE = ("finder", "visual_encoder")
+"""The networks that define the style space. The segmenter is one, through its parts."""
+STYLE_ENCODERS = (*STYLE_SPACE, "attribute_encoder", "word_encoder")
+"""The last two only map into it."""
 
 
 class Networks(nn.Module, Generic[Encoder, GeneratorT, Critic]):
@@ -61,32 +45,22 @@ class Networks(nn.Module, Generic[Encoder, GeneratorT, Critic]):
     ) -> None:
         super().__init__()
         self.architecture, self.plan = architecture, plan or make_plan(architecture)
-        self.content_encoder = build_content_encoder(self.plan)
-        custom = build_custom_generator(architecture, self.plan)
-        self.generator = cast(GeneratorT, build_generator(self.plan, architecture, custom))
+        custom = import_generator(architecture.generator) if architecture.generator else None
+        redrawer = build_redrawer(self.plan, architecture, custom)
+        self._redrawer_class = type(redrawer)
+        self.content_encoder: Any = redrawer.content_encoder
+        self.generator = cast(GeneratorT, redrawer.generator)
         self.visual_encoder = cast(Encoder, build_visual_encoder(architecture))
         self.classifier = nn.Linear(architecture.style_size, classes)
         self.attribute_encoder = (
             AttributeEncoder(architecture, description_size) if description_size else None
         )
         self.style_critic = StyleCritic(architecture, description_size) if description_size else None
-        self.picture_critic = cast(Critic, self._image_critic())
-        self.finder = Segmenter(architecture) if architecture.finds_subjects else None
+        self.picture_critic = cast(Critic, build_image_critic(architecture, self.visual_encoder))
+        self.finder = build_segmenter(architecture)
         self.word_encoder = WordEncoder(word_size, architecture.style_size) if word_size else None
         self.ema_content_encoder = copy.deepcopy(self.content_encoder).requires_grad_(False)
         self.ema_generator = copy.deepcopy(self.generator).eval().requires_grad_(False)
-
-    def _image_critic(self) -> ProjectedCritic | PatchCritic:
-        architecture = self.architecture
-        if architecture.critic == "patch":
-            return PatchCritic(architecture)
-        visual = cast(StatisticsEncoder, self.visual_encoder)
-        guide = (
-            [transformer_width(architecture.guide)] * len(architecture.guide_depths)
-            if architecture.finds_subjects
-            else []
-        )
-        return ProjectedCritic(architecture, visual.backbone.channels + guide)
 
     def styles_of(self, images: Tensor) -> Tensor:
         styles: Tensor = self.visual_encoder(images, *self.subject_of(images)[:2])
@@ -98,18 +72,15 @@ class Networks(nn.Module, Generic[Encoder, GeneratorT, Critic]):
         found = self.finder.segment(source)
         return found.main_mask(), found.parts, source.new_full((len(source), 1), self.architecture.keep)
 
-    def ema_full_generator(self) -> FullGenerator:
-        return FullGenerator(self.ema_content_encoder, self.ema_generator)
+    def redrawer(self) -> Redrawer:
+        return self._redrawer_class(self.content_encoder, self.generator)
 
-    def redraw(self, image: Tensor, styles: Tensor) -> Tensor:
-        """One image in each style, by the EMA of the weights."""
-        results: Tensor = self.ema_full_generator()(image[None], styles, self.subject_of(image[None]))
-        return results
+    def ema_redrawer(self) -> Redrawer:
+        return self._redrawer_class(self.ema_content_encoder, self.ema_generator)
 
-    def style_encoders(self) -> dict[str, nn.Module]:
-        """The networks that a style depends on. The segmenter is one, through its parts."""
-        names = ("visual_encoder", "attribute_encoder", "word_encoder", "finder")
-        return {name: encoder for name in names if (encoder := getattr(self, name)) is not None}
+    def present(self, names: Iterable[str]) -> dict[str, nn.Module]:
+        """Those of the named networks that this run has."""
+        return {name: network for name in names if (network := getattr(self, name)) is not None}
 
     def update_ema(self, decay: float) -> None:
         """The exponential moving average of the weights (Yazici et al., 2019) is what a model folder gets."""

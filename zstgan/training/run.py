@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from zstgan.config import GeneratorFamily, Recipe, amend, load_recipe
+from zstgan.config import PRESETS, Recipe, amend, load_recipe
 from zstgan.data.catalogue import Catalogue
 from zstgan.data.drawn import drawn_set
 from zstgan.data.layouts import read_catalogue
@@ -21,7 +21,7 @@ from zstgan.reporting import SILENT, Reporter
 from zstgan.training.control.budget import Budget
 from zstgan.training.control.ranks import join_ranks
 from zstgan.training.control.signals import stop_requests
-from zstgan.training.families import family_of
+from zstgan.training.families import family_of, preset_for
 from zstgan.training.job import Job
 from zstgan.training.outputs.checkpoint import Checkpoint, check_identity, read_checkpoint, without_instances
 from zstgan.training.outputs.claim import claim
@@ -128,11 +128,8 @@ def _resolve_recipe(
     recipe: Recipe | Callable[[str], Recipe], start: ModelFolder | None, checkpoint: Checkpoint | None
 ) -> Recipe:
     if callable(recipe):
-        family = GeneratorFamily.PER_SUBJECT
-        if checkpoint:
-            family = checkpoint["identity"]["settings"]["architecture"]["family"]
-        family = start.manifest.architecture.family if start else family
-        recipe = recipe("edge" if family == GeneratorFamily.PER_SUBJECT else "small")
+        earlier = Recipe.model_validate(checkpoint["identity"]["settings"]) if checkpoint else PRESETS["edge"]
+        recipe = recipe(preset_for((start.manifest if start else earlier).architecture))
     if checkpoint is not None:
         recipe = without_instances(recipe, checkpoint)
     if start is None and recipe.continues:

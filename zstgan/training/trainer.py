@@ -77,7 +77,7 @@ class Trainer:
         job.ranks.lead(self._measure_parent)
         # GPUs do not add up in a fixed order, so each rank's preparation came out a little different.
         job.ranks.share([*self.nets.state_dict().values(), *(cache.tables() if cache else ())])
-        if cache is not None and cache.parts is not None:
+        if cache is not None and job.family.stores_typical_styles:
             self.writer.know_seen_classes(cache.statistics, self.examples.labels)
         if not self.positions[AlignStage.name].finished:
             frozen = {"visual_learning_rate": 0.0} if job.parent else {}
@@ -191,11 +191,11 @@ class Trainer:
             networks=self.nets.state_dict(),
             optimiser=stage.optimiser.state_dict(),
         )
-        full_generator, their_step = self.nets.ema_full_generator(), step
+        redrawer, their_step = self.nets.ema_redrawer(), step
         if self.best_checkpoint:
             checkpoint["keeper"] = self.best_checkpoint.state_dict()
-            full_generator, their_step = self.best_checkpoint.full_generator, self.best_checkpoint.step
+            redrawer, their_step = self.best_checkpoint.redrawer, self.best_checkpoint.step
         save_checkpoint(job.folder, checkpoint)
-        self.writer.write(full_generator, their_step, self.budget.elapsed)
+        self.writer.write(redrawer, their_step, self.budget.elapsed)
         if step and self.monitor:
             self.monitor.draw_sheet(step, self.writer.class_style)

@@ -12,7 +12,7 @@ from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import Precision
 from zstgan.nets.examples import redraw_example, segmenter_example
 from zstgan.nets.precision import in_half
-from zstgan.nets.redrawing import load_pixel_segmenter, load_redrawer
+from zstgan.nets.weights import load_pixel_segmenter, load_redrawer
 from zstgan.runtime.backends.backend import Backend, Graph
 from zstgan.runtime.backends.expected import FP16_DECIBELS, Case, Deviation
 from zstgan.runtime.backends.micro_batching import as_graph, usable_device

@@ -24,7 +24,7 @@ from zstgan.model.style import Style
 from zstgan.native import core, usable_cores
 from zstgan.nets.devices import choose_device, upload
 from zstgan.nets.precision import in_half
-from zstgan.nets.redrawing import load_redrawer
+from zstgan.nets.weights import load_redrawer
 from zstgan.ops import reference_ops
 from zstgan.runtime.backends.backend import Backend, Graph, Inputs
 from zstgan.runtime.backends.native import with_cpu_encoders

@@ -19,7 +19,7 @@ from zstgan.training.init.preparation import Preparation
 from zstgan.training.init.words import read_captions, teach_words
 from zstgan.training.inputs.examples import Examples
 from zstgan.training.inputs.feature_cache import FeatureCache
-from zstgan.training.networks import AnyNetworks, Networks
+from zstgan.training.networks import STYLE_SPACE, AnyNetworks, Networks
 from zstgan.training.statistics import less_class_means, thinned
 
 
@@ -28,9 +28,8 @@ def inherit_weights(nets: AnyNetworks, parent: ModelFolder) -> None:
     for name in ("content_encoder", "generator"):
         fill(nets.get_submodule(name), parent, name, may_grow=True)
         fill(nets.get_submodule(f"ema_{name}"), parent, name, may_grow=True)
-    fill(nets.visual_encoder, parent, "visual_encoder")
-    if nets.finder is not None:
-        fill(nets.finder, parent, "finder", may_grow=True)
+    for name, network in nets.present(STYLE_SPACE).items():
+        fill(network, parent, name, may_grow=name != "visual_encoder")
 
 
 def fit_visual_encoder(

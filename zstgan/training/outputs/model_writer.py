@@ -14,13 +14,14 @@ from zstgan.data.descriptions import Described
 from zstgan.model.folder import MANIFEST_FILE, ModelFolder, copy_files, publish, store_file
 from zstgan.model.manifest import CUSTOM_GRAPH_ROLE, Descriptions, Manifest, Provenance
 from zstgan.model.vocabulary import FILE_NAME, ROLE, Vocabulary
+from zstgan.nets.redrawing import Redrawer
 from zstgan.nets.weightless import weightless_graphs
 from zstgan.nets.weights import serialise
 from zstgan.runtime.backends.backend import Floats
 from zstgan.training.custom_generator import trace_custom_generator
 from zstgan.training.inputs.examples import to_tensor
 from zstgan.training.job import Job
-from zstgan.training.networks import AnyNetworks, FullGenerator
+from zstgan.training.networks import STYLE_ENCODERS, STYLE_SPACE, AnyNetworks
 from zstgan.training.outputs.vocabulary import learn_vocabulary
 from zstgan.training.statistics import thinned
 from zstgan.training.stored_classes import joined, typical_style
@@ -38,16 +39,16 @@ class ModelWriter:
         self._vocabulary: Vocabulary | None = None
         self._measured: tuple[Tensor, Tensor] | None = None
         if nets.architecture.generator is not None:  # One that does not trace should fail before it trains.
-            trace_custom_generator(nets.ema_full_generator(), nets.architecture)
+            trace_custom_generator(nets.ema_redrawer(), nets.plan, nets.architecture)
 
     def know_seen_classes(self, statistics: Tensor, labels: Tensor) -> None:
         """Makes the seen classes' stored styles come from their training images, not from descriptions."""
         self._measured = statistics, labels
 
-    def write(self, full_generator: FullGenerator, steps: int, seconds: float) -> ModelFolder:
+    def write(self, redrawer: Redrawer, steps: int, seconds: float) -> ModelFolder:
         job, nets, parent = self._job, self._nets, self._job.parent
         catalogue, partition = self._selection.catalogue, self._selection.partition
-        encoders, split = _name_of(nets.style_encoders()), partition.split
+        encoders, split = _name_of(nets.present(STYLE_ENCODERS)), partition.split
         if parent is not None and job.fine_tunes:
             split = joined(split, catalogue, parent.manifest, (item.name for item in partition.training))
         manifest = Manifest(
@@ -73,7 +74,7 @@ class ModelWriter:
             self._styles_by_encoders = {encoders: safetensors.numpy.save({"styles": table})}
             self._vocabulary = self._learn_vocabulary(styles)
         weights = serialise(
-            dict(full_generator.named_children()) | nets.style_encoders(), in_half=job.recipe.stores_fp16
+            dict(redrawer.named_children()) | nets.present(STYLE_ENCODERS), in_half=job.recipe.stores_fp16
         )
         files = {
             "weights": store_file(self._folder, "weights.safetensors", weights),
@@ -85,10 +86,9 @@ class ModelWriter:
         if self._vocabulary is not None:
             files[ROLE] = store_file(self._folder, FILE_NAME, self._vocabulary.model_dump_json().encode())
         if nets.architecture.generator is not None:
-            graph = trace_custom_generator(full_generator, nets.architecture)
+            graph = trace_custom_generator(redrawer, nets.plan, nets.architecture)
             files[CUSTOM_GRAPH_ROLE] = store_file(self._folder, "redraw.onnx", graph)
-        segmenter = {} if nets.finder is None else {"finder": nets.finder}
-        for name, graph in weightless_graphs({**segmenter, "visual_encoder": nets.visual_encoder}).items():
+        for name, graph in weightless_graphs(nets.present(STYLE_SPACE), nets.architecture).items():
             files[f"weightless/{name}"] = store_file(self._folder, f"{name}.onnx", graph)
         return publish(self._folder, manifest, files)
 
@@ -106,9 +106,7 @@ class ModelWriter:
         is_published = (self._folder / MANIFEST_FILE).exists()
         if is_published and ModelFolder.open(self._folder).manifest.style_space == encoders:
             return encoders
-        # These two define the style space. The others only map into it.
-        every = self._nets.style_encoders()
-        return _name_of({name: every[name] for name in ("visual_encoder", "finder") if name in every})
+        return _name_of(self._nets.present(STYLE_SPACE))
 
     @torch.no_grad()
     def class_style(self, name: str) -> Tensor:

@@ -72,7 +72,7 @@ class Monitor:
         tiles: list[Tile] = [None, *[Image.fromarray(pixels) for pixels in self._pixels[_SHEET_SIDE:]] * 2]
         labels = ["", *(f"{way}: {name}" for way in ("example", "class") for name in wanted)]
         for pixels, name, source in zip(self._pixels, self._classes, sources, strict=False):
-            row = nets.redraw(source, styles)
+            row = nets.ema_redrawer().in_styles(source[None], styles, nets.subject_of(source[None]))
             tiles += map(Image.fromarray, [pixels, *to_pixels(row.cpu().numpy())])
             labels += [f"source: {name}", *[""] * len(styles)]
         page = sheet(tiles, len(styles) + 1, labels)

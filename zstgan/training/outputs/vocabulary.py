@@ -58,7 +58,7 @@ def learn_vocabulary(
     whole = [word for word in common if word == subject or (word in parts and _is_whole(colours[word], main))]
 
     places = {}
-    if architecture.finds_subjects:
+    if architecture.part_values:
         shown = _part_colours(np.stack([class_styles[name] for name in classes]), architecture)
         places = {word: _place(colours[word], overall, shown) for word in parts if word not in whole}
     vocabulary = Vocabulary(

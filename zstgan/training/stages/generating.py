@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from zstgan.config import TranslateRecipe
+from zstgan.nets.redrawing import Subject
 from zstgan.training.losses.artefacts import grid_loss, saturation_loss
 from zstgan.training.losses.terms import Terms
 from zstgan.training.optimiser import muon_groups
@@ -38,6 +39,10 @@ class GeneratingStage(Stage[Batch]):
             half_life = min(self.recipe.average_half_life, _EMA_RAMP * taken)
             self.nets.update_ema(0.5 ** (1 / half_life))
         return terms
+
+    def subject_at(self, index: Tensor, rng: torch.Generator) -> Subject:
+        """What E_i and G take beside the training image at `index`."""
+        return ()
 
     def _regularisers(self, images: Tensor, raw_colours: Tensor) -> Terms:
         recipe, terms = self.recipe, {}

@@ -110,6 +110,11 @@ class RedrawStage(GeneratingStage[RedrawBatch]):
         )
         return RedrawBatch(self._subjects(sources, rng), crossing)
 
+    def subject_at(self, index: Tensor, rng: torch.Generator) -> tuple[Tensor, ...]:
+        assert self.cache.parts is not None
+        row, keep = (upload(x, self.examples.device) for x in (index, torch.rand(1, 1, generator=rng)))
+        return self.cache.subjects[row] / 255, self.cache.parts[row] / 255, keep
+
     def losses(self, batch: RedrawBatch) -> Terms:
         sources, crossing, recipe = batch.sources, batch.crossing, self.recipe
         count = len(sources.images)

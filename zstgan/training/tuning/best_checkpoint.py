@@ -54,12 +54,12 @@ class BestCheckpoint:
         """With `described`, the data has descriptions that the parent's E_a takes."""
         self._parent_name, self._nets = parent.name, nets
         self._likeness = Likeness(job, nets, examples, kept_styles(job, parent), described=described)
-        self.full_generator, self.step = copy.deepcopy(nets.ema_full_generator()), 0
+        self.redrawer, self.step = copy.deepcopy(nets.ema_redrawer()), 0
         """The best so far, and the step that they are from."""
         self._last_step = 0
         if checkpoint is None:
             began = time.monotonic()
-            self._parents = self._best = self._last = self._likeness(self.full_generator)
+            self._parents = self._best = self._last = self._likeness(self.redrawer)
             self.seconds = time.monotonic() - began
             """That a measurement takes."""
         else:
@@ -68,10 +68,10 @@ class BestCheckpoint:
     def consider(self, step: int) -> None:
         if step == self._last_step:
             return
-        candidate = self._nets.ema_full_generator()
+        candidate = self._nets.ema_redrawer()
         self._last, self._last_step = self._likeness(candidate), step
         if is_gain(self._last, self._parents) and _total(self._last) > _total(self._best):
-            self.full_generator.load_state_dict(candidate.state_dict())
+            self.redrawer.load_state_dict(candidate.state_dict())
             self._best, self.step = self._last, step
 
     def verdict(self) -> str:
@@ -91,13 +91,13 @@ class BestCheckpoint:
 
     def state_dict(self) -> dict[str, Any]:
         return {
-            "painters": self.full_generator.state_dict(),
+            "painters": self.redrawer.state_dict(),
             "scores": [self._parents, self._best, self._last],
             "steps": [self.step, self._last_step],
             "seconds": self.seconds,
         }
 
     def _resume(self, state: dict[str, Any]) -> None:
-        self.full_generator.load_state_dict(state["painters"])
+        self.redrawer.load_state_dict(state["painters"])
         self._parents, self._best, self._last = state["scores"]
         (self.step, self._last_step), self.seconds = state["steps"], state["seconds"]

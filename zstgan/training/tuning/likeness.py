@@ -17,12 +17,13 @@ from zstgan.config import RESNET
 from zstgan.data.catalogue import Item
 from zstgan.data.selection import is_described
 from zstgan.nets.backbone import Backbone
+from zstgan.nets.redrawing import Redrawer
 from zstgan.reporting import SILENT
 from zstgan.training.init.words import read_captions
 from zstgan.training.inputs.examples import Examples
 from zstgan.training.inputs.loading import load_examples
 from zstgan.training.job import Job
-from zstgan.training.networks import AnyNetworks, FullGenerator
+from zstgan.training.networks import AnyNetworks
 from zstgan.training.statistics import class_means
 
 BY_EXAMPLE, BY_DESCRIPTION, OLD_CLASSES = "by example", "by description", "in the parent's classes"
@@ -73,7 +74,7 @@ class Likeness:
         self._range = (nearness.diagonal().mean() - self._untouched).clamp(min=_LEAST_RANGE)
 
     @torch.no_grad()
-    def __call__(self, full_generator: FullGenerator) -> Scores:
+    def __call__(self, redrawer: Redrawer) -> Scores:
         nets, held, styles = self._nets, self._held, {BY_EXAMPLE: self._styles}
         if held.descriptions is not None and nets.attribute_encoder is not None:
             noise = self._styles.new_zeros(len(held), nets.architecture.noise_size)
@@ -81,24 +82,21 @@ class Likeness:
         scores = defaultdict(list)
         for kind in styles:
             for row, targets in enumerate(self._targets):
-                drawn = self._draw(full_generator, row, styles[kind][targets])
+                drawn = self._draw(redrawer, row, styles[kind][targets])
                 nearness = self._nearness(drawn)[:, targets].diagonal()
                 scores[kind].append((nearness - self._untouched) / self._range)
         for row, target in self._old_pairs:
-            scores[OLD_CLASSES].append(
-                self._old_class_score(full_generator, row, self._old_styles[target, None])
-            )
+            scores[OLD_CLASSES].append(self._old_class_score(redrawer, row, self._old_styles[target, None]))
         return {kind: torch.cat(values).cpu() for kind, values in scores.items()}
 
-    def _old_class_score(self, full_generator: FullGenerator, row: int, style: Tensor) -> Tensor:
+    def _old_class_score(self, redrawer: Redrawer, row: int, style: Tensor) -> Tensor:
         """There are no images of such a class to compare with, so E_v reads the style back."""
         subject, centre = self._subjects[row], self._old_styles.mean(dim=0)
-        shown = self._nets.visual_encoder(self._draw(full_generator, row, style), *subject[:2])
+        shown = self._nets.visual_encoder(self._draw(redrawer, row, style), *subject[:2])
         return F.cosine_similarity(shown - centre, style - centre)
 
-    def _draw(self, full_generator: FullGenerator, row: int, styles: Tensor) -> Tensor:
-        drawn: Tensor = full_generator(self._held.images(torch.tensor([row])), styles, self._subjects[row])
-        return drawn
+    def _draw(self, redrawer: Redrawer, row: int, styles: Tensor) -> Tensor:
+        return redrawer.in_styles(self._held.images(torch.tensor([row])), styles, self._subjects[row])
 
     def _nearness(self, images: Tensor) -> Tensor:
         """[images, held-out images]: the cosine to each one's class, less a penalty for outliers.

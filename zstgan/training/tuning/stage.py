@@ -12,10 +12,10 @@ from torch import Tensor
 from zstgan.config import TranslateRecipe
 from zstgan.model.folder import ModelFolder
 from zstgan.nets.devices import upload
+from zstgan.nets.redrawing import Subject
 from zstgan.nets.weights import fill
 from zstgan.training.job import Job
 from zstgan.training.losses.terms import Terms
-from zstgan.training.networks import FullGenerator, Subject
 from zstgan.training.stages.generating import GeneratingStage
 from zstgan.training.stored_classes import kept_classes
 
@@ -66,8 +66,8 @@ class TuningStage(GeneratingStage[TuningBatch]):
     def __init__(self, usual: GeneratingStage[Any], job: Job, parent: ModelFolder) -> None:
         super().__init__(usual.recipe, usual.nets, usual.examples, usual.cache, usual.seed, usual.bf16)
         self._usual, self._styles = usual, kept_styles(job, parent)
-        self._learner = FullGenerator(self.nets.content_encoder, self.nets.generator)
-        self._teacher = copy.deepcopy(self.nets.ema_full_generator())
+        self._learner = self.nets.redrawer()
+        self._teacher = copy.deepcopy(self.nets.ema_redrawer())
         for name, network in self._teacher.named_children():
             fill(network, parent, name)
 
@@ -86,17 +86,14 @@ class TuningStage(GeneratingStage[TuningBatch]):
         if (given := batch.rehearsal) is not None:
             with self._autocast():
                 ours, theirs = (
-                    full_generator(given.source, given.style, given.subject)
-                    for full_generator in (self._learner, self._teacher)
+                    redrawer.in_styles(given.source, given.style, given.subject)
+                    for redrawer in (self._learner, self._teacher)
                 )
             terms["rehearsal"] = _REHEARSAL_WEIGHT * F.l1_loss(ours, theirs)
         return terms
 
     def _rehearsal(self, rng: torch.Generator) -> Rehearsal:
-        examples, cache = self.examples, self.cache
-        subject: Subject = ()
+        examples = self.examples
         index, choice = examples.sample(1, rng), torch.randint(len(self._styles), (1,), generator=rng)
-        if cache is not None and cache.parts is not None:
-            row, keep = (upload(x, examples.device) for x in (index, torch.rand(1, 1, generator=rng)))
-            subject = cache.subjects[row] / 255, cache.parts[row] / 255, keep
+        subject = self._usual.subject_at(index, rng)
         return Rehearsal(examples.images(index), subject, self._styles[upload(choice, examples.device)])
