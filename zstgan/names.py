@@ -5,10 +5,8 @@ from collections.abc import Iterable
 
 from zstgan.native import core
 
-
-def plain_name(name: str) -> str:
-    """Without what people vary freely: case, Unicode form, and the marks between words."""
-    return core.plain_name(name)
+plain_name = core.plain_name
+"""A name without what people vary freely: case, Unicode form, and the marks between words."""
 
 
 class Names:

@@ -1,27 +1,18 @@
-"""Imports the C++ core. If it is not built, the package still imports and the first use fails."""
+"""Imports the C++ core, and manages its threads."""
 
 import ctypes
-import importlib.util
 import os
-from functools import cache
-from typing import TYPE_CHECKING, NoReturn
 
-from zstgan.errors import ZstganError
+try:
+    from zstgan import _core as core
+except ImportError as error:
+    error.add_note("zstgan needs its C++ core. In a source checkout, build it with `make core`.")
+    raise
 
 __all__ = ["core", "dismiss_threads", "usable_cores"]
 
 _OMP_PAUSE_SOFT = 1
-
-
-class _MissingCore:
-    def __getattr__(self, name: str) -> NoReturn:
-        raise ZstganError("zstgan needs its C++ core, which is not built. Build it with `make core`.")
-
-
-@cache
-def _library() -> ctypes.CDLL:
-    """Its symbols include those of the OpenMP that it was linked to."""
-    return ctypes.CDLL(core.__file__)
+_OPENMP = ctypes.CDLL(core.__file__)  # Its symbols include those of the OpenMP that it was linked to.
 
 
 def dismiss_threads() -> None:
@@ -30,15 +21,8 @@ def dismiss_threads() -> None:
     They spin for milliseconds after their work, on the cores that another pool needs. And a forked child
     would wait for them for ever.
     """
-    if _IS_BUILT:
-        _library().omp_pause_resource_all(_OMP_PAUSE_SOFT)
+    _OPENMP.omp_pause_resource_all(_OMP_PAUSE_SOFT)
 
-
-_IS_BUILT = importlib.util.find_spec("zstgan._core") is not None
-if TYPE_CHECKING or _IS_BUILT:
-    from zstgan import _core as core
-else:
-    core = _MissingCore()
 
 os.register_at_fork(before=dismiss_threads)
 

@@ -22,14 +22,10 @@ def test_imports_without_torch():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_ops_warn_and_work_without_the_extension():
-    code = (
-        "import sys; sys.modules['zstgan._core'] = None; import torch; from zstgan import ops;"
-        "print(ops.instance_norm(torch.ones(1, 1, 2, 2), torch.ones(1, 1), torch.ones(1, 1)).sum().item())"
-    )
-    result = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True)
-    assert float(result.stdout) == pytest.approx(4, abs=1e-3)
-    assert "make core" in result.stderr
+def test_a_checkout_without_the_extension_says_how_to_build_it():
+    code = "import sys; sys.modules['zstgan._core'] = None; import zstgan"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.returncode == 1 and "make core" in result.stderr.splitlines()[-1]
 
 
 def test_fastest_instruction_set_is_the_default():

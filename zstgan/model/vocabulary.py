@@ -43,7 +43,7 @@ class Vocabulary(Record):
             raise ZstganError(f"{file} is damaged: {first_problem(error)}") from error
 
 
-def native_vocabulary(model: ModelFolder) -> "core.Vocabulary":
+def native_vocabulary(model: ModelFolder) -> core.Vocabulary:
     """It also names the model's parts, by number if there were no captions."""
     vocabulary = Vocabulary.of(model)
     return core.Vocabulary(vocabulary.model_dump() if vocabulary else None)

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.dlpack import to_dlpack
 
+from zstgan.native import core
 from zstgan.ops import dispatch
 from zstgan.ops.dispatch import channels_last_capsule
 
@@ -140,7 +141,7 @@ def _backward_outputs(
 @torch.library.custom_op("zstgan::winograd", mutates_args=(), device_types="cpu")
 def _forward(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     y = _forward_output(x, weight)
-    dispatch.core.winograd_forward(
+    core.winograd_forward(
         x=channels_last_capsule(x),
         weight=channels_last_capsule(weight),
         bias=None if bias is None else to_dlpack(bias.contiguous()),
@@ -155,7 +156,7 @@ def _backward(
     grad_y: Tensor, x: Tensor, weight: Tensor, to_x: bool, to_weight: bool
 ) -> tuple[Tensor, Tensor]:
     grad_x, grad_weight = _backward_outputs(grad_y, x, weight, to_x, to_weight)
-    dispatch.core.winograd_backward(
+    core.winograd_backward(
         grad_y=channels_last_capsule(grad_y),
         x=channels_last_capsule(x),
         weight=channels_last_capsule(weight),

@@ -1,6 +1,5 @@
 """The choice between an op's native kernel and its reference."""
 
-import importlib.util
 import os
 import threading
 import warnings
@@ -13,30 +12,11 @@ from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
 from zstgan.driver import outdated_driver
+from zstgan.native import core
 from zstgan.ops import cuda
 from zstgan.ops.selfcheck import check_kernels
 
 _CPU_DTYPES = (torch.float32, torch.bfloat16)
-
-# An extension that is present but does not load is a broken install, and should fail loudly.
-_CORE_IS_BUILT = importlib.util.find_spec("zstgan._core") is not None
-if _CORE_IS_BUILT:
-    from zstgan import _core as core
-else:
-    warnings.warn(
-        "zstgan's C++ core is not built, so the slower plain-torch ops will run. Build it with `make core`.",
-        stacklevel=2,
-    )
-
-__all__ = [
-    "channels_last_capsule",
-    "core",
-    "describe_kernels",
-    "native_instruction_set",
-    "reference_ops",
-    "runs_in_fp32_on_cpu",
-    "runs_natively",
-]
 
 
 class _ThreadState(threading.local):
@@ -59,7 +39,7 @@ def reference_ops() -> Iterator[None]:
 
 def runs_natively(x: Tensor) -> bool:
     """Whether an op whose main input is `x` should call its native kernel."""
-    if not _CORE_IS_BUILT or _state.references_only or x.numel() == 0:
+    if _state.references_only or x.numel() == 0:
         return False
     if x.device.type == "cuda":
         return x.dtype in cuda.DTYPES and _gpu_is_ready(x.device, x.dtype)
@@ -105,15 +85,15 @@ def _why_not_cuda() -> str:
     return "ZSTGAN_CUDA_KERNELS is OFF" if os.environ.get("ZSTGAN_CUDA_KERNELS", "").upper() == "OFF" else ""
 
 
-def native_instruction_set() -> str | None:
-    """The instruction set that the native kernels use, such as "avx2", or None if they are not built."""
-    return core.instruction_set() if _CORE_IS_BUILT else None
+def native_instruction_set() -> str:
+    """The instruction set that the native kernels use, such as "avx2"."""
+    return core.instruction_set()
 
 
 def describe_kernels() -> dict[str, str]:
     """What was built and what each GPU runs, as labelled lines."""
     lines = {
-        "CPU kernels": native_instruction_set() or "not built",
+        "CPU kernels": native_instruction_set(),
         "CUDA kernels": f"built with {cuda.build()}"
         if cuda.IS_BUILT
         else "not built; install with nvcc on PATH",

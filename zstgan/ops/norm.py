@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.dlpack import to_dlpack
 
+from zstgan.native import core
 from zstgan.ops import cuda, dispatch, selfcheck
 from zstgan.ops.dispatch import channels_last_capsule
 
@@ -71,7 +72,7 @@ def _channels_first_gradient(gradient: Tensor | None) -> Tensor | None:
 
 
 def _forward_outputs(x: Tensor, *_: object) -> tuple[Tensor, Tensor]:
-    statistics = x.new_empty((x.shape[0], dispatch.core.NORM_STATISTICS, x.shape[1]), dtype=torch.float32)
+    statistics = x.new_empty((x.shape[0], core.NORM_STATISTICS, x.shape[1]), dtype=torch.float32)
     return torch.empty_like(x, memory_format=torch.channels_last), statistics
 
 
@@ -85,7 +86,7 @@ def _forward(
     x: Tensor, scale: Tensor, shift: Tensor, skip: Tensor | None, slope: float, normalised: bool
 ) -> tuple[Tensor, Tensor]:
     y, statistics = _forward_outputs(x)
-    dispatch.core.instance_norm_forward(
+    core.instance_norm_forward(
         x=channels_last_capsule(x),
         scale=to_dlpack(scale.contiguous()),
         shift=to_dlpack(shift.contiguous()),
@@ -111,7 +112,7 @@ def _backward(
     normalised: bool,
 ) -> tuple[Tensor, Tensor, Tensor]:
     grad_x, grad_scale, grad_shift = _backward_outputs(grad_y, x, scale)
-    dispatch.core.instance_norm_backward(
+    core.instance_norm_backward(
         grad_y=channels_last_capsule(grad_y),
         x=channels_last_capsule(x),
         scale=to_dlpack(scale.contiguous()),

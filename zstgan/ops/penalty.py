@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
+from zstgan.native import core
 from zstgan.ops import cuda, dispatch, selfcheck
 from zstgan.ops.piecewise import PiecewiseLinear
 
@@ -91,7 +92,7 @@ def _forward_outputs(gradient: Tensor) -> tuple[Tensor, Tensor]:
 @torch.library.custom_op("zstgan::mix_samples", mutates_args=(), device_types="cpu")
 def _mix(real: Tensor, fake: Tensor, mix: Tensor) -> Tensor:
     mixed, layout = _dense_like(real), _layout(real)
-    dispatch.core.mix_samples(
+    core.mix_samples(
         real=to_dlpack(_rows(real, layout)),
         fake=to_dlpack(_rows(fake, layout)),
         mix=to_dlpack(mix.contiguous()),
@@ -104,7 +105,7 @@ def _mix(real: Tensor, fake: Tensor, mix: Tensor) -> Tensor:
 @torch.library.custom_op("zstgan::norm_penalty", mutates_args=(), device_types="cpu")
 def _forward(gradient: Tensor) -> tuple[Tensor, Tensor]:
     penalty, norms = _forward_outputs(gradient)
-    dispatch.core.norm_penalty_forward(
+    core.norm_penalty_forward(
         x=to_dlpack(_rows(gradient, _layout(gradient))),
         epsilon=EPSILON,
         penalty=to_dlpack(penalty),
@@ -117,7 +118,7 @@ def _forward(gradient: Tensor) -> tuple[Tensor, Tensor]:
 @torch.library.custom_op("zstgan::norm_penalty_backward", mutates_args=(), device_types="cpu")
 def _backward(gradient: Tensor, norms: Tensor, grad_penalty: Tensor) -> Tensor:
     result, layout = _dense_like(gradient), _layout(gradient)
-    dispatch.core.norm_penalty_backward(
+    core.norm_penalty_backward(
         grad_penalty=to_dlpack(grad_penalty),
         x=to_dlpack(_rows(gradient, layout)),
         norms=to_dlpack(norms),

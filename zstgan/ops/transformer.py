@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.dlpack import to_dlpack
 
+from zstgan.native import core
 from zstgan.ops import dispatch
 
 _CHANNEL_BLOCK = 16
@@ -70,7 +71,7 @@ class FrozenTransformerBlock(nn.Module):
         weight, bias = _folded(self.qkv, self.first_norm)
         for queries in (weight[:width], bias[:width]):
             queries *= (width // self.heads) ** -0.5
-        return dispatch.core.TransformerBlock(
+        return core.TransformerBlock(
             qkv=_capsules(weight, bias),
             project=_capsules(self.project.weight, self.project.bias),
             expand=_capsules(*_folded(self.expand, self.second_norm)),
@@ -95,7 +96,7 @@ class _NativeBlock(torch.autograd.Function):
         if torch.is_grad_enabled():  # create_graph=True, as under a gradient penalty
             return torch.autograd.grad(ctx.block.reference(x), x, grad_y, create_graph=True)[0], None, None
         grad_x = x.new_empty(x.shape)
-        dispatch.core.transformer_backward(
+        core.transformer_backward(
             block=ctx.packed,
             grad_y=to_dlpack(grad_y.contiguous()),
             tape=to_dlpack(tape),
@@ -108,7 +109,7 @@ class _NativeBlock(torch.autograd.Function):
 def _forward(packed: Any, x: Tensor, tape: Tensor | None) -> Tensor:
     """`tape` receives the activations that the backward pass needs."""
     y = x.new_empty(x.shape)
-    dispatch.core.transformer_forward(
+    core.transformer_forward(
         block=packed,
         x=to_dlpack(x.contiguous()),
         y=to_dlpack(y),
