@@ -1,4 +1,4 @@
-// zstgan._cuda. It trusts its addresses: zstgan/ops/cuda.py, its one caller, has checked the tensors.
+// zstgan._cuda. It trusts its addresses: zstgan.ops, its one caller, has checked the tensors.
 #include <pybind11/pybind11.h>
 
 #include <cstdint>

@@ -46,9 +46,9 @@ def device(request, monkeypatch):
         return device
 
     shim = request.getfixturevalue("shim")
-    monkeypatch.setattr(cuda, "_cuda", shim, raising=False)
+    monkeypatch.setattr(cuda, "kernels", shim, raising=False)
     monkeypatch.setattr(cuda, "IS_BUILT", True)
-    monkeypatch.setattr(cuda, "_queue", lambda device: nullcontext(shim.Queue(0, 2)))
+    monkeypatch.setattr(cuda, "queue", lambda device: nullcontext(shim.Queue(0, 2)))
     monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", lambda: False)
     monkeypatch.setattr(dispatch, "_CPU_DTYPES", cuda.DTYPES)
     for op in (norm._forward, norm._backward, penalty._mix, penalty._forward, penalty._backward):

@@ -5,7 +5,7 @@ import torch
 from torch.testing import assert_close
 
 from zstgan.errors import ZstganError
-from zstgan.ops import cuda, dispatch, gradient_penalty, instance_norm, residual_block
+from zstgan.ops import dispatch, gradient_penalty, instance_norm, norm, penalty, residual_block
 from zstgan.ops.norm import instance_norm_reference
 from zstgan.ops.penalty import gradient_penalty_reference
 from zstgan.ops.residual import residual_block_reference
@@ -161,18 +161,24 @@ def test_first_use_passes_in_any_mode_and_draws_no_random_numbers(device, dtype)
 
 
 @pytest.mark.parametrize(
-    ("kernel", "damage"),
+    ("op", "damage"),
     [
-        ("instance_norm_forward", lambda *given: given[-2][0, 0, 0, 0].fill_(torch.nan)),
-        ("instance_norm_backward", lambda *given: given[-1].mul_(1.01)),
-        ("mix_samples", lambda *given: given[-1].mul_(1.01)),
-        ("norm_penalty_forward", lambda *given: given[-2].mul_(1.01)),
-        ("norm_penalty_backward", lambda *given: given[-1].mul_(1.01)),
+        (norm._forward, lambda outputs: outputs[0][0, 0, 0, 0].fill_(torch.nan)),
+        (norm._backward, lambda outputs: outputs[-1].mul_(1.01)),
+        (penalty._mix, lambda mixed: mixed.mul_(1.01)),
+        (penalty._forward, lambda outputs: outputs[0].mul_(1.01)),
+        (penalty._backward, lambda gradient: gradient.mul_(1.01)),
     ],
+    ids=["norm", "norm_backward", "mix", "penalty", "penalty_backward"],
 )
-def test_first_use_stops_on_a_wrong_kernel(device, monkeypatch, kernel, damage):
-    right = getattr(cuda, kernel)
-    monkeypatch.setattr(cuda, kernel, lambda *given: (right(*given), damage(*given)))
+def test_first_use_stops_on_a_wrong_kernel(device, monkeypatch, op, damage):
+    right = op._backend_fns[device.type]
+
+    def wrong(*arguments):
+        damage(outputs := right(*arguments))
+        return outputs
+
+    monkeypatch.setitem(op._backend_fns, device.type, wrong)
     with pytest.raises(ZstganError, match="differs from its reference"):
         check_kernels(device, torch.float32)
 

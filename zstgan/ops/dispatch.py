@@ -94,7 +94,7 @@ def describe_kernels() -> dict[str, str]:
     """What was built and what each GPU runs, as labelled lines."""
     lines = {
         "CPU kernels": native_instruction_set(),
-        "CUDA kernels": f"built with {cuda.build()}"
+        "CUDA kernels": f"built with {cuda.kernels.BUILD}"
         if cuda.IS_BUILT
         else "not built; install with nvcc on PATH",
     }

@@ -133,9 +133,23 @@ def _cuda_forward(
     x: Tensor, scale: Tensor, shift: Tensor, skip: Tensor | None, slope: float, normalised: bool
 ) -> tuple[Tensor, Tensor]:
     assert normalised
-    outputs = _forward_outputs(x)
-    cuda.instance_norm_forward(x, scale, shift, skip, slope, EPSILON, *outputs)
-    return outputs
+    y, statistics = _forward_outputs(x)
+    x, scale, shift = _channels_last(x), scale.contiguous(), shift.contiguous()
+    skip = None if skip is None else _channels_last(skip)
+    problem = _cuda_problem(x, scale, shift, slope)
+    with cuda.queue(x.device) as queue:
+        scratch = scale.new_empty(cuda.kernels.instance_norm_scratch_floats(problem, queue))
+        cuda.kernels.instance_norm_forward(
+            problem,
+            x=x.data_ptr(),
+            skip=0 if skip is None else cuda.like("skip", skip, x),
+            epsilon=EPSILON,
+            y=y.data_ptr(),
+            statistics=_cuda_statistics(statistics, x),
+            scratch=scratch.data_ptr(),
+            queue=queue,
+        )
+    return y, statistics
 
 
 @_backward.register_kernel("cuda")
@@ -148,9 +162,44 @@ def _cuda_backward(
     slope: float,
     normalised: bool,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    outputs = _backward_outputs(grad_y, x, scale)
-    cuda.instance_norm_backward(grad_y, x, scale, shift, statistics, slope, *outputs)
-    return outputs
+    grad_x, grad_scale, grad_shift = _backward_outputs(grad_y, x, scale)
+    grad_y, x, scale, shift = (
+        _channels_last(grad_y),
+        _channels_last(x),
+        scale.contiguous(),
+        shift.contiguous(),
+    )
+    problem = _cuda_problem(x, scale, shift, slope)
+    with cuda.queue(x.device) as queue:
+        scratch = scale.new_empty(cuda.kernels.instance_norm_scratch_floats(problem, queue))
+        cuda.kernels.instance_norm_backward(
+            problem,
+            grad_y=cuda.like("grad_y", grad_y, x),
+            x=x.data_ptr(),
+            statistics=_cuda_statistics(statistics, x),
+            grad_x=grad_x.data_ptr(),
+            grad_scale=grad_scale.data_ptr(),
+            grad_shift=grad_shift.data_ptr(),
+            scratch=scratch.data_ptr(),
+            queue=queue,
+        )
+    return grad_x, grad_scale, grad_shift
+
+
+def _channels_last(x: Tensor) -> Tensor:
+    return x.contiguous(memory_format=torch.channels_last)
+
+
+def _cuda_problem(x: Tensor, scale: Tensor, shift: Tensor, slope: float) -> "cuda.kernels.NormProblem":
+    samples, channels, height, width = x.shape
+    scales, shifts = cuda.floats("scale", scale, x.shape[:2], x), cuda.floats("shift", shift, x.shape[:2], x)
+    return cuda.kernels.NormProblem(
+        cuda.element_type(x), samples, height * width, channels, scales, shifts, slope
+    )
+
+
+def _cuda_statistics(statistics: Tensor, x: Tensor) -> int:
+    return cuda.floats("statistics", statistics, (len(x), cuda.kernels.NORM_STATISTICS, x.shape[1]), x)
 
 
 def _differentiable_backward(

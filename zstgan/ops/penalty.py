@@ -131,22 +131,53 @@ def _backward(gradient: Tensor, norms: Tensor, grad_penalty: Tensor) -> Tensor:
 @_mix.register_kernel("cuda")
 def _cuda_mix(real: Tensor, fake: Tensor, mix: Tensor) -> Tensor:
     mixed, layout = _dense_like(real), _layout(real)
-    cuda.mix_samples(_rows(real, layout), _rows(fake, layout), mix.contiguous(), _rows(mixed, layout))
+    real, fake, mix = _rows(real, layout), _rows(fake, layout), mix.contiguous()
+    with cuda.queue(real.device) as queue:
+        cuda.kernels.mix_samples(
+            _cuda_batch(real),
+            real=real.data_ptr(),
+            fake=cuda.like("fake", fake, real),
+            mix=cuda.floats("mix", mix, real.shape[:1], real),
+            mixed=mixed.data_ptr(),
+            queue=queue,
+        )
     return mixed
 
 
 @_forward.register_kernel("cuda")
 def _cuda_forward(gradient: Tensor) -> tuple[Tensor, Tensor]:
-    outputs = _forward_outputs(gradient)
-    cuda.norm_penalty_forward(_rows(gradient, _layout(gradient)), EPSILON, *outputs)
-    return outputs
+    (penalty, norms), x = _forward_outputs(gradient), _rows(gradient, _layout(gradient))
+    scratch = norms.new_empty((len(x), cuda.kernels.PENALTY_SCRATCH))
+    with cuda.queue(x.device) as queue:
+        cuda.kernels.norm_penalty_forward(
+            _cuda_batch(x),
+            x=x.data_ptr(),
+            epsilon=EPSILON,
+            penalty=penalty.data_ptr(),
+            norms=norms.data_ptr(),
+            scratch=scratch.data_ptr(),
+            queue=queue,
+        )
+    return penalty, norms
 
 
 @_backward.register_kernel("cuda")
 def _cuda_backward(gradient: Tensor, norms: Tensor, grad_penalty: Tensor) -> Tensor:
-    result, layout = _dense_like(gradient), _layout(gradient)
-    cuda.norm_penalty_backward(grad_penalty, _rows(gradient, layout), norms, _rows(result, layout))
+    result, x = _dense_like(gradient), _rows(gradient, _layout(gradient))
+    with cuda.queue(x.device) as queue:
+        cuda.kernels.norm_penalty_backward(
+            _cuda_batch(x),
+            grad_penalty=cuda.floats("grad_penalty", grad_penalty, (), x),
+            x=x.data_ptr(),
+            norms=cuda.floats("norms", norms, x.shape[:1], x),
+            grad_x=result.data_ptr(),
+            queue=queue,
+        )
     return result
+
+
+def _cuda_batch(rows: Tensor) -> "cuda.kernels.Batch":
+    return cuda.kernels.Batch(cuda.element_type(rows), *rows.shape)
 
 
 def _save_for_backward(ctx: Any, inputs: tuple[Tensor], output: tuple[Tensor, Tensor]) -> None:
