@@ -9,7 +9,6 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
-from PIL import Image
 
 from zstgan import ops
 from zstgan.config import PRESETS
@@ -65,7 +64,7 @@ def stage_2_cycle(preset: str, *, bf16: bool = False) -> list[Work]:
     size = recipe.architecture.size
     pixels = np.random.default_rng(0).integers(256, size=(16, size, size, 3), dtype=np.uint8)
     labels, device = torch.arange(16) % 4, torch.device("cpu")
-    examples = Examples(pixels, labels, None, device, lambda index, _: Image.fromarray(pixels[index]))
+    examples = Examples(pixels, labels, None, device)
     family = family_of(recipe.architecture)
     cache = family.cache_features(nets, examples, SILENT)
     stage = family.stage_2(recipe.translate, nets, examples, cache, 0, bf16=bf16)

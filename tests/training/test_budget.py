@@ -7,6 +7,7 @@ from zstgan import ZstganError
 from zstgan.config import PRESETS, amend
 from zstgan.training import train
 from zstgan.training.control.budget import Budget, Position
+from zstgan.training.inputs import cropping
 
 EDGE = PRESETS["small"]
 
@@ -50,3 +51,11 @@ def test_too_short_a_budget_is_refused_with_a_time_that_grows_with_the_steps_nee
         advised.append(int(re.search(r"minutes=(\d+)", str(refusal.value))[1]))
     assert 1 < advised[0] < advised[1] / 5
     assert not (tmp_path / "run").exists()
+
+
+def test_the_trial_steps_search_no_photo_with_their_untrained_segmenter(drawn, tiny, tmp_path, monkeypatch):
+    # It sees small subjects everywhere, and searching for them would take longer than any budget.
+    monkeypatch.setattr(cropping, "_SMALL_EXTENT", 2)
+    monkeypatch.setattr(cropping.core, "find_subjects", lambda *_, **__: pytest.fail("A photo was searched."))
+    with pytest.raises(ZstganError, match="too little time"):
+        train(drawn, tmp_path, recipe=amend(tiny["edge"], {"translate": {"steps": 10**6}}), minutes=1)

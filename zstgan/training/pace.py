@@ -64,7 +64,8 @@ def _pace(recipe: Recipe, catalogue: Catalogue, device: torch.device) -> tuple[f
     if len(photos) < 2:
         return 0.0, 0.0  # Screening will name what cannot be read.
     crops = np.stack([centre_crop(photo, size) for photo in photos])
-    examples = Examples(crops, torch.arange(len(photos)) % 2, None, device, lambda row, _: photos[row])
+    # They are not cropped to their subjects: an untrained segmenter would search hundreds of crops in each.
+    examples = Examples(crops, torch.arange(len(photos)) % 2, None, device)
     reading = time.monotonic() - began
     nets.styles_of(examples.images(torch.arange(len(photos))))  # A first call also chooses its kernels.
     began = time.monotonic()

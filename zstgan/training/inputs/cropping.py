@@ -18,6 +18,8 @@ def crop_small_subjects(
     segmenter: Segmenter, architecture: Architecture, examples: Examples, indices: Tensor, masks: Tensor
 ) -> bool:
     """Whether any of the images at `indices` changed."""
+    if examples.read_photo is None:
+        return False
     inside = masks[:, 0] > 0.5
     extents = torch.maximum(*(inside.any(dim=axis).float().mean(dim=1) for axis in (1, 2)))
     changed = False

@@ -29,8 +29,8 @@ class Examples:
     descriptions: Tensor | None
     """[choices, images, size]."""
     device: torch.device
-    read_photo: Callable[[int, int], Image.Image]
-    """From an index and a least size, the whole image that a crop was cut from."""
+    read_photo: Callable[[int, int], Image.Image] | None = None
+    """Reads the uncropped image, given its index and a least size. Without it, no image is cropped again."""
 
     def __len__(self) -> int:
         return len(self.labels)
