@@ -84,9 +84,8 @@ Cells::Cells(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_
     return colour;
   });
 
-  // Enlarged, the grid of the generator's pixel shuffle would show.
-  if (const float share = cpu::ramp(1.f * subject.crop.side / shape.width, 1.3f, 3); share > 0)
-    drawn = softened(softened(drawn, share), share);
+  if (const float share = cpu::ramp(1.f * subject.crop.side / shape.width, 1.3f, 2.5f); share > 0)
+    drawn = without_grid(drawn, share);
   if (const int side = subject.crop.side; side < shape.width) {
     std::vector<std::uint8_t> pixels(3 * side * side);
     cpu::crop(photo, subject.crop, {pixels.data(), {side, side}, 3 * side}, threads);
@@ -133,6 +132,8 @@ std::vector<Colour> part_sums(const Subject& subject, const Colours& plane, cons
     sums.push_back(std::inner_product(coarse.values.begin(), coarse.values.end(), shares, Colour{}));
   return sums;
 }
+
+Colours without_grid(const Colours& plane, float share) { return softened(softened(plane, share), share); }
 
 Colours eroded(const Colours& plane) {
   const auto [width, height] = plane.size;

@@ -38,6 +38,9 @@ auto generate(ImageSize size, Function function) {
 // Nearly a Gaussian of two cells.
 inline Colours smoothed(const Colours& plane) { return blurred(blurred(plane)); }
 
+// Takes a share of the finest detail out. Enlarged, the grid of the generator's pixel shuffle would show.
+Colours without_grid(const Colours& plane, float share);
+
 // The least of each lane over 3 x 3 cells.
 Colours eroded(const Colours& plane);
 

@@ -84,22 +84,30 @@ void for_each_stroke(cpu::Rgb photo, const Subject& subject, const Overlay& over
   const Grid grid = Grid::over(Box::of(subject.crop), layer.colours.size);
   // A grown outline has no edge in the photo, so it is made as sharp as one.
   const float softness = std::clamp(static_cast<float>(1 / grid.step_x), 0.2f, 0.5f);
-  std::vector<Taps> columns;
-  for (int x = box.left; x < box.right; ++x) columns.emplace_back(x, grid.left, grid.step_x, side);
-  std::vector<Colours> lines(threads, Colours({side, 4}));
+  const int fine_side = layer.detail.size.width;
+  const double fine_step = 1.0 * subject.crop.side / std::max(fine_side, 1);
+  std::vector<Taps> columns, fine_columns;
+  for (int x = box.left; x < box.right; ++x) {
+    columns.emplace_back(x, grid.left, grid.step_x, side);
+    if (fine_side) fine_columns.emplace_back(x, grid.left, fine_step, fine_side);
+  }
+  std::vector<std::vector<Colour>> lines(threads, std::vector<Colour>(4 * side + fine_side));
 
   cpu::share_out(box.height(), cpu::useful_threads(threads, 8 * box.size().area()),
                  [&](std::int64_t row, std::int64_t worker) {
                    const int y = box.top + static_cast<int>(row);
                    const Taps down(y, grid.top, grid.step_y, side);
-                   Colour *colours = lines[worker].values.data(), *slopes = colours + side,
-                          *shares = slopes + side, *priors = shares + side;
+                   Colour *colours = lines[worker].data(), *slopes = colours + side, *shares = slopes + side,
+                          *priors = shares + side, *fine = priors + side;
                    for (int x = 0; x < side; ++x) {
                      colours[x] = down.sharp(&layer.colours.at(x, 0), side);
                      slopes[x] = down.linear(&layer.slopes.at(x, 0), side);
                      shares[x] = down.sharp(&layer.shares.at(x, 0), side);
                      priors[x] = down.linear(&matte.prior().at(x, 0), side);
                    }
+                   const Taps fine_down(y, grid.top, fine_step, std::max(fine_side, 1));
+                   for (int x = 0; x < fine_side; ++x)
+                     fine[x] = fine_down.sharp(&layer.detail.at(x, 0), fine_side);
                    for (int x = box.left; x < box.right; ++x) {
                      const Taps& across = columns[x - box.left];
                      const Colour prior = across.linear(priors), share = across.sharp(shares);
@@ -115,7 +123,8 @@ void for_each_stroke(cpu::Rgb photo, const Subject& subject, const Overlay& over
                              : Matte::Sample{levels.at(x - marked.left, y - marked.top) / 255.f, pixel};
                      const float presence = marked.empty() ? prior[2] * std::min(8 * alpha, 1.f) : alpha > 0;
                      if (alpha * presence + growth < kTrace) continue;
-                     const Colour base = across.sharp(colours);
+                     Colour base = across.sharp(colours);
+                     if (fine_side) base += share[2] * fine_columns[x - box.left].sharp(fine);
                      const Colour colour = shaded(base, across.linear(slopes),
                                                   (brightness(old) - base[3]) * std::max(alpha, 1 - growth));
                      apply(x, y, pixel,
@@ -148,7 +157,8 @@ void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<cons
   const auto overlay_of = [&](std::size_t n, int own_threads) {
     if (subjects[n].overlay) return subjects[n].overlay;
     const Cells cells(photo, subjects[n], results.subspan(rows[n] * bytes, bytes), own_threads);
-    const Correction correction{dimming[n], std::span(settings.part_colours).subspan(rows[n] * parts, parts)};
+    const Correction correction{dimming[n], std::span(settings.part_colours).subspan(rows[n] * parts, parts),
+                                settings.details.empty() ? nullptr : &settings.details.at(rows[n])};
     return std::make_shared<const Overlay>(
         Overlay{Matte(cells), make_layer(subjects[n], cells, settings, correction)});
   };

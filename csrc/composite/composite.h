@@ -11,6 +11,16 @@ namespace zstgan::subjects {
 // The `keep` from which a subject is only recoloured.
 constexpr float kRecolouringFrom = 0.85f;
 
+constexpr float kDetailFrom = 0.55f;  // the `keep` from which the photo's detail replaces the generator's
+
+// What is added to a result's colours, at a finer scale than theirs.
+struct Detail {
+  static constexpr float kNone = 128;
+
+  ImageSize size{};
+  std::vector<std::uint8_t> levels;  // [H, W, 3]
+};
+
 struct Compositing {
   float keep = 1;
   float opacity = 1;           // At 0 the output is the photo.
@@ -21,6 +31,7 @@ struct Compositing {
   // These two are the architecture's.
   std::vector<int> kept_parts{};
   std::vector<int> accent_parts{};
+  std::vector<Detail> details{};  // one for each result, or none
 };
 
 // `results` are the generator's crops for the subjects with no overlay, [count, S, S, 3], or with its alpha

@@ -24,7 +24,6 @@ constexpr float kShadeMarked = 0.3f, kShadePlain = 2.5f;
 // Light that reaches a fold has passed through or off the subject, and has lost some of its blue.
 constexpr Colour kWarmShade{0.93f, 0.97f, 1.1f, 1};
 constexpr float kDepthDrawn = 16, kDepthKept = 250;
-constexpr float kDetailFrom = 0.55f;  // the `keep` from which the photo's detail replaces the generator's
 // Levels: what the brightest parts of a subject may reach, and the least share of its light that this leaves.
 constexpr float kHighlights = 242, kLeastHeadroom = 0.97f;
 constexpr float kShoulder = 225;  // from which brighter levels are compressed
@@ -32,6 +31,7 @@ constexpr float kSharedLoss = 0.7f;
 // In sides of the crop: the band along its edge where the generator's padding shows, so that nothing may grow
 // there, and the radius below which a protrusion is thin.
 constexpr float kGrowthMargin = 0.02f, kThin = 0.03f;
+constexpr float kSpeck = 0.002f;  // of the crop's area
 
 // 1 where the subject is thinner than a disc can be, as a bill or a leg is: outside its morphological
 // opening.
@@ -92,13 +92,24 @@ Plane<float> growth_of(const Cells& cells) {
   });
   const Colours around = smoothed(outside);
   const int side = cells.size().width;
-  return generate(cells.size(), [&](std::size_t at) {
+  Plane<float> shares = generate(cells.size(), [&](std::size_t at) {
     const Colour own = outside.values[at], near = around.values[at];
     const float growth = std::min(1.f, own[0] + (1 - own[1]) * ramp(near[0] / (near[1] + 1e-3f), 0.3f, 0.7f));
     const int x = static_cast<int>(at % side), y = static_cast<int>(at / side);
     const int room = std::min({x, y, side - 1 - x, side - 1 - y});
     return growth * ramp(own[2], 0.6f, 0.3f) * ramp(room, kGrowthMargin * side, 2 * kGrowthMargin * side);
   });
+  // The generator leaves pinholes in what it grows, and sheds crumbs.
+  for (const float fill : {1.f, 0.f}) {
+    const Plane<float> unlike = generate(cells.size(), [&](std::size_t at) {
+      return std::abs(std::max(shares.values[at], cells.masks.values[at][0]) - fill);
+    });
+    for (const Region& region : regions_above(0.3f, unlike.values.data(), unlike.size, side)) {
+      if (region.area > kSpeck * side * side) continue;
+      for (const Run run : region.runs) shares.fill(run.box().grown(fill > 0 ? 2 : 1), fill);
+    }
+  }
+  return shares;
 }
 
 // The share of the photo's shading that the generator's colours already have.
@@ -186,7 +197,8 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
   // On the rim, both the photo and the generator's colours are half background.
   const Plane<float> trust = generate(size, [&](std::size_t at) {
     const float inside = std::max(ramp(core.values[at][0], 0.5f, 0.9f), layer.shares.values[at][0]);
-    return inside + 0.02f * cells.masks.values[at][0] * cells.masks.values[at][0];
+    return inside * ramp(cells.drawn.values[at][3], 0.2f, 0.7f) +
+           0.02f * cells.masks.values[at][0] * cells.masks.values[at][0];
   });
   Colours values = generate(size, [&](std::size_t at) {
     return cells.drawn.values[at] / std::max(cells.drawn.values[at][3], 0.05f);
@@ -247,6 +259,12 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
         std::lerp(kDepthDrawn, kDepthKept, std::max(detail, settings.keep) * std::max(detail, settings.keep));
   }
   if (everywhere > 0) make_headroom(layer.colours, trust);
+  if (correction.detail && !correction.detail->levels.empty() && everywhere < 1) {
+    layer.detail = colours_of(correction.detail->levels.data(), correction.detail->size);
+    for (Colour& level : layer.detail.values)
+      level = exposure * (1 - everywhere) * (level - Detail::kNone) * Colour{1, 1, 1, 0};
+    for (std::size_t at = 0; at < kept.values.size(); ++at) layer.shares.values[at][2] = 1 - kept.values[at];
+  }
   return layer;
 }
 

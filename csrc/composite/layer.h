@@ -10,13 +10,17 @@ namespace zstgan::subjects {
 struct Layer {
   Colours colours;  // and the brightness
   Colours slopes;   // and the depth, in levels, at which the photo's detail is flattened
-  Colours shares;   // how much the outline has grown over the cell, and how much the cell is redrawn at all
+  // How much the outline has grown over the cell, how much the cell is redrawn at all, and how much of
+  // `detail` it takes.
+  Colours shares;
+  Colours detail{};  // added to the colours, in cells of its own
 };
 
 // What `Compositing` and its neighbours say of one subject.
 struct Correction {
   float dimming = 1;  // The colours are at most so many times the generator's.
   std::span<const cpu::Colour> part_colours{};
+  const Detail* detail = nullptr;
 };
 
 Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings,

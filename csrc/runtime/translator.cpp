@@ -3,6 +3,7 @@
 #include <cmath>
 #include <deque>
 
+#include "composite/detail.h"
 #include "style/blend.h"
 
 namespace zstgan::runtime {
@@ -19,6 +20,40 @@ Style Translator::style_of(const Scene& scene, int threads) {
 }
 
 std::vector<Redrawn> Translator::redraw(std::span<const Job> jobs, Resources resources) {
+  std::vector<Redrawn> results = draw(jobs, resources);
+  if (spec().plan.generator.empty()) return results;  // A custom generator's graph takes one size.
+  for (std::size_t index = 0; index < jobs.size(); ++index) {
+    const auto draw_crop = [&](subjects::Subject crop) {
+      return draw_enlarged(std::move(crop), *jobs[index].style);
+    };
+    auto& [crops, compositing] = results[index];
+    const std::span found = jobs[index].scene->subjects();
+    for (std::size_t crop = 0; crop < found.size(); ++crop) {
+      const std::size_t bytes = crops.bytes.size() / found.size();
+      compositing.details.push_back(subjects::draw_detail(found[crop],
+                                                          std::span(crops.bytes).subspan(crop * bytes, bytes),
+                                                          compositing.keep, spec().plan.rings, draw_crop));
+    }
+  }
+  return results;
+}
+
+// An export's graphs take one size, so this is the native engine's work under every backend.
+std::vector<std::uint8_t> Translator::draw_enlarged(subjects::Subject crop, const Style& style) {
+  const Scene scene({}, {std::move(crop)});
+  Inputs row = scene.inputs(0);
+  row["style"] = TensorView::row(style.values);
+  row["keep"] = TensorView::row({&subjects::kDetailKeep, 1});
+  Stack result;
+  networks_.exclusively([&] {
+    if (!enlarged_generator_)
+      enlarged_generator_ = load_native("redraw", spec(), model_.read_weights, cores_);
+    result.append(enlarged_generator_->run(row));
+  });
+  return std::move(result.bytes);
+}
+
+std::vector<Redrawn> Translator::draw(std::span<const Job> jobs, Resources resources) {
   std::vector<Redrawn> results(jobs.size());
   std::size_t most_crops = 0;
   for (std::size_t index = 0; index < jobs.size(); ++index) {
@@ -86,7 +121,7 @@ Scene Translator::translate_next(Tracker& tracker, cpu::Rgb frame, const Style& 
   tracker.expect(std::move(settings));
   Scene scene = cropper(resources).track(tracker, frame, size);
   const Job job{&scene, &style};
-  scene.composite_next(tracker, frame, std::move(redraw({&job, 1}, resources).front()), style.values, result,
+  scene.composite_next(tracker, frame, std::move(draw({&job, 1}, resources).front()), style.values, result,
                        resources.threads);
   return scene;
 }

@@ -21,7 +21,7 @@ class Translator {
 
   // The backend must outlive it. `cores` are those of the native engine.
   Translator(Model model, Backend& backend, int cores)
-      : model_(std::move(model)), networks_(backend, cores), styles_(model_, networks_) {}
+      : model_(std::move(model)), networks_(backend, cores), styles_(model_, networks_), cores_(cores) {}
 
   const ModelSpec& spec() const { return model_.spec; }
   Batcher& networks() { return networks_; }
@@ -40,9 +40,15 @@ class Translator {
                        cpu::WritableRgb result, Resources resources);
 
  private:
+  // `redraw` with no fine detail, which would flicker in a clip.
+  std::vector<Redrawn> draw(std::span<const Job> jobs, Resources resources);
+  std::vector<std::uint8_t> draw_enlarged(subjects::Subject crop, const Style& style);
+
   const Model model_;
   Batcher networks_;
   StyleMaker styles_;
+  int cores_;
+  std::unique_ptr<Graph> enlarged_generator_;
 };
 
 }  // namespace zstgan::runtime

@@ -112,6 +112,18 @@ def test_an_outline_grows_over_the_background_but_not_over_a_neighbour():
     assert (result == photo)[neighbour].mean() > 0.99
 
 
+def test_growth_has_no_pinholes_and_sheds_no_crumbs():
+    photo = discs((300, 200, 90))
+    [subject] = find(photo, segment)
+    clean = grown(subject, 0.47)
+    flawed, middle = clean.copy(), SIZE // 2
+    hole, crumb = np.s_[middle : middle + 2, 4:6], np.s_[5:7, 5:7]
+    flawed[hole][..., :3], flawed[hole][..., 3] = subject.image[hole], 0
+    flawed[crumb] = (*BLUE, 255)
+    results = (_core.composite(photo, [subject], x[None], keep=0, threads=1) for x in (clean, flawed))
+    np.testing.assert_allclose(*results, atol=12)
+
+
 def test_an_opacity_of_zero_gives_the_photo():
     photo = discs(*TOUCHING)
     subjects = find(photo, segment)
