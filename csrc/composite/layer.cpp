@@ -16,9 +16,10 @@ using cpu::ramp;
 
 // A black subject that turns white would show its noise, so the gain of the photo's detail is limited.
 constexpr float kMostGain = 1.8f;
+constexpr float kPlainContrast = 1.2f;  // A plain subject shows its form by shading alone.
 // In levels: the local contrast below which the photo's detail counts as grain, where the generator draws,
 // and where it only recolours a marked or a plain subject.
-constexpr float kGrainDrawn = 5, kGrainMarked = 14, kGrainPlain = 60;
+constexpr float kGrainDrawn = 5, kGrainMarked = 30, kGrainPlain = 150;
 // In log brightness: the depth at which broad shading is flattened, on those two.
 constexpr float kShadeMarked = 0.3f, kShadePlain = 2.5f;
 // Light that reaches a fold has passed through or off the subject, and has lost some of its blue.
@@ -144,6 +145,32 @@ void match_colours(Colours& colours, const Subject& subject, std::span<const Col
   for (std::size_t at = 0; at < offsets.values.size(); ++at) colours.values[at] += share * offsets.values[at];
 }
 
+// Over a few cells, brightness should rise and fall as the photo's does. The generator's own blotches, and
+// those of the tints, give way by a share.
+void restore_relief(Layer& layer, const Plane<float>& weights, float share) {
+  const auto [width, height] = weights.size;
+  const Colours tones = generate(weights.size, [&](std::size_t at) {
+    const Colour colour = layer.colours.values[at];
+    return Colour{std::log(std::max(brightness(colour), 0.f) + kNearBlack), std::log(colour[3] + kNearBlack),
+                  0, 1};
+  });
+  const Colours broad = smoothed(
+      halved(generate(weights.size, [&](std::size_t at) { return weights.values[at] * tones.values[at]; })));
+  for (int y = 0; y < height; ++y) {
+    for (int x = 0; x < width; ++x) {
+      if (weights.at(x, y) < 0.01f) continue;
+      Colour& colour = layer.colours.at(x, y);
+      const Colour near = bilinear(broad, 0.5f * x - 0.25f, 0.5f * y - 0.25f),
+                   band = tones.at(x, y) - near / (near[3] + 1e-6f);
+      const float gain = brightness(layer.slopes.at(x, y)) * (colour[3] + kNearBlack) /
+                         (std::max(brightness(colour), 0.f) + kNearBlack);
+      const float change =
+          share * std::min(weights.at(x, y), 1.f) * (std::min(gain, kMostGain) * band[1] - band[0]);
+      colour += (std::exp(change) - 1) * (colour + kNearBlack) * Colour{1, 1, 1, 0};
+    }
+  }
+}
+
 // A white or a yellow that is already at its brightest has no room for the photo's highlights.
 void make_headroom(Colours& colours, const Plane<float>& weights) {
   const Plane<float> peaks = generate(colours.size, [&](std::size_t at) {
@@ -227,6 +254,10 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
   const float drawn = shading_drawn(means, shading, trust);
   const float shade = std::lerp(kShadeMarked, kShadePlain, shading.plainness * shading.plainness);
   const float everywhere = std::max(ramp(settings.keep, kDetailFrom, 1), defocus);
+  // White has no room for brighter highlights, so more contrast would only grey it.
+  const float contrast =
+      std::lerp(1.f, kPlainContrast,
+                everywhere * shading.plainness * ramp(brightness(usual), kShoulder, kShoulder - 40));
   const Colours tints = everywhere > 0 ? tints_of(cells, trust) : Colours(size);
 
   for (std::size_t at = 0; at < values.values.size(); ++at) {
@@ -235,14 +266,14 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
     Colour colour = mean + std::min(trust.values[at], 1.f) * (1 - detail) * (values.values[at] - mean);
     const float lightness = std::max(brightness(mean), 0.f) + kNearBlack, was = usual[3] + kNearBlack;
     const Colour matte = (mean + kNearBlack) / lightness * kWarmShade;
-    const float gain = std::min(std::sqrt(lightness / (mean[3] + kNearBlack)), kMostGain);
+    const float gain = std::min(contrast * std::sqrt(lightness / (mean[3] + kNearBlack)), kMostGain);
 
     const float level = shading.levels.values[at] / (1 + std::abs(shading.levels.values[at]) / shade);
     const float missing =
         everywhere * std::max(std::clamp(std::pow(was / lightness, 0.7f), 0.75f, 1.7f) - drawn, 0.f);
     // Levels near black are compressed, but a fold that no light reaches must stay dark.
     const float depth = everywhere * shading.plainness * ramp(mean[3] / (usual[3] + 1), 0.55f, 0.15f);
-    const float own = colour[3], change = std::exp(missing * level - 0.7f * depth);
+    const float own = colour[3], change = std::exp(missing * level - 0.5f * depth);
     colour = lit(tinted(colour, (everywhere * shading.plainness - depth) * tints.values[at]), matte,
                  lightness * (change - 1));
     colour[3] = own;
@@ -258,7 +289,10 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
     slope[3] =
         std::lerp(kDepthDrawn, kDepthKept, std::max(detail, settings.keep) * std::max(detail, settings.keep));
   }
-  if (everywhere > 0) make_headroom(layer.colours, trust);
+  if (everywhere > 0) {
+    restore_relief(layer, trust, everywhere);
+    make_headroom(layer.colours, trust);
+  }
   if (correction.detail && !correction.detail->levels.empty() && everywhere < 1) {
     layer.detail = colours_of(correction.detail->levels.data(), correction.detail->size);
     for (Colour& level : layer.detail.values)

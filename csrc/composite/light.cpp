@@ -15,7 +15,7 @@ constexpr float kPlain = 0.2f, kMarked = 0.42f;
 constexpr float kMostDimming = 0.72f;
 // The chroma, over the brightness, below which a subject counts as white or grey.
 constexpr float kPaleChroma = 0.25f;
-constexpr float kMostSaturation = 0.33f, kMostHueTurn = 0.2f;
+constexpr float kMostSaturation = 0.2f, kMostHueTurn = 0.11f;
 
 Colour chroma_of(Colour colour) { return (colour - brightness(colour)) * Colour{1, 1, 1, 0}; }
 
@@ -77,7 +77,7 @@ Colours tints_of(const Cells& cells, const Plane<float>& weights) {
   Colour usual = std::accumulate(tints.values.begin(), tints.values.end(), Colour{0, 0, 0, 1e-6f});
   usual /= usual[3];
   const float length = std::sqrt(cpu::dot(usual, usual)) + 1e-3f;
-  const Colour axis = usual / (length * (length + kPaleChroma)), across = turned(axis);
+  const Colour axis = 0.6f * usual / (length * (length + kPaleChroma)), across = turned(axis);
   const auto limited = [](float value, float most) {
     return value / (1 + value * value / (4 * most * most));
   };

@@ -117,7 +117,7 @@ def test_growth_has_no_pinholes_and_sheds_no_crumbs():
     [subject] = find(photo, segment)
     clean = grown(subject, 0.47)
     flawed, middle = clean.copy(), SIZE // 2
-    hole, crumb = np.s_[middle : middle + 2, 4:6], np.s_[5:7, 5:7]
+    hole, crumb = np.s_[middle : middle + 2, 8:10], np.s_[5:7, 5:7]
     flawed[hole][..., :3], flawed[hole][..., 3] = subject.image[hole], 0
     flawed[crumb] = (*BLUE, 255)
     results = (_core.composite(photo, [subject], x[None], keep=0, threads=1) for x in (clean, flawed))
