@@ -90,9 +90,10 @@ def _describe_model(model: ModelFolder) -> dict[str, str]:
     architecture, described = manifest.architecture, manifest.descriptions
     split, made = manifest.split, manifest.provenance
     size = sum(model.file(role).stat().st_size for role in manifest.files)
+    family = architecture.family.name.lower().replace("_", "-")
     facts = {
         "Model": str(model.path),
-        "Networks": f"{architecture.family}, {architecture.size} px, width {architecture.width}, "
+        "Networks": f"{family}, {architecture.size} px, width {architecture.width}, "
         f"styles of {architecture.style_size} values",
         "Redraws": f"the subjects that it finds, with --keep {architecture.keep:g} by default"
         if architecture.finds_subjects

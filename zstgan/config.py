@@ -83,9 +83,9 @@ class Architecture(Record):
     backbone: Pretrained | None = MOBILENET
     """The timm model under E_v. With none, E_v is the paper's convolutions, trained from scratch."""
     guide: Pretrained = DEIT
-    """A timm vision transformer. Over a backbone, it teaches the segmenter and gives a perceptual loss."""
+    """The feature network: a timm vision transformer that teaches the segmenter and gives a loss."""
     guide_depths: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field((1 / 2, 5 / 6), min_length=1)
-    """Where it is read, as shares of its blocks. A classifier's last blocks lose what lies where."""
+    """The depths of its feature maps, as shares of its blocks. A classifier's last blocks lose position."""
     critic: Literal["projected", "patch"] = "projected"
     """D_d: heads on the backbone under hinge loss, or the paper's PatchGAN under WGAN-GP."""
     critic_width: PositiveInt = 64
@@ -93,7 +93,7 @@ class Architecture(Record):
     reads_words: bool = False
     """Teach a word encoder the captions, in place of their sentence embeddings and of stage 1."""
     parts: PositiveInt = 24
-    """Kinds of place on a subject, such as a crown or a petal's rim. From here on, for `subject` alone."""
+    """The number of parts, such as a crown or a petal's rim. From here on, for the per-subject family."""
     part_size: int = Field(12, ge=3)
     """Values for each part, at the end of the style: its colour, then its texture."""
     margin: float = Field(1.25, ge=1, le=2)
@@ -132,14 +132,14 @@ class Architecture(Record):
             raise ValueError(f"style_size must be at least {self.part_values + 8}")
         if self.finds_subjects and (self.critic != "projected" or self.domain_codes or self.unit_styles):
             raise ValueError(
-                "the subject family needs the projected critic, no domain codes and no unit styles"
+                "the per-subject family needs the projected critic, no domain codes and no unit styles"
             )
         if any(part >= self.parts for part in chain(self.kept_parts, self.accent_parts, *self.rings)):
             raise ValueError(f"parts are numbered from 0 to {self.parts - 1}")
         if self.backbone is None and (
             self.critic == "projected" or self.family is GeneratorFamily.WHOLE_FRAME
         ):
-            raise ValueError("the edge family and the projected critic need a backbone")
+            raise ValueError("the whole-frame family and the projected critic need a backbone")
         if self.reads_words and self.backbone is None:
             raise ValueError("the word encoder needs a backbone, whose styles it learns to predict")
         if self.critic == "patch" and self.size.bit_count() != 1:
@@ -179,15 +179,15 @@ class AlignRecipe(StageRecipe):
     class_weight: NonNegativeFloat = 1.0
     """lambda_c."""
     anchor_weight: NonNegativeFloat = 30.0
-    """Ties E_a's style without noise to the images' own. Without it, colours drift in a short stage."""
+    """Weight of the regression of E_a(a, 0) on E_v(x). Without it, colours drift in a short stage."""
     anchor_gain: PositiveFloat = 1.0
-    """Stretches what the anchor asks for. A mean of styles is washed out, unless styles have unit power."""
+    """Scales that regression's target. A mean of styles is washed out, unless styles have unit power."""
     mean_share: float = Field(0.3, ge=0, le=1)
-    """The share of a batch that is described by about its class's mean description, not by its own."""
+    """The share of a batch whose descriptions are moved most of the way to their class's mean."""
     attribute_noise: NonNegativeFloat = 1.2
-    """Blurs descriptions that are one for each class, which E_a would otherwise learn by heart."""
+    """Scale of the noise added to per-class descriptions, which E_a would otherwise memorise."""
     time_share: float = Field(0.08, gt=0, lt=1)
-    """The most that this stage takes of a time budget."""
+    """The largest share of a time budget that this stage may take."""
 
 
 class TranslateRecipe(StageRecipe):
@@ -203,24 +203,24 @@ class TranslateRecipe(StageRecipe):
     reconstruction_weight: NonNegativeFloat = 1.5
     """lambda_r."""
     parts_weight: NonNegativeFloat = 40.0
-    """Of matching the target's parts on the backbone's features. Only the projected critic has this term."""
+    """Weight of patch matching with the target, on the backbone's features. Needs the projected critic."""
     guide_weight: NonNegativeFloat = 40.0
-    """Of the same loss on the feature network. This term and the next need the projected critic."""
+    """Weight of the same loss on the feature network. This term and the next need the projected critic."""
     guide_mean_share: NonNegativeFloat = 0.5
-    """Of matching the feature network's mean over the subject, beside its parts."""
+    """Relative weight of matching the feature network's mean over the subject."""
     traits_weight: NonNegativeFloat = 20.0
-    """Of matching the target in what tells classes apart."""
+    """Weight of matching the target's feature statistics, with variation within a class damped."""
     layout_weight: NonNegativeFloat = 20.0
     layout_kept: float = Field(0.54, ge=0, le=1)
-    """The correlation with the source's edges that is asked for. For `subject`, at a `keep` of one half."""
+    """The target correlation with the source's edges. In the per-subject family, at a `keep` of one half."""
     saturation_weight: NonNegativeFloat = 10.0
     """Keeps colours off the flat ends of tanh, where a wrong one has no gradient to bring it back."""
     grid_weight: NonNegativeFloat = 10.0
-    """Against the chequer pattern of a pixel shuffle, which is too fine for the other terms to see."""
+    """Weight of the penalty on a pixel shuffle's chequer pattern, which the other terms do not see."""
     mask_weight: NonNegativeFloat = 10.0
-    """How firmly the edge generator is held to painting the subject and nothing else."""
+    """Weight of the loss that holds the whole-frame generator's mask to the foreground."""
     margin_from: NonNegativeInt = 1500
-    """The step from which it may paint just outside the subject. Sooner, it would settle for a tint."""
+    """The step from which that mask may reach past the subject. Sooner, G would learn only a tint."""
     self_share: float = Field(0.25, gt=0, le=1)
     """The share of a batch that is also redrawn in its own style."""
     cross_share: float = Field(0.5, gt=0, le=1)
@@ -231,17 +231,17 @@ class TranslateRecipe(StageRecipe):
     paired_share: float = Field(0.0, ge=0, le=1)
     """The share of the stage, at its start, that only redraws subjects in their own style."""
     described_share: float = Field(0.0, ge=0, le=0.5)
-    """The share of targets that the subject family is given by description."""
+    """The share of the per-subject family's targets that are descriptions."""
     perceptual_weight: NonNegativeFloat = 0.0
-    """Of the same reconstruction on the backbone's features. Only the subject family has it."""
+    """Weight of self-reconstruction on the backbone's features, in the per-subject family."""
     colour_weight: NonNegativeFloat = 0.0
-    """Of the parts' mean colours, on a subject that is only recoloured. From here on, for `subject` alone."""
+    """Weight of the parts' mean colours at a `keep` of 1. From here on, for the per-subject family."""
     between_share: float = Field(0.25, ge=0, le=1)
     """The share of a batch that is drawn at a `keep` between the ends. The rest is drawn at 0."""
     growth: float = Field(0.0, ge=0, le=1)
     """How much of a band round the outline G must paint at a `keep` of 0. It may paint more."""
     average_half_life: PositiveInt = 300
-    """In generator steps, of the EMA of the weights, which is what a model folder gets."""
+    """Half-life of the EMA of the weights, in generator steps. A model folder gets that EMA."""
 
 
 class Recipe(Record):
@@ -258,7 +258,7 @@ class Recipe(Record):
     word_steps: PositiveInt = 3000
     """The most steps for which the word encoder learns."""
     teacher_pictures: PositiveInt = 2400
-    """How many images the teacher labels for the subject family's segmenter."""
+    """The number of images that the teacher labels for the segmenter."""
     outline_teacher: Pretrained | None = None
     """A SAM 2 model that corrects those images' outlines. It needs the extra [sam]."""
     group_photos: str | None = None
@@ -266,14 +266,14 @@ class Recipe(Record):
     missed_share: float = Field(0.015, ge=0, lt=1)
     """The share of a new class's subjects that the segmenter may refuse. Less lets in more other things."""
     kind_of_subject: Literal["auto", "same", "other"] = "auto"
-    """Of the data, against the model to start from. `auto` asks its segmenter, and with none means `same`."""
+    """Whether the data shows the `init` model's kind of subject. `auto` asks its segmenter, or is `same`."""
     continues: bool = False
     """Go on training the model to start from, on its own data. Its styles stay valid, and its segmenter and
     generator learn at full rate, in this recipe's architecture."""
     stores_fp16: bool = False
     """Halves the model folder's size."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
-    """Of the convolutions in stage 2. `auto` takes bf16 where the hardware has it."""
+    """The precision of stage 2's convolutions. `auto` takes bf16 where the hardware has it."""
 
     @model_validator(mode="after")
     def _groups_have_teachers(self) -> Self:

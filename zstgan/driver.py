@@ -21,7 +21,7 @@ def driver_version() -> tuple[int, int] | None:
 
 
 def outdated_driver(library: str, its_cuda: str | None) -> str | None:
-    """What to tell the user if the driver is too old for a library, which then only finds no GPU."""
+    """A message if the driver is too old for a library, which would itself only report no GPU."""
     found, needed = driver_version(), int((its_cuda or "0").partition(".")[0])
     if found is None or found[0] >= needed:
         return None

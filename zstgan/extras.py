@@ -21,7 +21,7 @@ def install_line(extra: str) -> str:
 
 
 def missing_extra(extra: Extra, purpose: str, *, only: str | None = None) -> str | None:
-    """What to tell the user, or None if it is installed. A `purpose` may need `only` one of its modules."""
+    """A message if the extra is missing, or else None. A `purpose` may need `only` one of its modules."""
     if all(map(find_spec, [only] if only else _MODULES[extra])):
         return None
     return f"{purpose} needs the extra [{extra}]. {install_line(extra)}"

@@ -17,11 +17,11 @@ class Names:
         self._index = core.Names(self._names)
 
     def find(self, typed: str) -> str | None:
-        """None if no name fits, or if several fit equally well."""
+        """The known name that `typed` means. None if no name fits, or if several fit equally well."""
         return self._index.find(typed)
 
     def nearest(self, typed: str, count: int = 3) -> list[str]:
-        """To suggest in a message."""
+        """The most similar names, to suggest in a message."""
         by_key: dict[str, list[str]] = {}
         for name in self._names:
             by_key.setdefault(core.unnumbered_name(name), []).append(name)
@@ -30,6 +30,6 @@ class Names:
 
 
 def some_of(names: Iterable[str], count: int = 3) -> str:
-    """For messages: 'a', 'b', 'c' and 4 more."""
+    """Lists names for a message: 'a', 'b', 'c' and 4 more."""
     quoted = [f"'{name}'" for name in names]
     return ", ".join(quoted[:count]) + (f" and {len(quoted) - count:,} more" if len(quoted) > count else "")

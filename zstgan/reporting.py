@@ -5,7 +5,7 @@ class Reporter:
     """Silent. The command line subclasses it to draw on the terminal."""
 
     def say(self, message: str) -> None:
-        """One line worth keeping."""
+        """Reports a message that should stay in the output."""
 
     def progress(
         self, task: str, fraction: float, *, seconds_left: float | None = None, detail: str = ""

@@ -127,7 +127,7 @@ class Catalogue:
     faults: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By kind of description, why files of it could not be read."""
     published_names: Mapping[str, str] = field(default_factory=dict)
-    """Of the classes that go by another name here. Seeds and a checkpoint's identity are made from these."""
+    """The published names of renamed classes. Seeds and a checkpoint's identity are made from these."""
 
     @property
     def name(self) -> str:
@@ -139,7 +139,7 @@ class Catalogue:
 
     @cached_property
     def by_class(self) -> dict[str, list[Item]]:
-        """In order of class name."""
+        """The items of each class, in order of class name."""
         groups: dict[str, list[Item]] = {
             name: [] for name in sorted({item.class_name for item in self.items})
         }
@@ -156,7 +156,7 @@ def skipped_lines(catalogue: Catalogue) -> list[str]:
 
 
 def _crop_around(box: Box, width: int, height: int) -> tuple[int, int, int, int]:
-    """With a margin, and moved or shrunk to lie inside the image."""
+    """The crop around `box`, with a margin, moved or shrunk to lie inside the image."""
     x, y, across, down = box
     side = max(1, min(round(_BOX_MARGIN * max(across, down)), width, height))
     left = min(max(round(x + (across - side) / 2), 0), width - side)

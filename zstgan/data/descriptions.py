@@ -48,7 +48,7 @@ class Described:
     vectors: Vectors
     """[choices, images, size], memory-mapped: one or more for each training image."""
     by_class: dict[str, Vectors]
-    """A few for each class that has any. These give the stored styles and never reach training."""
+    """A few vectors for each described class. They give the stored styles and never reach training."""
     words: Words | None = None
     """If given, the vectors are blank until a word encoder has read these."""
 
@@ -128,7 +128,7 @@ def describe_by_captions(
 def describe_by_words(
     catalogue: Catalogue, training: Sequence[Item], architecture: Architecture, *, per_image: int
 ) -> Described:
-    """Only each distinct word is encoded, so there is always time for every caption."""
+    """Encodes each distinct word once, which is fast enough to cover every caption."""
     rows: dict[str, int] = {}
 
     def numbered(sentence: str) -> list[int]:
@@ -186,7 +186,7 @@ class _TrainingCaptions:
 
 
 def all_captions(items: Sequence[Item]) -> list[str]:
-    """Those written for the whole class count once, or a stride could keep hitting the same one."""
+    """Every caption of `items`. A class's shared captions count once, or sampling could repeat one."""
     return [caption for captions in dict.fromkeys(item.captions for item in items) for caption in captions]
 
 

@@ -28,7 +28,7 @@ class _Listing:
     root: Path
     images: list[str] = field(default_factory=list)
     others: dict[str, str] = field(default_factory=dict)
-    """By their lower case."""
+    """The other files, keyed by their path in lower case."""
     skipped: list[Skipped] = field(default_factory=list)
 
     def take(self, *names: str) -> Path | None:

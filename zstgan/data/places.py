@@ -18,7 +18,7 @@ _REPEATS = re.compile(r"([1-9]\d*)_(.+)")
 class Place(NamedTuple):
     class_name: str
     class_folder: str
-    """From the data folder."""
+    """Relative to the data folder."""
     is_testing: bool = False
 
 

@@ -58,7 +58,7 @@ def read_floats(text: str, count: int, place: str) -> list[float]:
 
 
 def read_xlsa_attributes(path: Path, names_file: Path | None) -> AttributeTable:
-    """From the splits of Xian et al. `original_att` is on the scale that people type; `att` is not."""
+    """Reads the attributes of Xian et al. `original_att` is on the scale that people type; `att` is not."""
     values = read_mat(path, "original_att", "att").T
     classes = [str(np.squeeze(name)).strip() for name in read_mat(path, "allclasses_names").ravel()]
     if values.dtype.kind not in "fiu" or len(values) != len(classes) or not np.isfinite(values).all():

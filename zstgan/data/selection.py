@@ -20,7 +20,7 @@ from zstgan.reporting import SILENT, Reporter
 KINDS: tuple[DescriptionKind, ...] = get_args(DescriptionKind)
 
 _LEAST_HELD_OUT = 3
-"""Of each class, when fine-tuning: the parent and the result are compared on them."""
+"""Images of each class, when fine-tuning. The parent and the result are compared on them."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Selection:
     partition: Partition
     kind: DescriptionKind | None
     images_digest: str
-    """Of the training images' names, classes and content."""
+    """A hash of the training images' names, classes and content."""
     kept_kind: DescriptionKind | None = None
-    """What the parent takes, and so the result too if the run learns from no descriptions."""
+    """The parent's kind of description, which the result keeps if the run learns from none."""
 
     def described_by(self, wanted: str | None, preferred: DescriptionKind | None = None) -> "Selection":
         return replace(self, kind=_choose_kind(self.catalogue, self.partition.training, wanted, preferred))

@@ -21,11 +21,11 @@ _STYLES_PER_CLASS = 200
 _STEPS = 200
 _BATCH_SIZE = 512
 _RATE = 3e-3
-"""For styles of 128 values."""
+"""The learning rate for styles of 128 values."""
 _SHARPNESS = 3.0
 """Low, because a close fit to generated styles would not carry over to real ones."""
 Candidates = Callable[[Labelled, Floats], Iterator[Floats]]
-"""From training styles and every class's signature, W at each setting of a method."""
+"""Yields a method's W at each of its settings, given training styles and every class's signature."""
 
 _RIDGES = (0.01, 0.1, 1.0, 10.0)
 _SJE_STEPS = (50, 100, 200, 400, 800, 1600)

@@ -30,7 +30,7 @@ def compare(ours: Metrics, theirs: Metrics) -> Comparison:
 
 
 def _figures(metrics: Metrics) -> Iterator[tuple[_Key, Figure]]:
-    """Those that were asked for, and in which one direction is the better."""
+    """Yields the figures that were asked for, and in which one direction is better."""
     for part in ("translation", "uncropped", "classification"):
         if not isinstance(measured := getattr(metrics, part), Unmeasured):
             for row, scores in measured.rows.items():

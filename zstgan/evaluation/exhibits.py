@@ -138,7 +138,7 @@ def _real(redrawing: Redrawing, item: Item, role: str) -> Tile:
 
 @dataclass(frozen=True)
 class StyleMap:
-    """By class, x and y from 0 to 1."""
+    """The t-SNE points of each class, with x and y from 0 to 1."""
 
     shown: dict[str, Points]
     described: dict[str, Points]

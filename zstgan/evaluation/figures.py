@@ -24,7 +24,7 @@ class Draws:
     """The samples behind a figure. Two figures are compared by pairing their samples."""
 
     values: dict[tuple[str, int], float] = field(compare=False)
-    """By group, and turn within the group."""
+    """Keyed by group, and by position within the group."""
 
     @classmethod
     def of(cls, values: ArrayLike, groups: Sequence[str]) -> "Draws":

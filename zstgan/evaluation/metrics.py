@@ -43,11 +43,11 @@ class Variety(Record):
 
 
 class TrialMetrics(Record):
-    """What depends on the pairs and the judge, and not on the model."""
+    """The figures that depend on the pairs and the judge, and not on the model."""
 
     pairs: int
     real_pictures: int
-    """Those in no pair, which fit the judge and are the reference set of realism, FID and KID."""
+    """The number of images in no pair. They fit the judge, and are the reference of realism, FID and KID."""
     rival_classes: tuple[str, ...]
     """Other classes of the data that the judge may choose, if the scored ones are few."""
     chance: float

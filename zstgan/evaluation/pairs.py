@@ -38,7 +38,7 @@ def scored_classes(
     asked: Sequence[str] | None = None,
     against: Manifest | None = None,
 ) -> tuple[str, ...]:
-    """Those `asked` for, or else the model's unseen classes that are fit to score here.
+    """Returns the classes `asked` for, or else the model's unseen classes that can be scored on this data.
 
     A model with domain codes has none, and is scored on those that a zero-shot run would leave out.
     """
@@ -74,7 +74,7 @@ def _trained_on(manifest: Manifest, catalogue: Catalogue) -> set[str]:
 
 
 def held_out_names(manifest: Manifest, catalogue: Catalogue) -> set[str]:
-    """Of the images that training left out of its own classes. An export lists only their hashes."""
+    """The names of the model's held-out images. An export lists only their hashes."""
     listed = set(map(anonymous, manifest.split.held_out))
     return {item.name for item in catalogue.items if anonymous(item.name) in listed}
 

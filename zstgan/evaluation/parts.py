@@ -33,7 +33,7 @@ def chosen_ways(by: str | Collection[str] | None) -> list[str]:
 
 
 def _names(words: str | Collection[str] | None, known: Collection[str], kind: str) -> list[str]:
-    """Each word may be several names with commas between them."""
+    """Splits `words` at commas, and refuses a name that is not `known`."""
     words = [words] if isinstance(words, str) else words or ()
     names = [name.strip() for word in words for name in word.split(",")]
     if unknown := [name for name in names if name not in known]:

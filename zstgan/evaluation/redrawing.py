@@ -27,7 +27,7 @@ class Row(NamedTuple):
     way: str
     """How the style is made: a key of `Redrawing.styles`."""
     keep: float | None = None
-    """With none, the model's own."""
+    """None means the model's default."""
 
     @property
     def name(self) -> str:
@@ -105,7 +105,7 @@ class Redrawing:
         return max(target.captions, key=len) if self._takes_captions and target.captions else None
 
     def sample(self, target: Item, turn: int) -> Floats:
-        """One of the looks that `--samples` gives. Each target has its own seeds, or few would be tried."""
+        """One of the styles that `--samples` gives. Each target has its own seeds, or few would be tried."""
         return self._described(target, crc32(ascii((self._seed, target.name, turn)).encode()))
 
     def _described(self, target: Item, seed: int | None = None) -> Floats:

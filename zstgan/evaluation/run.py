@@ -98,7 +98,7 @@ def evaluate(
 
 
 def _names(translators: Sequence[Translator]) -> list[str]:
-    """Their folders' names, or if those are alike their paths."""
+    """The models' folder names, or their paths if the names are equal."""
     names = [each.model.path.resolve().name for each in translators]
     return names if len(set(names)) == len(names) else [each.model.name for each in translators]
 

@@ -78,7 +78,7 @@ class Scorer:
     def score(
         self, row: str, results: Pixels, groups: Sequence[str], redrawn: Sequence[bool] | None = None
     ) -> tuple[Scores, NDArray[np.str_]]:
-        """Also gives the judge's answer for each pair. Results of one of the `groups` are alike.
+        """Returns the scores, and the judge's answer for each pair. Intervals are clustered by `groups`.
 
         A pair that was not `redrawn` is a miss, and has no part in the other figures, which it would flatter.
         """
@@ -98,7 +98,7 @@ class Scorer:
         return scores, guesses[:, 0]
 
     def _fit_judge(self, reporter: Reporter) -> Judge:
-        """With few classes any change would count as a hit, so it also learns other classes and blur."""
+        """Fits the judge. With few classes any change would hit, so it also learns others, and blur."""
         trial, features = self.trial, [self._real_features]
         answers = [item.class_name for item in trial.for_judge + trial.rivals]
         if trial.rivals:

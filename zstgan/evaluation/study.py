@@ -36,7 +36,7 @@ class Labelled(NamedTuple):
     styles: Floats
     labels: NDArray[np.int64]
     names: Sequence[str] = ()
-    """Of the images, if the styles are not generated."""
+    """The images' names. Generated styles have none."""
 
     def among(self, labels: NDArray[np.int64]) -> "Labelled":
         kept = np.isin(self.labels, labels)

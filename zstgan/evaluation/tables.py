@@ -73,7 +73,7 @@ class Table:
     """How to read it, for the report."""
 
     def fill(self, rows: Mapping[str, Mapping[str, Figure]], chances: Mapping[str, float]) -> "Table":
-        """With a column for each figure that was asked for, and chance under those that have one."""
+        """Adds a column for each figure that was asked for, and a last row with the `chances`."""
         keys = [key for key, figure in next(iter(rows.values())).items() if figure != LEFT_OUT]
         self.columns = [_COLUMNS[key].title for key in keys]
         for name, figures in rows.items():
@@ -99,7 +99,7 @@ class Table:
 
 
 def tables_of(metrics: Metrics) -> Iterator[Table]:
-    """One for each part that was asked for, then each part against the other model."""
+    """Yields a table for each part that was asked for, then each part's comparison with the other model."""
     kind = "unseen classes" if metrics.zero_shot else "classes that this many-shot model TRAINED ON"
     classes = f"{len(metrics.classes)} {'SEEN classes, held-out images' if metrics.held_out else kind}"
     for name in ("translation", "uncropped", "others", "classification"):

@@ -35,7 +35,7 @@ class ColourSpace(NamedTuple):
 
     @classmethod
     def of(cls, info: Mapping[Any, Any]) -> Self | None:
-        """From an image's `info`. None if it is sRGB, or if an ICC profile speaks for it."""
+        """Reads it from an image's `info`. None if it is sRGB, or if an ICC profile takes precedence."""
         tags = info.get("nclx_profile") or {}
         transfer = tags.get("transfer_characteristics")
         if info.get("icc_profile") and transfer not in (PQ, HLG):

@@ -95,7 +95,7 @@ def _from_srgb(profile: bytes) -> ImageCms.ImageCmsTransform:
 
 
 def _gamma_exponent(image: Image.Image) -> float:
-    """What a browser raises a PNG's levels to. A profile, cICP or an sRGB mark overrules its gamma."""
+    """The exponent that a browser applies to a PNG's levels. A profile, cICP or an sRGB mark overrules it."""
     gamma = image.info.get("gamma")
     if not gamma or image.info.get("icc_profile") or {"srgb", "nclx_profile"} & image.info.keys():
         return 1
@@ -104,7 +104,7 @@ def _gamma_exponent(image: Image.Image) -> float:
 
 
 def on_white(image: Image.Image) -> Image.Image:
-    """For formats that have no alpha."""
+    """Composites `image` over white, for formats that have no alpha."""
     if image.mode != "RGBA":
         return image
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")

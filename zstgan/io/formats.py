@@ -9,7 +9,7 @@ FORMATS = {
     ".tiff": "TIFF",
     ".bmp": "BMP",
 }
-"""What `write_image` writes, by suffix."""
+"""The formats that `write_image` writes, by suffix."""
 
 _SAVED_AS = {
     **dict.fromkeys((".heic", ".heif", ".hif", ".mpo"), ".jpg"),
@@ -17,7 +17,7 @@ _SAVED_AS = {
     **dict.fromkeys((".gif", ".apng", ".bmp"), ".png"),
 }
 SUFFIXES = frozenset({*FORMATS, *_SAVED_AS})
-"""What is read."""
+"""The suffixes of the images that can be read."""
 READ_KINDS = "JPEG, PNG, WebP, AVIF, HEIC, GIF, TIFF or BMP"
 
 _UNREAD = {
@@ -41,7 +41,7 @@ _UNREAD_KINDS = {f".{suffix}": kind for kind, suffixes in _UNREAD.items() for su
 
 
 def result_suffix(suffix: str) -> str:
-    """For the result of a photo with this suffix: its own, JPEG for HEIC and MPO, and else PNG."""
+    """The suffix of a photo's result: its own, or JPEG for HEIC and MPO, or else PNG."""
     return _SAVED_AS.get(suffix.lower(), suffix if suffix.lower() in FORMATS else ".png")
 
 

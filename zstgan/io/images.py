@@ -53,9 +53,9 @@ _SRGB_WITHIN_LEVELS = 2
 
 class Header(NamedTuple):
     size: tuple[int, int]
-    """As stored, which may be on its side."""
+    """Before the EXIF orientation is applied."""
     stamp: str | None
-    """What `write_image` was given."""
+    """The stamp that `write_image` stored."""
 
 
 def find_images(folder: Path) -> list[Path]:
@@ -81,7 +81,7 @@ def unread_images_note(folder: Path, files: Iterable[Path] | None = None) -> str
 
 
 def files_below(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """In the order of their paths."""
+    """Yields the files in `folder` and below, sorted by path. It follows links, and skips hidden files."""
     if (real := folder.resolve()) in above:  # A link leads back up.
         return
     for entry in sorted(os.scandir(folder), key=attrgetter("name")):
@@ -198,7 +198,7 @@ def read_header(path: Path) -> Header | None:
 
 
 def read_stamp(path: Path) -> str | None:
-    """That of `read_header`. The first bytes show that most photos have none, ten times as fast."""
+    """The stamp of `read_header`. The first bytes show that most photos have none, ten times as fast."""
     with suppress(OSError), path.open("rb", buffering=0) as file:
         head = file.read(_HEAD_BYTES)
         # A result's EXIF is short, and starts a JPEG. In a PNG it comes before the pixels.
@@ -256,7 +256,7 @@ def write_image(image: Image.Image, path: Path, stamp: str | None = None) -> Non
 
 
 def save_image(image: Image.Image, path: Path, kind: str, stamp: str | None, **options: Any) -> None:
-    """With the colour profile, the print resolution and the credits that `Original.result` gave it."""
+    """Saves `image` with the colour profile, print resolution and credits that `Original.result` gave it."""
     options |= {key: image.info[key] for key in ("icc_profile", "dpi") if image.info.get(key)}
     exif = Image.Exif()
     exif.update(image.info.get("credits", {}))

@@ -10,7 +10,7 @@ from zstgan.io.cicp import HLG, PQ, ColourSpace
 INCH, _CENTIMETRE = 2, 3  # As EXIF numbers them.
 _MOST_CREDIT_BYTES = 30_000  # A JPEG holds 64 KB of EXIF.
 _CREDITS = {ExifTags.Base.Artist: "Author", ExifTags.Base.Copyright: "Copyright"}
-"""With the keywords of PNG's text."""
+"""EXIF tags, and the keywords of the same fields in a PNG's text."""
 
 
 def exif_value(image: Image.Image, tag: int) -> Any:
@@ -44,7 +44,7 @@ def credits_of(image: Image.Image) -> dict[int, bytes]:
 
 
 def losses_of(image: Image.Image) -> list[str]:
-    """What a result lacks of its colour."""
+    """Lists the colour information that a result of `image` loses."""
     tags = getattr(image, "tag_v2", {})
     bits = max(tags.get(ExifTags.Base.BitsPerSample, (image.info.get("bit_depth", 8),)))
     space = ColourSpace.of(image.info)

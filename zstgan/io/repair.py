@@ -31,7 +31,7 @@ def png_without_text(content: bytes) -> bytes | None:
 
 
 def jpeg_with_end_marker(content: bytes) -> bytes | None:
-    """None if it is no JPEG, or if image data is missing too."""
+    """Adds a JPEG's missing end marker. None if it is no JPEG, or if image data is missing too."""
     if not content.startswith(b"\xff\xd8\xff") or (end := _end_of_scans(content)) is None:
         return None
     # A decoder makes up what is missing from whatever follows, so only whole data gives one image twice.

@@ -88,7 +88,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 def find_separator(path: Path, columns: Sequence[str]) -> str:
-    """The one that sets apart one of `columns`, or else cuts most of the first rows to one width."""
+    """The separator that reveals one of `columns`, or else that gives most of the first rows one width."""
     lines = [f"{line[:100_000]}\n" for line in islice(stream_lines(path), HEADER_WITHIN_ROWS)]
 
     def fit(separator: str) -> tuple[bool, int]:

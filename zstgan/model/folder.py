@@ -80,7 +80,7 @@ class ModelFolder:
 
     @property
     def name(self) -> str:
-        """As `open_model` takes it."""
+        """The built-in name or the path, as `open_model` takes it."""
         return self.path.name if self.path.parent == BUILTIN_FOLDER else str(self.path)
 
     def has(self, role: str) -> bool:
@@ -99,7 +99,7 @@ class ModelFolder:
         return path
 
     def weights(self, *networks: str) -> dict[str, NDArray[np.float32]]:
-        """Under `<network>.<name>`."""
+        """The networks' weights in fp32, keyed `<network>.<name>`."""
         with safetensors.safe_open(self.file("weights"), framework="numpy") as stored:
             names = stored.keys()
             return {
@@ -117,7 +117,7 @@ class ModelFolder:
 
 
 def anonymous(image: str) -> str:
-    """What an export lists in place of a held-out image's name. Only its owner can match the two."""
+    """The hash that an export lists in place of a held-out image's name."""
     return image if re.fullmatch("#[0-9a-f]+", image) else f"#{fingerprint(image)}"
 
 

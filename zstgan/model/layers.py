@@ -26,7 +26,7 @@ class Conv(Record):
     normalised: bool = True
     styled: bool = False
     slope: float = 0.0
-    """Of the activation below zero: 0 is ReLU, 1 is none."""
+    """The activation's slope below zero: 0 is ReLU, 1 is none."""
 
 
 class Residual(Record):

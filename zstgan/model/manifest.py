@@ -17,12 +17,12 @@ Precision = Literal["fp32", "fp16"]
 
 
 class Descriptions(Record):
-    """What E_a takes."""
+    """The kind and size of E_a's input."""
 
     kind: DescriptionKind
     size: int
     names: tuple[str, ...] = ()
-    """Of the attributes, in the order of the vector."""
+    """The attributes' names, in the order of the vector."""
     word_size: int | None = None
     """If given, the sentence encoder reads one word at a time, and the word encoder puts them together."""
 
@@ -41,9 +41,9 @@ class Provenance(Record):
     version: str
     seed: int
     inherited_classes: tuple[str, ...] = ()
-    """Those that trained the model which this one was fine-tuned from."""
+    """The classes that trained the model which this one was fine-tuned from."""
     steps: int
-    """Of stage 2, that went into the weights. A parent's are not counted."""
+    """The stage 2 steps that went into the weights. A parent's are not counted."""
     minutes: float
     device: str
 
@@ -63,7 +63,7 @@ class Engine(Record):
     gpu: str
     max_batch: PositiveInt
     max_size: PositiveInt
-    """Of either side, at the scale at which the networks run."""
+    """The longest side of an input, at the scale at which the networks run."""
 
     @property
     def machine(self) -> str:
@@ -108,7 +108,7 @@ class Manifest(Record):
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """In the order of the stored styles: unseen ones first."""
+        """Every class, in the order of the stored styles: unseen ones first."""
         return self.split.unseen + self.split.seen
 
     @property

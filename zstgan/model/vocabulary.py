@@ -14,12 +14,12 @@ from zstgan.native import core
 ROLE = "vocabulary"
 FILE_NAME = "vocabulary.json"
 COLOURS_ROLE = "text/colours"
-"""Of the file in which an export holds `colour_names` for libzstgan."""
+"""The role of the file in which an export holds `colour_names` for libzstgan."""
 
 
 class Vocabulary(Record):
     subject: str
-    """What most captions call it: "flower". Empty if they do not agree."""
+    """The noun that most captions use for the subject, such as "flower". Empty if they do not agree."""
     example: str
     """A caption that works, for refusals to show."""
     common: tuple[str, ...]
@@ -44,13 +44,13 @@ class Vocabulary(Record):
 
 
 def native_vocabulary(model: ModelFolder) -> core.Vocabulary:
-    """It also names the model's parts, by number if there were no captions."""
+    """The vocabulary as the C++ core takes it."""
     vocabulary = Vocabulary.of(model)
     return core.Vocabulary(vocabulary.model_dump() if vocabulary else None)
 
 
 def part_names(model: ModelFolder) -> list[str]:
-    """Those that `part` takes. There are none unless the model's styles have values for parts."""
+    """The names that `part` takes: words, or numbers if there were no captions. Empty with no segmenter."""
     architecture = model.manifest.architecture
     return native_vocabulary(model).part_names(architecture.parts) if architecture.part_values else []
 
@@ -63,7 +63,7 @@ def colour_names() -> dict[str, str]:
 
 @cache
 def basic_colour(word: str) -> int | None:
-    """Its index, for any form of a basic colour's name."""
+    """The index of the basic colour that `word` names in any form, or None."""
     stems = [core.stem(colour) for colour in core.BASIC_COLOURS]
     return stems.index(core.stem(word)) if core.stem(word) in stems else None
 

@@ -52,7 +52,7 @@ class PublishedBackbone(nn.Module):
 
 
 class Backbone(PublishedBackbone):
-    """With its batch norms folded. Its weights are constants: no optimiser and no saved model sees them."""
+    """The backbone with its batch norms folded. Its weights are constants: neither trained nor saved."""
 
     def __init__(self, model: Pretrained) -> None:
         super().__init__(model)

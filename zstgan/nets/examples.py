@@ -12,7 +12,7 @@ Inputs = dict[str, Tensor]
 
 
 def redraw_example(model: ModelFolder, count: int, height: int, width: int, rng: torch.Generator) -> Inputs:
-    """For the model's redrawer, in its stored styles."""
+    """Random inputs for the model's `redraw` graph, in its stored styles."""
     styles = torch.stack([torch.tensor(style) for style in model.class_styles.values()])
     return example_in_styles(model.manifest.architecture, styles, count, height, width, rng)
 

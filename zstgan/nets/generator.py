@@ -51,7 +51,7 @@ class Painting(NamedTuple):
     """Before tanh."""
     mask_logits: Tensor | None
     alpha: Tensor | None = None
-    """Of a subject: how much of the source its new colours cover."""
+    """A subject's alpha: how much of the source its new colours cover."""
 
 
 class _GeneratorLayers(nn.Module):
@@ -83,7 +83,7 @@ class Generator(_GeneratorLayers):
     """G: content and a style to an image. A masked plan paints the subject over the source."""
 
     def paint(self, content: Tensor, style: Tensor, source: Tensor, margin: Tensor | None = None) -> Painting:
-        """Other losses reach the mask only inside `margin`. Elsewhere they would leave it half open."""
+        """Runs G. Gradients reach the mask only inside `margin`; elsewhere they would leave it half open."""
         code = self._code_of(style)
         x = content if self.custom is None else self.custom(content, code)
         for layer in self.layers:
@@ -125,7 +125,7 @@ class SubjectGenerator(_GeneratorLayers):
         sketch: Tensor,
         freedom: Tensor | float = 1.0,
     ) -> Painting:
-        """With a `freedom` of 0, the outline grows as `growth_prior` alone says."""
+        """Runs G. With a `freedom` of 0, the outline grows by `growth_prior` alone."""
         code, shares = self._code_of(style), in_rings(parts, cover, keep, self.rings) * F.avg_pool2d(cover, 8)
         x = content if self.custom is None else self.custom(content, code, shares, keep)
         if self.keep_projection is not None:

@@ -23,7 +23,7 @@ SEGMENTER_AXES = {"picture": PLANE_AXES, "output": COARSE_AXES}
 
 @contextmanager
 def tracing() -> Iterator[None]:
-    """With standard operators, and without torch's notices that tracing is deprecated."""
+    """A context for tracing: reference ops, no gradients, and no deprecation warnings."""
     with ops.reference_ops(), torch.no_grad(), warnings.catch_warnings(action="ignore"):
         yield
 
@@ -31,7 +31,7 @@ def tracing() -> Iterator[None]:
 def trace_to_onnx(
     module: nn.Module, inputs: Mapping[str, Tensor], free_axes: FreeAxes, *, with_weights: bool = False
 ) -> bytes:
-    """Without its weights, the graph takes each as a further input, under its name in the state dict."""
+    """Returns the ONNX graph. Unless `with_weights`, each weight is an input, named as in the state dict."""
     file = io.BytesIO()
     with tracing():
         torch.onnx.export(

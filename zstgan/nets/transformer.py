@@ -1,4 +1,4 @@
-"""A frozen, pretrained timm vision transformer that guides training. No saved model needs it."""
+"""The feature network: a frozen, pretrained timm vision transformer. Only training needs it."""
 
 import copy
 import json
@@ -23,7 +23,7 @@ def transformer_width(model: Pretrained) -> int:
 
 @cache
 def _without_weights(model: Pretrained) -> tuple[Any, dict[str, Any]]:
-    """Shared: timm takes longer to build it than to fill it."""
+    """The network on the meta device, and its config. Cached: building takes longer than loading."""
     import timm
     from timm.models.vision_transformer import VisionTransformer
 
@@ -31,7 +31,7 @@ def _without_weights(model: Pretrained) -> tuple[Any, dict[str, Any]]:
     with torch.device("meta"):
         network = timm.create_model(config["architecture"], num_classes=config["num_classes"])
     if not isinstance(network, VisionTransformer):
-        raise ZstganError(f"{model.source} cannot guide or teach: it is no timm vision transformer.")
+        raise ZstganError(f"{model.source} cannot be the `guide`: it is no timm vision transformer.")
     return network, config
 
 
@@ -42,7 +42,7 @@ class Transformer(nn.Module):
     deviation: Tensor
 
     def __init__(self, model: Pretrained, side: int, depths: Sequence[float]) -> None:
-        """`side` is the size at which it looks, and `depths` say where it is read."""
+        """Images are resized to `side`. `depths` choose the blocks whose outputs are returned."""
         super().__init__()
         network, config = copy.deepcopy(_without_weights(model))
         weights = safetensors.torch.load_file(pretrained_file(model, "model.safetensors"))

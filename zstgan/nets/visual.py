@@ -54,7 +54,7 @@ class StatisticsEncoder(nn.Module):
 
     @property
     def trainable(self) -> nn.Module:
-        """What stage 1 trains."""
+        """The layers that stage 1 trains."""
         return self.head
 
     def raw_maps(self, image: Tensor) -> list[Tensor]:
@@ -93,7 +93,7 @@ class BackboneEncoder(StatisticsEncoder):
         self.finder = ForegroundHead(self.channels[:-1])
 
     def subject(self, maps: list[Tensor]) -> Tensor:
-        """From 0 to 1, at stride 4. It has no gradient, so a generator cannot learn to hide from it."""
+        """The foreground mask at stride 4. It has no gradient, so G cannot learn to hide from it."""
         with torch.no_grad():
             return torch.sigmoid(self.finder(maps))
 

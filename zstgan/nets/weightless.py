@@ -22,7 +22,7 @@ _traced: dict[tuple[str, Architecture], bytes] = {}
 
 
 def weightless_graphs(networks: Mapping[str, nn.Module], architecture: Architecture) -> dict[str, bytes]:
-    """Of `finder` and `visual_encoder`. They depend on the architecture alone, so each is traced once."""
+    """Traces the segmenter and E_v. The graphs depend on the architecture alone, so each is traced once."""
     for name, network in networks.items():
         if (name, architecture) not in _traced:
             _traced[name, architecture] = _trace(name, network, architecture)

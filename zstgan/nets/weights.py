@@ -18,7 +18,7 @@ Network = TypeVar("Network", bound=nn.Module)
 
 
 def serialise(networks: Mapping[str, nn.Module], *, in_half: bool = False) -> bytes:
-    """Only matrices and kernels go `in_half`. Vectors are small, and some hold statistics of a wide range."""
+    """The weights as safetensors. `in_half` leaves vectors in fp32, as some hold wide-ranging statistics."""
     state = nn.ModuleDict(networks).state_dict()
     state = {key: x.half() if in_half and x.dim() > 1 else x for key, x in state.items()}
     # safetensors refuses tied weights, so each is cloned.
@@ -59,7 +59,7 @@ def _for_inference(network: Network, model: ModelFolder, name: str) -> Network:
 
 
 def fill(network: nn.Module, model: ModelFolder, name: str, *, may_grow: bool = False) -> None:
-    """With `may_grow`, layers that the model lacks stay as they are, and further outputs are zeroed."""
+    """Loads the model's weights. With `may_grow`, layers that it lacks stay, and extra outputs are zeroed."""
     stored = safetensors.torch.load_file(model.file("weights"))
     prefix = f"{name}."
     state = {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}

@@ -34,7 +34,7 @@ class PiecewiseLinear:
         return x if self.condition is None else torch.cat([x, self.condition.detach()], dim=1)
 
     def input_gradient(self, x: Tensor) -> Tensor:
-        """Of the summed scores. It has a first derivative in the weights, and in nothing else."""
+        """The gradient of the summed scores in `x`. It has a first derivative in the weights only."""
         maps = [_Map(layer) for layer in self.layers[::2]]
         slopes = [layer.negative_slope for layer in self.layers[1::2] if isinstance(layer, nn.LeakyReLU)]
         if len(slopes) != len(maps) - 1 or len(self.layers) % 2 == 0:

@@ -33,7 +33,7 @@ def tune(networks: nn.Module, device: torch.device) -> None:
 
 
 def keep_freed_memory() -> None:
-    """By default glibc returns each large tensor to the kernel, and every step faults it back in."""
+    """Stops glibc from returning large tensors to the kernel, as every step would fault them back in."""
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_MMAP_MAX, 0)
         mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

@@ -27,7 +27,7 @@ _OVERHEAD_STEPS = 40
 _PREPARING_SHARE = 0.3
 _TUNING_PREPARING_SHARE = 0.1
 _MARGIN = 1.2
-"""So that the time which is advised is not refused when the machine is a little slower."""
+"""A margin on the advised time, so that it is not refused when the machine is a little slower."""
 
 
 def least_steps(recipe: Recipe, *, fine_tunes: bool) -> int:

@@ -15,7 +15,7 @@ _MOST_CENTRES = 256
 
 
 def kept_classes(parent: Manifest, new: Catalogue) -> list[str]:
-    """All of the parent's but those that a new class of the same name replaces."""
+    """The parent's classes, without those that a new class of the same name replaces."""
     replaced = same_classes(parent.classes, new).values()
     return [name for name in parent.classes if name not in replaced]
 

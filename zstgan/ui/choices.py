@@ -1,4 +1,4 @@
-"""What a tab sends. Each request holds all of the tab's choices, so the server has no sessions to mix up."""
+"""The page's requests. Each holds all of a tab's choices, so the server has no sessions to mix up."""
 
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -23,7 +23,7 @@ class Stroke(_Sent):
 
 
 class Marks(_Sent):
-    """What says where the subjects are."""
+    """The boxes, strokes and Whole frame switch that say where to redraw."""
 
     edits: tuple[Box | Stroke, ...] = ()
     """In the order in which they were made."""
@@ -46,7 +46,7 @@ class Choices(_Sent):
     target: Target
     second: Target | None = None
     share: float = Field(0.5, ge=0, le=1)
-    """Of the second target in a blend."""
+    """The second target's share in a blend."""
     strength: float = 1.0
     keep: float | None = None
     parts: tuple[str, ...] = ()

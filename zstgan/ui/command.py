@@ -20,7 +20,7 @@ _MOST_NAME_LETTERS = 28
 @dataclass(frozen=True)
 class Commands:
     lines: list[str]
-    """One for each run. Each reads the result of the one before."""
+    """A command for each run. Each reads the result of the one before."""
     results: list[str]
     inputs: dict[str, str]
     """The names of the other files that they read, by kind: `like`, `style` or `mask`."""

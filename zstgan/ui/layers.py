@@ -29,10 +29,10 @@ class Layer(NamedTuple):
     settings: Settings
     scene: Scene
     subjects: list[Outline]
-    """Those of the scene that no later layer takes over."""
+    """The scene's subjects that no later layer takes over."""
 
     def without(self, left_out: Sequence[Pixel]) -> Settings | None:
-        """None if nothing is left to redraw."""
+        """The settings that redraw all but the subjects under `left_out`. None if no subject remains."""
         chosen = [subject for subject in self.subjects if not any(map(subject.holds, left_out))]
         if len(chosen) == len(self.scene.crops.subjects):
             return self.settings

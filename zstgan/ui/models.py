@@ -19,7 +19,7 @@ BIRD = Path(__file__).with_name("page") / "bird.jpg"
 
 
 class Models:
-    """Each goes by what `--model` takes, and is loaded when it is first used."""
+    """Translators by the name that `--model` takes. Each is loaded when it is first used."""
 
     def __init__(self, first: Translator, backend: str, device: str) -> None:
         self.first, self._place = _name_of(first.model), (backend, device)
@@ -27,7 +27,7 @@ class Models:
         self._loaded = {self.first: first}
         typed = {"--backend": backend, "--device": device}
         self.options = [word for option in typed.items() if option[1] != "auto" for word in option]
-        """Those of the server that a command must repeat."""
+        """The server's options that a shown command must repeat."""
         # A Translator is locked while it downloads its sentence encoder, so sentences get their own.
         self.for_sentences = cache(lambda name: Translator(self[name].model, self[name].backend))
 

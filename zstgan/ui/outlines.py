@@ -15,7 +15,7 @@ _PART_SIDE = 64
 
 
 class Outline:
-    """It is traced in the subject's crop, so a large photo costs no more than a small one."""
+    """A subject's contour. It is found in the crop, so a large photo costs no more than a small one."""
 
     def __init__(self, scene: Scene, index: int) -> None:
         self.scene = Scene(scene.photo, scene.crops.only(index))
@@ -30,7 +30,7 @@ class Outline:
         return bool(is_in_crop and self._mask[int(row), int(column)] > _INSIDE)
 
     def point(self) -> Pixel:
-        """One that lies deep inside it."""
+        """A point deep inside the subject."""
         inside = np.pad(self._mask > _INSIDE, 1)  # The blur repeats the border.
         depth = Image.fromarray(inside).convert("L").filter(ImageFilter.GaussianBlur(len(inside) / 8))
         row, column = np.unravel_index(np.argmax(inside * (np.asarray(depth) + 1.0)), inside.shape)

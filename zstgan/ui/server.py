@@ -72,7 +72,7 @@ def listen(port: int) -> socket.socket:
 
 
 def run(studio: Studio, listener: socket.socket, explain: Explain, on_ready: Callable[[], None]) -> None:
-    """Until a signal ends it."""
+    """Serves the page until a signal ends it."""
     warnings.simplefilter("ignore", ZstganWarning)  # The page shows them.
     config = uvicorn.Config(
         _app(studio, explain, on_ready),

@@ -38,7 +38,7 @@ _KEPT_STYLES = 64
 
 
 class _OpenPhoto:
-    """Kept so that a slider neither decodes the photo nor finds its subjects again."""
+    """A decoded photo and its subjects, cached so that a slider does not repeat that work."""
 
     def __init__(self, path: Path) -> None:
         if is_clip(path):
@@ -52,7 +52,7 @@ class _OpenPhoto:
         self.last_scene: tuple[object, Scene] | None = None
 
     def counted_pixels(self) -> int:
-        """One that is larger than the cache has it to itself."""
+        """Its size in the cache. A photo that is larger than the cache counts as filling it."""
         width, height = self.photo.size
         return min(max(width * height, _LEAST_COUNTED_PIXELS), MOST_OPEN_PIXELS)
 
@@ -133,7 +133,7 @@ class Studio:
         return runs
 
     def style(self, choices: Choices) -> Style:
-        """With the `keep` that the page shows."""
+        """The chosen target or blend, with the `keep` that the page shows."""
         style = self._target_style(choices.model, choices.target, choices.marks.whole)
         if choices.second:
             second = self._target_style(choices.model, choices.second, choices.marks.whole)

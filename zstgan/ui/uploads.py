@@ -20,11 +20,11 @@ _LEAST_COUNTED_BYTES = 10**7  # Bounds the number of small files too.
 
 
 class Forgotten(ZstganError):
-    """Its message is the token. The page answers by uploading that file."""
+    """An upload is no longer stored. The message is its token, and the page uploads the file again."""
 
 
 class Upload:
-    """Its file lasts as long as it does."""
+    """An uploaded file, which is deleted with this object."""
 
     def __init__(self, root: Path, name: str) -> None:
         if name in ("", "..") or Path(name).name != name or "\0" in name:
@@ -68,7 +68,7 @@ class Uploads:
             yield Path(folder)
 
     def as_named_by_user(self, message: str) -> str:
-        """Without the folders of uploads."""
+        """`message` without the uploads' temporary folders."""
         start, *paths = message.split(f"{self._root}{os.sep}")
         return start + "".join(path.partition(os.sep)[2] for path in paths)
 

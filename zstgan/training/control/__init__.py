@@ -1,1 +1,1 @@
-"""What decides when a run goes on: its budget, its ranks and signals."""
+"""Controls a run: its budget, its ranks and stop signals."""

@@ -1,1 +1,1 @@
-"""What is inherited or fitted before the first step."""
+"""Initial weights, inherited or fitted before the first step."""

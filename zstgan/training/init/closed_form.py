@@ -35,7 +35,7 @@ _FOLDS = 8
 _COLOUR_STRETCH = 0.55
 _PATTERN_STRETCH = 2.0
 _REACH = 1.05
-"""Of the mean distance of images' styles from their centre."""
+"""The furthest that a prediction is stretched, over the mean distance of images' styles from their centre."""
 _COLOUR_HELD = 0.6
 
 

@@ -26,7 +26,7 @@ _COLOUR_BINS = 14
 
 
 def teach_foreground_head(nets: Networks[BackboneEncoder, Any, Any], given: Preparation) -> None:
-    """Also measures the statistics that standardise the backbone's maps.
+    """Trains the foreground head, and measures the statistics that standardise the backbone's maps.
 
     An inherited head learns again too: one that knows flowers takes any bright patch for the subject.
     """

@@ -12,7 +12,7 @@ from zstgan.training.control.budget import Budget
 from zstgan.training.inputs.examples import Examples
 
 Progress = Callable[[int], float]
-"""From the work done to the share of its budget that is spent."""
+"""Maps the work done to the share of its budget that is spent."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ _MOST_ZOOM = 4
 def crop_small_subjects(
     segmenter: Segmenter, architecture: Architecture, examples: Examples, indices: Tensor, masks: Tensor
 ) -> bool:
-    """Whether any of the images at `indices` changed."""
+    """Crops the images at `indices` whose subject is small. Returns whether any changed."""
     if examples.read_photo is None:
         return False
     inside = masks[:, 0] > 0.5

@@ -14,11 +14,11 @@ from zstgan.nets.devices import signal_of, upload
 
 _CHUNK = 32
 _RESIDENT_SHARE = 0.25
-"""Of a GPU's free memory: the most that the images may take."""
+"""The largest share of a GPU's free memory that the images may take."""
 
 
 def to_tensor(pixels: Pixels, device: torch.device) -> Tensor:
-    """Channels-last, from -1 to 1."""
+    """Pixels as a channels-last batch from -1 to 1."""
     return signal_of(upload(torch.tensor(pixels), device))
 
 
@@ -36,7 +36,7 @@ class Examples:
         return len(self.labels)
 
     def images(self, indices: Tensor) -> Tensor:
-        """`indices` are on the CPU, like every random choice."""
+        """A batch of images on the device. `indices` are on the CPU, like every random choice."""
         if self._resident is None:
             return to_tensor(self.pixels[indices.tolist()], self.device)
         return signal_of(self._resident[upload(indices, self.device)])

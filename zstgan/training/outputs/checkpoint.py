@@ -30,7 +30,7 @@ class Checkpoint(TypedDict):
     networks: dict[str, Any]
     optimiser: dict[str, Any]
     keeper: NotRequired[dict[str, Any]]
-    """Only of a run that keeps its parent's style space."""
+    """The best checkpoint's state, in a fine-tuning run."""
 
 
 def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:

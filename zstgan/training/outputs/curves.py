@@ -12,7 +12,7 @@ from zstgan.io.images import Pixels
 
 
 class Curves:
-    """Each call is flushed, so a killed run keeps its curves and a full disk raises OSError in the caller."""
+    """Flushes each call, so a killed run keeps its curves and a full disk raises OSError in the caller."""
 
     def __init__(self, folder: Path) -> None:
         _quieten_writer_threads()

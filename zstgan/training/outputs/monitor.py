@@ -1,4 +1,4 @@
-"""What a person watching a run sees: progress, TensorBoard curves and sample sheets."""
+"""Reports a run's progress, TensorBoard curves and sample sheets."""
 
 import random
 from collections import defaultdict

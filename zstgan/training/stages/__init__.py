@@ -1,1 +1,1 @@
-"""What one step of each stage draws, and which losses it adds up."""
+"""The training stages: how each samples a batch, and which losses it adds up."""

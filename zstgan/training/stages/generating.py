@@ -41,7 +41,7 @@ class GeneratingStage(Stage[Batch]):
         return terms
 
     def subject_at(self, index: Tensor, rng: torch.Generator) -> Subject:
-        """What E_i and G take beside the training image at `index`."""
+        """E_i's and G's other inputs for the training image at `index`."""
         return ()
 
     def _regularisers(self, images: Tensor, raw_colours: Tensor) -> Terms:

@@ -63,7 +63,7 @@ class Stage(ABC, Generic[Batch]):
 
     @abstractmethod
     def parameter_groups(self) -> list[dict[str, Any]]:
-        """What the optimiser trains, at which rates."""
+        """The optimiser's parameter groups."""
 
     @abstractmethod
     def draw(self, step: int, fraction: float, rng: torch.Generator) -> Batch:
@@ -77,7 +77,7 @@ class Stage(ABC, Generic[Batch]):
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": saved["state"]})
 
     def join(self, rank: int) -> None:
-        """From here on each rank draws its own batches, and the ranks average their gradients."""
+        """Starts data-parallel training: each rank draws its own batches, and gradients are averaged."""
         self._rank = rank
         weights = [weight for group in self.optimiser.param_groups for weight in group["params"]]
         if (

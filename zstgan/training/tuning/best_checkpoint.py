@@ -55,13 +55,13 @@ class BestCheckpoint:
         self._parent_name, self._nets = parent.name, nets
         self._likeness = Likeness(job, nets, examples, kept_styles(job, parent), described=described)
         self.redrawer, self.step = copy.deepcopy(nets.ema_redrawer()), 0
-        """The best so far, and the step that they are from."""
+        """The best networks so far, and the step that they are from."""
         self._last_step = 0
         if checkpoint is None:
             began = time.monotonic()
             self._parents = self._best = self._last = self._likeness(self.redrawer)
             self.seconds = time.monotonic() - began
-            """That a measurement takes."""
+            """How long one validation takes."""
         else:
             self._resume(checkpoint["keeper"])
 
