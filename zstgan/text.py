@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from zstgan.config import Pretrained
-from zstgan.errors import ZstganError
+from zstgan.errors import explained
 from zstgan.io.hub import pretrained_file
 from zstgan.native import core
 
@@ -51,10 +51,8 @@ class SentenceEncoder:
         words = plain_words(sentence)
         read = self._tokenizer.encode(words)
         cut = sum(piece.special_tokens_mask.count(0) for piece in read.overflowing)
-        try:
+        with explained():
             core.check_sentence(has_words=bool(words), tokens=len(read) + cut)
-        except ValueError as error:
-            raise ZstganError(str(error)) from error
 
     def __call__(self, sentences: Sequence[str]) -> NDArray[np.float32]:
         words = [plain_words(sentence) for sentence in sentences]

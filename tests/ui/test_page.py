@@ -17,8 +17,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.ui.drive import CHROMIUM, WINDOW, choose, chromium, open_photos, serving, settle, visit
+from zstgan.io.images import data_url
 from zstgan.ui.models import BIRD, FLOWER
-from zstgan.ui.studio import data_url
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Neither Chromium nor Chrome is on PATH")
 expect.set_options(timeout=30_000)

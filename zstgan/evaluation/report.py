@@ -1,7 +1,5 @@
 """Writes an evaluation: its figures, and one self-contained HTML page."""
 
-import base64
-import io
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +11,7 @@ from zstgan.evaluation.exhibits import Sheet, StyleMap
 from zstgan.evaluation.metrics import Metrics
 from zstgan.evaluation.tables import tables_of
 from zstgan.io.files import replacing
-from zstgan.io.images import Pixels
+from zstgan.io.images import data_url
 
 METRICS_FILE = "metrics.json"
 REPORT_FILE = "report.html"
@@ -37,7 +35,7 @@ class Evaluation:
         templates = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
         )
-        templates.filters["inline"] = _inline
+        templates.filters["inline"] = lambda pixels: data_url(Image.fromarray(pixels))
         return templates.get_template("report.html.jinja").render(
             tables=tables_of(self.metrics), **vars(self)
         )
@@ -51,9 +49,3 @@ def check_nothing_is_lost(folder: Path, stamp: str) -> None:
                 f"{path} exists, and comes from another model, data set or setting.\n"
                 "Choose another `out`, or add `overwrite=True`."
             )
-
-
-def _inline(pixels: Pixels) -> str:
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "JPEG", quality=90, subsampling=0)
-    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()

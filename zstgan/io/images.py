@@ -1,5 +1,6 @@
 """Finds, reads and writes images."""
 
+import base64
 import io
 import os
 from collections.abc import Iterable, Iterator
@@ -278,6 +279,13 @@ def save_image(image: Image.Image, path: Path, kind: str, stamp: str | None, **o
     image.save(encoded, kind, **_SAVE_OPTIONS.get(kind, {}), **options)
     with replacing(path) as scratch:
         scratch.write_bytes(encoded.getbuffer())
+
+
+def data_url(image: Image.Image) -> str:
+    """The image as a JPEG inside a URL, for HTML."""
+    encoded = io.BytesIO()
+    on_white(image).save(encoded, "JPEG", quality=92, subsampling=0)
+    return f"data:image/jpeg;base64,{base64.b64encode(encoded.getbuffer()).decode()}"
 
 
 def centre_crop(image: Image.Image, size: int) -> Pixels:

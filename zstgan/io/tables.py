@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from zstgan.errors import ZstganError
+from zstgan.errors import ZstganError, explained
 from zstgan.names import Names, plain_name, some_of
 
 CLASS_COLUMNS = ("class", "class name", "classname", "category", "species", "label", "name")
@@ -202,10 +202,8 @@ def read_attribute_table(path: Path, names: Sequence[str] | None = None) -> Attr
         if not np.array_equal(by_class.setdefault(name, values[index]), values[index]):
             raise ZstganError(f"{path}, row {number}: '{name}' already has a row, with other values.")
     table = AttributeTable(attributes, by_class, tuple(ignored))
-    try:
+    with explained(f"{path}: "):
         return table if names is None else table.in_order(names)
-    except ZstganError as error:
-        raise ZstganError(f"{path}: {error}") from error
 
 
 def _numbers_then_names(header: list[str], rows: list[Row]) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
 
-from zstgan.errors import ZstganError, first_problem
+from zstgan.errors import ZstganError, explained, first_problem
 from zstgan.io.files import replacing
 from zstgan.native import core
 
@@ -43,9 +43,7 @@ class Style:
     def save(self, path: str | os.PathLike[str]) -> None:
         # A label may come from a file's name, which is bytes.
         label = self.label.encode(errors="surrogateescape").decode(errors="replace")
-        try:
+        with explained(f"The style '{label}' cannot be saved: "):
             record = core.style_record(self.vector, self.space, label, self.keep)
-        except ValueError as error:
-            raise ZstganError(f"The style '{label}' cannot be saved: {error}") from error
         with replacing(Path(path)) as scratch:
             scratch.write_bytes(_JSON.dump_json(record) + b"\n")

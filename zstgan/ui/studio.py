@@ -1,7 +1,5 @@
 """Answers a tab's choices with a `Translator`."""
 
-import base64
-import io
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import lru_cache, partial
@@ -15,8 +13,7 @@ from pydantic import PositiveInt
 
 from zstgan.errors import NoSubject, ZstganError
 from zstgan.extras import require_extra
-from zstgan.io.colour import on_white
-from zstgan.io.images import Original
+from zstgan.io.images import Original, data_url
 from zstgan.io.video import is_clip
 from zstgan.model.style import Style
 from zstgan.model.vocabulary import part_names
@@ -167,9 +164,3 @@ class Studio:
                 return self.models.for_sentences(model).style(text=target.value)
             case "like":
                 return self.models[model].style(like=self.uploads.path(target.value), whole=whole)
-
-
-def data_url(image: Image.Image) -> str:
-    encoded = io.BytesIO()
-    on_white(image).save(encoded, "JPEG", quality=92, subsampling=0)
-    return f"data:image/jpeg;base64,{base64.b64encode(encoded.getbuffer()).decode()}"
