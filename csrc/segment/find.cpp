@@ -26,6 +26,9 @@ constexpr double kShortInstance = 0.2, kLongInstance = 0.7, kLeastSplitShare = 0
 // Beside a subject that is surely of the model's kind, the others need only this share of the confidence, or
 // a bouquet would be redrawn in patches.
 constexpr float kConfidenceInCompany = 0.4f;
+// Among the many small things in any photo, one often looks a little like the model's kind. So a small
+// subject needs this multiple of the confidence to count as sure.
+constexpr float kConfidenceIfSmall = 1.4f;
 constexpr std::size_t kDecidingProposals = 8;
 // In sides of a crop: how far a point may miss its subject.
 constexpr double kPointSlack = 0.03;
@@ -222,8 +225,11 @@ std::vector<Subject> subjects_of_the_kind(cpu::Rgb photo, const Segmenter& segme
   // The largest few decide whether the photo shows the model's kind, so a photo of other things costs little.
   const std::size_t deciding = std::min(proposals.size(), kDecidingProposals);
   std::vector<Subject> subjects = refined(std::span(proposals).first(deciding));
-  if (std::ranges::none_of(subjects, [&](const Subject& one) { return one.confidence >= least_confidence; }))
-    return {};
+  const auto is_sure = [&](const Subject& one) {
+    const bool is_small = 2 * one.box.length() < std::min(photo.size.width, photo.size.height);
+    return one.confidence >= least_confidence * (is_small ? kConfidenceIfSmall : 1);
+  };
+  if (std::ranges::none_of(subjects, is_sure)) return {};
   std::ranges::move(refined(std::span(proposals).subspan(deciding)), std::back_inserter(subjects));
   std::erase_if(subjects, [&](const Subject& one) {
     return !(one.confidence >= kConfidenceInCompany * least_confidence);

@@ -23,6 +23,15 @@ def segment(images):
     return packed
 
 
+def doubting(confidence):
+    def segment_in_doubt(images):
+        packed = segment(images)
+        packed[:, 64 + PARTS] = confidence
+        return packed
+
+    return segment_in_doubt
+
+
 def find(photo, segment=segment, threads=1, **where):
     return _core.find_subjects(photo, segment, size=SIZE, parts=PARTS, margin=1.25, threads=threads, **where)
 
@@ -160,6 +169,11 @@ def test_another_kind_is_no_subject_unless_the_user_says_so():
         np.testing.assert_allclose(subject.box, (200, 100, 150, 150), atol=8)
 
 
+@pytest.mark.parametrize(("side", "confidence", "count"), [(300, 0.6, 1), (80, 0.6, 0), (80, 0.8, 1)])
+def test_a_small_subject_on_its_own_needs_more_confidence(side, confidence, count):
+    assert len(find(scene((150, 50, side, side)), doubting(confidence))) == count
+
+
 def test_a_box_limits_what_changes():
     photo = scene((400, 200, 1000, 800), size=(1800, 1200))
     assert find(photo, boxes=[(0, 0, 200, 200)]) == []
@@ -181,12 +195,7 @@ def test_a_mask_is_followed_to_the_pixel():
     ("side", "confidence", "is_subject"), [(80, 0.02, False), (80, 0.3, True), (300, 0.02, True)]
 )
 def test_whole_takes_a_small_and_doubtful_mark_for_nothing(side, confidence, is_subject):
-    def doubting(images):
-        packed = segment(images)
-        packed[:, 64 + PARTS] = confidence
-        return packed
-
-    [subject] = find(scene((150, 50, side, side)), doubting, whole=True)
+    [subject] = find(scene((150, 50, side, side)), doubting(confidence), whole=True)
     assert (subject.box != (0, 0, 600, 400)) == is_subject
 
 
