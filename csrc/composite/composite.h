@@ -1,4 +1,4 @@
-// Lays redrawn subjects back on their photo.
+// Composites redrawn subjects on their photo.
 #pragma once
 
 #include <span>

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "composite/light.h"
+#include "composite/spared.h"
 #include "segment/regions.h"
 
 namespace zstgan::subjects {
@@ -30,60 +31,9 @@ constexpr float kHighlights = 242, kLeastHeadroom = 0.97f;
 constexpr float kShoulder = 225;  // from which brighter levels are compressed
 constexpr float kSharedLoss = 0.7f;
 // In sides of the crop: the band along its edge where the generator's padding shows, so that nothing may grow
-// there, and the radius below which a protrusion is thin.
-constexpr float kGrowthMargin = 0.02f, kThin = 0.03f;
+// there.
+constexpr float kGrowthMargin = 0.02f;
 constexpr float kSpeck = 0.002f;  // of the crop's area
-
-// 1 where the subject is thinner than a disc can be, as a bill or a leg is: outside its morphological
-// opening.
-Plane<float> thinness(const Cells& cells) {
-  const float radius = kThin * cells.size().width;
-  Plane<float> distances = generate(
-      cells.size(), [&](std::size_t at) { return cells.masks.values[at][0] > kInside ? INFINITY : 0.f; });
-  measure_distances(distances);
-  for (float& distance : distances.values) distance = distance > radius ? 0 : INFINITY;
-  measure_distances(distances);
-  for (float& distance : distances.values) distance = ramp(distance, 1.2f * radius, 1.8f * radius);
-  return distances;
-}
-
-Plane<float> kept_shares(const Subject& subject, const Cells& cells, std::span<const int> parts) {
-  if (parts.empty()) return Plane<float>(cells.size());
-  std::vector<float> weights(subject.part_count());
-  for (const int part : parts) weights.at(part) = 1;
-  Plane<float> shares = part_map<float>(subject, weights, cells.size());
-  for (float& share : shares.values) share = ramp(share, 0.15f, 0.5f);
-  return shares;
-}
-
-// 1 for a colour that has another hue than `usual`, or is far darker. More of the same pigment is no
-// contrast.
-float contrast_with(Colour usual, Colour colour) {
-  const Colour hue = usual - brightness(usual), own = colour - brightness(colour);
-  const Colour apart = own - std::clamp(cpu::dot(own, hue) / (cpu::dot(hue, hue) + 1), 0.f, 4.f) * hue;
-  return std::max(ramp(std::sqrt(cpu::dot(apart, apart)), 50, 80),
-                  ramp(peak(colour) / (peak(usual) + 1), 0.45f, 0.3f));
-}
-
-// Where an accent part stands out in the photo, and the generator gives it no colour of its own, it stays.
-Plane<float> accents_of(const Subject& subject, const Cells& cells, std::span<const int> parts) {
-  Plane<float> accents = kept_shares(subject, cells, parts);
-  Colour old{}, drawn{};
-  for (std::size_t at = 0; at < accents.values.size(); ++at) {
-    const float weight = (cells.masks.values[at][0] > kInside) * (1.001f - accents.values[at]);
-    old += weight * cells.source.values[at];
-    drawn += weight * cells.drawn.values[at];
-  }
-  const Colours before = blurred(cells.source), after = blurred(cells.drawn);
-  for (std::size_t at = 0; at < accents.values.size(); ++at) {
-    if (accents.values[at] == 0) continue;
-    const Colour own = after.values[at] / (after.values[at][3] + 1e-4f);
-    accents.values[at] *=
-        contrast_with(old / (old[3] + 1e-4f), (before.values[at] + cells.source.values[at]) / 2) *
-        (1 - contrast_with(drawn / (drawn[3] + 1e-4f), own));
-  }
-  return accents;
-}
 
 // The generator's alpha outside the coverage, continued inwards across the coverage's rim.
 Plane<float> growth_of(const Cells& cells) {
@@ -147,7 +97,7 @@ void match_colours(Colours& colours, const Subject& subject, std::span<const Col
 
 // Over a few cells, brightness should rise and fall as the photo's does. The generator's own blotches, and
 // those of the tints, give way by a share.
-void restore_relief(Layer& layer, const Plane<float>& weights, float share) {
+void restore_shading(Layer& layer, const Plane<float>& weights, float share) {
   const auto [width, height] = weights.size;
   const Colours tones = generate(weights.size, [&](std::size_t at) {
     const Colour colour = layer.colours.values[at];
@@ -194,7 +144,7 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
                  Correction correction) {
   const ImageSize size = cells.size();
   const float defocus = cells.defocus, exposure = std::min(exposure_of(cells), correction.dimming);
-  const Plane<float> kept = kept_shares(subject, cells, settings.kept_parts);
+  const Plane<float> kept = shares_of_parts(subject, cells, settings.kept_parts);
   Layer layer{Colours(size), Colours(size), Colours(size, Colour{0, 1})};
   const Colours core = eroded(cells.masks);
   if (settings.keep < 0.5f && subject.user_mask.box.empty()) {
@@ -204,22 +154,8 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
       layer.shares.values[at][0] = std::max(growth.values[at], ramp(core.values[at][0], 0.8f, 0.95f)) *
                                    (kept.values[at] < 0.5f && defocus < 0.5f);
   }
-  if (!settings.kept_parts.empty()) {
-    const Plane<float> thin = thinness(cells);
-    for (std::size_t at = 0; at < thin.values.size(); ++at)
-      layer.shares.values[at][1] = 1 - thin.values[at] * kept.values[at];
-  }
-  if (const float share = ramp(settings.keep, kRecolouringFrom, 1);
-      share > 0 && !settings.accent_parts.empty()) {
-    const Plane<float> accents = accents_of(subject, cells, settings.accent_parts);
-    for (std::size_t at = 0; at < accents.values.size(); ++at)
-      layer.shares.values[at][1] *= 1 - share * accents.values[at];
-  }
-  if (!settings.parts.empty()) {
-    const Plane<float> chosen = part_map<float>(subject, settings.parts, size);
-    for (std::size_t at = 0; at < chosen.values.size(); ++at)
-      layer.shares.values[at][1] *= ramp(chosen.values[at], 0.25f, 0.6f);
-  }
+  const Plane<float> redrawn = redrawn_shares(subject, cells, settings, kept);
+  for (std::size_t at = 0; at < redrawn.values.size(); ++at) layer.shares.values[at][1] = redrawn.values[at];
 
   // On the rim, both the photo and the generator's colours are half background.
   const Plane<float> trust = generate(size, [&](std::size_t at) {
@@ -290,7 +226,7 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
         std::lerp(kDepthDrawn, kDepthKept, std::max(detail, settings.keep) * std::max(detail, settings.keep));
   }
   if (everywhere > 0) {
-    restore_relief(layer, trust, everywhere);
+    restore_shading(layer, trust, everywhere);
     make_headroom(layer.colours, trust);
   }
   if (correction.detail && !correction.detail->levels.empty() && everywhere < 1) {

@@ -21,7 +21,9 @@ def test_a_photo_is_sharper_than_a_clips_frame_and_has_the_same_look(flowers, sc
     inside = binary_erosion(np.asarray(flowers.find(photo)[0].mask) > 128, iterations=20)
     style = flowers.style(name="sunflower")
     [still] = flowers.translate(photo, style)
-    still, frame = (np.asarray(x, float).mean(axis=2) for x in (still, flowers.stream(style).translate(np.asarray(photo))))
+    still, frame = (
+        np.asarray(x, float).mean(axis=2) for x in (still, flowers.stream(style).translate(np.asarray(photo)))
+    )
     fine = [(x - gaussian_filter(x, 1))[inside].std() for x in (still, frame)]
     assert fine[0] > 1.3 * fine[1]
     assert np.abs(gaussian_filter(still - frame, 3 * scale))[inside].mean() < 2

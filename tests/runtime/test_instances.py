@@ -179,6 +179,18 @@ def test_a_kept_part_keeps_its_detail_at_any_keep():
     assert depth(kept_parts=[0, 1]) > 10 + depth()
 
 
+def test_an_eye_stays_as_it_is_but_a_stripe_and_a_vivid_cap_do_not():
+    photo = discs((300, 200, 150))
+    photo[np.hypot(COLUMNS - 300, ROWS - 200) < 7] = eye = (170, 0, 0)
+    photo[250:262, 230:370] = eye
+    photo[110:150, 270:330] = (230, 220, 30)
+    [subject] = find(photo)
+    face = {"kept_parts": [0, 1], "accent_parts": [0, 1]}
+    output = _core.composite(photo, [subject], painted(subject)[None], keep=1, threads=1, **face)
+    np.testing.assert_allclose(output[200, 300], eye, atol=3)
+    assert (output[[256, 130], 300].argmax(axis=1) == 2).all()
+
+
 def test_an_accent_stays_unless_the_generator_gives_it_a_colour():
     photo = discs((300, 200, 120))
     photo[np.hypot(COLUMNS - 300, ROWS - 200) < 30] = heart = (230, 220, 30)
