@@ -26,6 +26,8 @@ class Job:
     """The same model, if the data is of its kind. The run then keeps its style space and its classes."""
     others: Sequence[Path] = ()
     """Photos of other things, for the segmenter to learn from."""
+    crops_to_subjects: bool = True
+    """False in a trial from scratch, whose segmenter would search hundreds of crops in each photo."""
 
     @property
     def fine_tunes(self) -> bool:

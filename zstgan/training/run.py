@@ -91,9 +91,11 @@ def train(
         )
         tunes = ranks.lead(lambda: _fine_tunes(start, asked, catalogue, checkpoint, reporter))
         budget = Budget(asked, minutes, steps, started)
+        least = least_steps(asked, fine_tunes=tunes)
+        is_trial = steps is not None and steps < least
         if checkpoint is None and not is_demonstration:
             ranks.lead(lambda: check_minutes(budget, asked, catalogue, ranks.device, fine_tunes=tunes))
-            if steps is not None and steps < (least := least_steps(asked, fine_tunes=tunes)):
+            if is_trial:
                 reporter.say(f"This is only a trial: learning anything takes {least:,} steps or more.")
         manifest = start.manifest if start else None
         selection = ranks.in_turn(
@@ -114,7 +116,8 @@ def train(
             recipe = amend(recipe, {"architecture": {"style_size": len(selection.partition.split.seen)}})
         family = family_of(recipe.architecture)
         parent = start if tunes or recipe.continues else None
-        job = Job(folder, recipe, family, selection, seed, ranks, start, parent, other_photos)
+        crops = start is not None or not is_trial
+        job = Job(folder, recipe, family, selection, seed, ranks, start, parent, other_photos, crops)
         try:
             _run_job(job, budget, checkpoint, reporter)
         except torch.OutOfMemoryError as error:

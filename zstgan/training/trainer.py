@@ -46,6 +46,8 @@ class Trainer:
             budget.captions_took_too_long,
         )
         self._described = described
+        if not job.crops_to_subjects:
+            self.examples.read_photo = None
         parents = job.parent.manifest.descriptions if job.parent else None
         self._descriptions = described.record if described else parents
         self._inherits_descriptions = job.parent is not None and self._descriptions == parents
