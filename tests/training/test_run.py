@@ -66,6 +66,16 @@ def test_a_run_stopped_in_each_stage_ends_with_the_same_weights(preset, unbroken
     assert weights(train(drawn, tmp_path, recipe=tiny[preset])) == weights(unbroken[preset])
 
 
+def test_ctrl_c_does_not_wait_for_the_segmenter(drawn, tiny, tmp_path):
+    class CtrlC(Reporter):
+        def progress(self, task, fraction, **_):
+            if task == "Teaching the segmenter":
+                signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        train(drawn, tmp_path, recipe=tiny["edge"], reporter=CtrlC())
+
+
 def test_a_finished_run_stays_until_the_budget_grows(unbroken, drawn, tiny, tmp_path):
     run = shutil.copytree(unbroken["paper"].path, tmp_path / "run")
     assert weights(train(drawn, run, recipe=tiny["paper"])) == weights(unbroken["paper"])

@@ -20,7 +20,6 @@ from zstgan.model.locate import RUNS_FOLDER, ModelName, open_model
 from zstgan.reporting import SILENT, Reporter
 from zstgan.training.control.budget import Budget
 from zstgan.training.control.ranks import join_ranks
-from zstgan.training.control.signals import stop_requests
 from zstgan.training.families import family_of, preset_for
 from zstgan.training.job import Job
 from zstgan.training.outputs.checkpoint import Checkpoint, check_identity, read_checkpoint, without_instances
@@ -190,8 +189,8 @@ def _run_job(job: Job, budget: Budget, checkpoint: Checkpoint | None, reporter: 
         check_identity(job.folder, checkpoint, job.identity())
         budget.earlier_seconds = checkpoint["seconds"]
         reporter.say(f"Resuming after {checkpoint['seconds'] / 60:.1f} minutes.")
-    with closing(Trainer(job, budget, checkpoint, reporter)) as trainer, stop_requests() as stop:
-        if not trainer.run(stop.is_set):
+    with closing(Trainer(job, budget, checkpoint, reporter)) as trainer:
+        if not trainer.run():
             raise ZstganError(f"Stopped and saved to {job.folder}. The same command resumes the run.")
     if job.parent is not None and trainer.best_checkpoint is not None:
         reporter.say(what_is_kept(job.parent, job.selection.catalogue))

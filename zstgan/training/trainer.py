@@ -11,6 +11,7 @@ from zstgan.errors import ZstganError
 from zstgan.ops.cuda_graphs import GraphCapture, uses_graphs
 from zstgan.reporting import Reporter
 from zstgan.training.control.budget import Budget, Position
+from zstgan.training.control.signals import stop_requests
 from zstgan.training.hardware import tune, uses_bf16
 from zstgan.training.init.first_weights import (
     fit_attribute_encoder,
@@ -72,15 +73,20 @@ class Trainer:
         if job.ranks.leads:
             self.monitor = Monitor(job.folder, self.nets, job.selection.partition, reporter)
 
-    def run(self, should_stop: Callable[[], bool]) -> bool:
-        """Whether the run reached its end before it was told to stop."""
-        job, recipe = self.job, self.job.recipe
+    def run(self) -> bool:
+        """Returns whether the run reached its end. Until the stages begin, a signal ends it at once."""
+        job = self.job
         cache = self._prepare()
         job.ranks.lead(self._measure_parent)
         # GPUs do not add up in a fixed order, so each rank's preparation came out a little different.
         job.ranks.share([*self.nets.state_dict().values(), *(cache.tables() if cache else ())])
         if cache is not None and job.family.stores_typical_styles:
             self.writer.know_seen_classes(cache.statistics, self.examples.labels)
+        with stop_requests() as stop:
+            return self._run_stages(cache, stop.is_set)
+
+    def _run_stages(self, cache: FeatureCache | None, should_stop: Callable[[], bool]) -> bool:
+        job, recipe = self.job, self.job.recipe
         if not self.positions[AlignStage.name].finished:
             frozen = {"visual_learning_rate": 0.0} if job.parent else {}
             align = AlignStage(
