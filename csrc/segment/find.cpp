@@ -3,6 +3,7 @@
 #include "segment/find.h"
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <sstream>
@@ -18,8 +19,8 @@
 namespace zstgan::subjects {
 namespace {
 
-// A speck's area, over the largest instance's.
-constexpr double kSpeckBesideLargest = 0.004;
+// In sides of a crop: the coarse scan will do if all that it shows is one instance of this length.
+constexpr double kLoneInstance = 0.5;
 // In sides of a crop: if most of the foreground is in instances shorter than this, the scan zooms in. If in
 // longer ones than that, and the second has this share of it, the scan zooms out.
 constexpr double kShortInstance = 0.2, kLongInstance = 0.7, kLeastSplitShare = 0.08;
@@ -66,12 +67,16 @@ Proposal proposal_in(Box box, Square crop) { return {{Region::filling(box), {}},
 
 Square whole_frame(ImageSize photo) { return crop_around(Box::of(photo), photo, 1); }
 
-// The segmenter tells instances apart best at a middling size, so a first scan may call for another.
+// The segmenter tells instances apart best at a middling size, so one scan may call for another.
 Instances instances_in(cpu::Rgb photo, const Segmenter& segmenter, int threads) {
   const Box frame = Box::of(photo.size);
   const auto at_zoom = [&](double zoom) {
     return find_instances(scan(photo, frame, scan_size(frame, segmenter, zoom), segmenter, threads));
   };
+  Instances coarse = at_zoom(2. / 3);
+  if (coarse.all.size() == 1 && coarse.all[0].has_box &&
+      coarse.all[0].region.box.length() > kLoneInstance * segmenter.size)
+    return coarse;
   Instances found = at_zoom(1);
   std::int64_t short_ones = 0, long_ones = 0, all = 0;
   for (const auto& [number, region, has_box] : found.all) {
@@ -81,7 +86,7 @@ Instances instances_in(cpu::Rgb photo, const Segmenter& segmenter, int threads) 
   }
   if (2 * short_ones > all && found.grid.step_x > 1) return at_zoom(2);
   const bool may_be_split = found.all.size() > 1 && found.all[1].region.area > kLeastSplitShare * all;
-  return 2 * long_ones > all && may_be_split ? at_zoom(2. / 3) : found;
+  return 2 * long_ones > all && may_be_split ? coarse : found;
 }
 
 std::vector<Proposal> proposals_of(const Instances& instances, Box limit, ImageSize photo,
@@ -89,7 +94,6 @@ std::vector<Proposal> proposals_of(const Instances& instances, Box limit, ImageS
   const Grid& grid = instances.grid;
   std::vector<Proposal> proposals;
   for (const auto& [number, region, has_box] : instances.all) {
-    if (region.area < kSpeckBesideLargest * instances.all.front().region.area) break;
     const Box box = grid.to_photo(region.box) & limit;
     if (box.empty()) continue;
     const std::vector<Square> crops = has_box
@@ -138,7 +142,7 @@ std::optional<Square> better_crop(const Subject& subject, const Isolated& seen, 
 // What the scan took for one instance may show as several in its crop.
 std::vector<Proposal> pieces_of(const Subject& subject, const Proposal& whole, const Segmenter& segmenter) {
   if (subject.boxes.empty() || subject.box.empty()) return {};
-  Instances found = find_instances({subject.grid(), subject.image, subject.mask, subject.boxes});
+  Instances found = find_instances({subject.grid(), subject.image, subject.mask, subject.boxes}, kLeastPiece);
   if (found.all.size() < 2 || !found.all[1].has_box ||
       found.all[1].region.area < kLeastPiece * found.all[0].region.area)
     return {};
@@ -191,21 +195,14 @@ double area_of(const Subject& subject) {
   return inside * std::pow(subject.grid().step_x, 2);
 }
 
-// The indices of those that are not empty.
-std::vector<std::size_t> by_falling_area(const std::vector<Subject>& subjects) {
-  std::vector<double> areas;
-  std::vector<std::size_t> order;
-  for (const Subject& subject : subjects) {
-    if (!subject.box.empty()) order.push_back(areas.size());
-    areas.push_back(area_of(subject));
-  }
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t n) { return areas[n]; });
-  return order;
-}
-
+// Without those that are empty.
 std::vector<Subject> largest_first(std::vector<Subject> subjects) {
+  std::multimap<double, Subject*, std::greater<>> by_area;
+  for (Subject& subject : subjects) {
+    if (!subject.box.empty()) by_area.emplace(area_of(subject), &subject);
+  }
   std::vector<Subject> sorted;
-  for (const std::size_t n : by_falling_area(subjects)) sorted.push_back(std::move(subjects[n]));
+  for (const auto& [area, subject] : by_area) sorted.push_back(std::move(*subject));
   return sorted;
 }
 

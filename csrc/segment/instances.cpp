@@ -20,7 +20,7 @@ constexpr float kLeastSupport = 0.16f;
 // background.
 constexpr float kEdgeCost = 0.04f, kBackgroundCost = 4;
 constexpr int kSweeps = 4;
-constexpr int kSpeck = 20;  // pixels of the scan
+constexpr double kSpeck = 20;  // pixels of the scan
 
 struct Vote {
   cpu::Colour sides;  // the left and top negated, then the right and bottom: an intersection is a minimum
@@ -151,7 +151,7 @@ Territories::Territories(const Scan& scan, Plane<std::uint16_t> seeds)
 }
 
 Territories::Corners Territories::corners_at(double x, double y) const {
-  if (labels_.values.empty()) return {{1, 1, 1, 1}, {1, 0, 0, 0}};
+  if (!is_divided()) return {{1, 1, 1, 1}, {1, 0, 0, 0}};
   const auto [width, height] = labels_.size;
   x = std::clamp((x - grid_.left) / grid_.step_x - 0.5, 0.0, width - 1.001);
   y = std::clamp((y - grid_.top) / grid_.step_y - 0.5, 0.0, height - 1.001);
@@ -174,10 +174,10 @@ int Territories::owner(double x, double y) const {
 }
 
 std::vector<Region> Territories::divide(const Plane<float>& mask) const {
-  std::vector<Region> regions(labels_.values.empty() ? 2 : std::ranges::max(labels_.values) + 1);
+  std::vector<Region> regions(is_divided() ? std::ranges::max(labels_.values) + 1 : 2);
   for (int y = 0; y < mask.size.height; ++y) {
     const auto label_at = [&](int x) {
-      return mask.at(x, y) <= kInside ? 0 : labels_.values.empty() ? 1 : labels_.at(x, y);
+      return mask.at(x, y) <= kInside ? 0 : is_divided() ? labels_.at(x, y) : 1;
     };
     for (int left = 0, right = 0; left < mask.size.width; left = right) {
       while (right < mask.size.width && label_at(right) == label_at(left)) ++right;
@@ -187,7 +187,7 @@ std::vector<Region> Territories::divide(const Plane<float>& mask) const {
   return regions;
 }
 
-Instances find_instances(const Scan& scan) {
+Instances find_instances(const Scan& scan, double least_share) {
   const ImageSize size = scan.mask.size;
   const std::vector<Vote> votes = votes_of(scan);
   const std::vector<cpu::Colour> boxes = elect_boxes(votes);
@@ -196,8 +196,10 @@ Instances find_instances(const Scan& scan) {
   // Foreground that no vote lies on is an instance by itself, unless it is a piece of one, such as a tail.
   Plane<float> foreground(size);
   std::vector<Region> unclaimed;
+  double speck = kSpeck;
   for (Region& region : regions_above(kInside, scan.mask.values.data(), size, size.width)) {
-    if (region.area < kSpeck) break;
+    if (region.area < speck) break;
+    if (boxes.size() == 1) speck = std::max(speck, least_share * region.area);
     const auto has_seed = [&](Run run) {
       return *std::max_element(&seeds.at(run.left, run.y), &seeds.at(run.right - 1, run.y) + 1) > 0;
     };
@@ -218,8 +220,9 @@ Instances find_instances(const Scan& scan) {
 
   Instances found{{}, count > 1 ? Territories(scan, std::move(seeds)) : Territories(), scan.grid};
   std::vector<Region> regions = found.territories.divide(foreground);
+  speck = std::max(kSpeck, kSpeckBesideLargest * std::ranges::max_element(regions, {}, &Region::area)->area);
   for (int number = 1; number < std::ssize(regions); ++number) {
-    if (regions[number].area < kSpeck) continue;
+    if (regions[number].area < speck) continue;
     found.all.push_back({number, std::move(regions[number]), number <= std::ssize(boxes)});
   }
   std::ranges::stable_sort(found.all, std::greater(), [](const Instance& one) { return one.region.area; });

@@ -17,6 +17,8 @@ class Territories {
   // fewest edges of the scan's image and the least background.
   Territories(const Scan& scan, Plane<std::uint16_t> seeds);
 
+  bool is_divided() const { return !labels_.values.empty(); }
+
   // From 0 to 1: how much of a place in the photo is the instance's.
   float share(int instance, double x, double y) const { return corners_at(x, y).share(instance); }
 
@@ -53,6 +55,10 @@ struct Instances {
   Grid grid;
 };
 
-Instances find_instances(const Scan& scan);
+// A speck's area, over the largest instance's.
+constexpr double kSpeckBesideLargest = 0.004;
+
+// Beside a lone box, regions below `least_share` of the largest are ignored, which saves making territories.
+Instances find_instances(const Scan& scan, double least_share = kSpeckBesideLargest);
 
 }  // namespace zstgan::subjects

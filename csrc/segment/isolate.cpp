@@ -120,7 +120,7 @@ void keep_to(Subject& subject, const Territories& territories, int instance) {
     for (int x = 0; x < subject.size(); ++x) {
       float& mask = subject.mask.at(x, y);
       mask *= cpu::ramp(mask, kTrace, 3 * kTrace);  // With a step, rounding would show.
-      if (mask > 0)
+      if (mask > 0 && territories.is_divided())
         mask *= territories.share(instance, grid.left + (x + 0.5) * grid.step_x,
                                   grid.top + (y + 0.5) * grid.step_y);
     }

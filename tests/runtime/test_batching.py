@@ -127,7 +127,7 @@ def test_threads_that_wait_together_share_batches_of_one_shape(fails, watched):
             assert answer.result() == small.translate(photo, style, size=32)
 
 
-def test_photos_of_usual_shapes_are_scanned_in_five():
+def test_photos_of_usual_shapes_are_scanned_in_five_at_each_scale():
     shapes = set()
 
     def segment(images):
@@ -138,7 +138,8 @@ def test_photos_of_usual_shapes_are_scanned_in_five():
         core.find_subjects(
             np.zeros((height, 100, 3), np.uint8), segment, size=256, parts=1, margin=1.2, threads=1
         )
-    assert shapes - {(256, 256)} == {(384, 384), (320, 448), (448, 320), (288, 512), (512, 288)}
+    coarse = {(256, 256), (224, 288), (288, 224), (192, 352), (352, 192)}
+    assert shapes == coarse | {(384, 384), (320, 448), (448, 320), (288, 512), (512, 288)}
 
 
 def test_a_gpus_pipeline_gives_what_the_cpus_does_in_batches_across_photos(tmp_path, watched):

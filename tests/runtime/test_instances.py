@@ -55,6 +55,16 @@ def test_touching_instances_get_their_own_crops_and_masks_that_do_not_overlap():
     assert not is_red(redraw(photo, subjects)).any(), "there is a seam"
 
 
+@pytest.mark.parametrize(
+    ("places", "scans"),
+    [([(300, 200, 170)], 1), ([(300, 200, 70)], 2), ([(220, 200, 170), (500, 200, 50)], 2)],
+)
+def test_only_a_lone_large_subject_makes_do_with_the_coarse_scan(places, scans):
+    shapes = []
+    subjects = find(discs(*places), lambda images: shapes.append(images.shape[1:3]) or segment(images))
+    assert len(subjects) == len(places) and len(shapes) - shapes.count((SIZE, SIZE)) == scans
+
+
 def test_instances_that_the_scan_fuses_are_divided_in_their_crop():
     def short_sighted(images):
         packed = segment(images)
