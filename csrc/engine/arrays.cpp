@@ -53,17 +53,20 @@ void for_each_turn(std::span<const Loop<N>> loops, std::size_t inner, std::array
   }
 }
 
-// The same, with the longest loop shared out. The body is given its loops too.
+// The same, with one loop shared out: the outermost of any length, so that threads keep a map's rows. The
+// body is given its loops too.
 template <std::size_t N, class Body>
 void share_turns(const std::vector<Loop<N>>& loops, std::size_t inner, std::array<float*, N> values,
                  int threads, Body body) {
-  const std::size_t longest = std::ranges::max_element(loops, {}, &Loop<N>::count) - loops.begin();
-  const int64_t count = loops[longest].count, part = cpu::padded(cpu::divide_up(count, threads));
+  std::size_t shared = loops.size() - 1;
+  while (shared > 0 && loops[shared].count < 4 * threads) --shared;
+  const int64_t count = loops[shared].count, even = cpu::divide_up(count, threads);
+  const int64_t part = shared > 0 ? even : cpu::padded(even);
   std::vector parts(cpu::divide_up(count, part), loops);
   cpu::parallel_for(std::ssize(parts), threads, [&](int64_t index) {
-    parts[index][longest].count = std::min(part, count - index * part);
+    parts[index][shared].count = std::min(part, count - index * part);
     std::array<float*, N> own = values;
-    for (std::size_t n = 0; n < N; ++n) own[n] += index * part * loops[longest].steps[n];
+    for (std::size_t n = 0; n < N; ++n) own[n] += index * part * loops[shared].steps[n];
     for_each_turn<N>(parts[index], inner, own, [&](const auto& at) { body(parts[index], at); });
   });
 }

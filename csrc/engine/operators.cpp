@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 namespace zstgan::engine {
 namespace {
@@ -58,7 +59,7 @@ Array reduce(const Call& call) {
   axes = call.list(1, call.node.list("axes", type == "GlobalAveragePool" ? Shape{2, 3} : axes));
   Array y = type == "ReduceL2" ? call.apply(kMultiply, call.x, call.x) : call.x;
   const bool is_mean = type == "ReduceMean" || type == "GlobalAveragePool";
-  for (int64_t& axis : axes) {
+  for (int64_t& axis : axes | std::views::reverse) {  // Threads then keep their rows.
     axis = y.axis(axis);
     y = reduce_axis(call.arrays, y, axis, type == "ReduceMax", is_mean ? 1.f / y.shape[axis] : 1);
   }

@@ -34,6 +34,17 @@ void share_out(std::int64_t count, int threads, Body body) {
   });
 }
 
+// The same, but each worker has one run of the tasks. If those are a map's rows, it finds in its own cache
+// what it wrote for the layer before.
+template <class Body>
+void split_up(std::int64_t count, int threads, Body body) {
+  const std::int64_t workers = count < threads ? count : threads;
+  parallel_for(workers, threads, [&](std::int64_t worker) {
+    for (auto task = count * worker / workers; task < count * (worker + 1) / workers; ++task)
+      body(task, worker);
+  });
+}
+
 // Calls body(image, worker, threads) for each image in [0, count). A thread that keeps whole images waits for
 // no other, and the threads share each image that is left. The body may throw.
 template <class Body>

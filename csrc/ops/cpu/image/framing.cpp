@@ -12,6 +12,7 @@
 #include "ops/cpu/image/colour.h"
 #include "ops/cpu/image/taps.h"
 #include "ops/cpu/parallel.h"
+#include "ops/cpu/simd/table.h"
 
 namespace zstgan::cpu {
 namespace {
@@ -30,14 +31,12 @@ void resample(PixelView<const std::uint8_t, C> photo, double left, double top, I
   const std::vector<Taps> down = make_taps(photo.size.height, top, span.height, output.size.height);
   const int start = across.front().first;
   const std::size_t columns = across.back().first + across.back().weights.size() - start;
-  const int64_t work = std::max(span.area(), output.size.area());
-  parallel_for(output.size.height, useful_threads(threads, work), [&](int64_t y) {
-    std::vector<float> line(C * columns + 1);  // One more, so that a pixel can be loaded as a whole vector.
-    int source_y = down[y].first;
-    for (const float weight : down[y].weights) {
-      const std::uint8_t* source = photo.row(source_y++) + C * start;
-      for (std::size_t at = 0; at < C * columns; ++at) line[at] += weight * source[at];
-    }
+  threads = useful_threads(threads, std::max(span.area(), output.size.area()));
+  std::vector<float> lines(threads * C * (columns + 1));  // A pixel is loaded as a whole vector.
+  split_up(output.size.height, threads, [&](int64_t y, int64_t worker) {
+    float* line = &lines[worker * C * (columns + 1)];
+    inference_kernels().weigh_rows(photo.row(down[y].first) + C * start, photo.row_bytes,
+                                   down[y].weights.data(), std::ssize(down[y].weights), C * columns, line);
     std::uint8_t* target = output.row(y);
     for (const auto& [first, weights] : across) {
       std::conditional_t<C == 3, Colour, float> sum{}, value;

@@ -167,7 +167,7 @@ void Convolution::run(const MapView& input, const FeatureMap& output, std::span<
   const int64_t shares = divide_up(output.pitch, share), floats = scratch_floats(blocking);
   const int64_t workers = std::min<int64_t>(threads, blocks * shares);
   float* memory = scratch.workers.reserve(workers * floats);
-  share_out(blocks * shares, threads, [&](int64_t task, int64_t worker) {
+  split_up(blocks * shares, threads, [&](int64_t task, int64_t worker) {
     const Block block = blocking[task / shares].channels(task % shares * share, share);
     if (is_winograd()) {
       run_winograd(input, block, memory + worker * floats);

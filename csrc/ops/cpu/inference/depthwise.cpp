@@ -47,22 +47,28 @@ void Depthwise::read_row(Rows pixels, int64_t first_channel, const Region& row) 
 
 void Depthwise::run(const FeatureMap& input, const FeatureMap& output, ConvolutionScratch& scratch,
                     int threads) const {
-  constexpr int64_t kSlice = 32, kTasksPerThread = 3, kLeastBand = 16;
+  constexpr int64_t kSlice = 32, kLeastBand = 8;
   const int64_t kernel = shape_.kernel, stride = shape_.stride, padding = shape_.padding();
   const int64_t slices = divide_up(output.pitch, kSlice), width = input.width + 2 * padding;
-  const int64_t wanted = threads > 1 ? divide_up(kTasksPerThread * threads, slices) : 1;
-  const int64_t band = std::max(divide_up(output.height, wanted), kLeastBand);
-  const int64_t tasks = slices * divide_up(output.height, band), floats = kernel * width * kSlice;
+  const int64_t band = divide_up(output.height, std::clamp<int64_t>(output.height / kLeastBand, 1, threads));
+  const int64_t tasks = slices * divide_up(output.height, band), ring_floats = kernel * width * kSlice;
+  const int64_t band_pixels = ((band - 1) * stride + kernel) * input.width;
+  const int64_t floats =
+      ring_floats + (expansion_ ? padded(expansion_->weights.scratch_floats(band_pixels)) : 0);
+  float* memory = scratch.workers.reserve(std::min<int64_t>(threads, tasks) * floats);
+  std::vector<Rows> bands(threads);  // each worker's, as the expansion takes it
 
-  Rows pixels{input.values, input.height * input.width, input.pitch, expansion_ ? expansion_->run : 0};
-  const int64_t rounded = expansion_ ? padded(expansion_->weights.scratch_floats(pixels.count)) : 0;
-  float* memory = scratch.workers.reserve(rounded + std::min<int64_t>(threads, tasks) * floats);
-  if (expansion_) pixels = expansion_->weights.prepare(pixels, memory);
-
-  share_out(tasks, threads, [&](int64_t task, int64_t worker) {
+  split_up(tasks, threads, [&](int64_t task, int64_t worker) {
     const int64_t first = task % slices * kSlice, top = task / slices * band;
     const int64_t channels = std::min(kSlice, output.pitch - first);
-    const FeatureMap ring{memory + rounded + worker * floats, kernel, width, channels};
+    const int64_t start = std::max<int64_t>(top * stride - padding, 0);
+    const FeatureMap ring{memory + worker * floats, kernel, width, channels};
+    Rows& pixels = bands[worker];
+    if (first == 0 || !pixels.values) {
+      pixels = {input.at(start, 0), std::min(band_pixels, (input.height - start) * input.width), input.pitch,
+                expansion_ ? expansion_->run : 0};
+      if (expansion_) pixels = expansion_->weights.prepare(pixels, ring.values + ring_floats);
+    }
     std::fill_n(ring.values, ring.floats(), 0.f);
     // Rows are counted from the top of the padding.
     for (int64_t y = top, next = top * stride; y < std::min(top + band, output.height); ++y) {
@@ -71,7 +77,7 @@ void Depthwise::run(const FeatureMap& input, const FeatureMap& output, Convoluti
         if (next < padding || next >= padding + input.height) {
           std::fill_n(row.values, row.width * channels, 0.f);
         } else {
-          const float* left = pixels.values + (next - padding) * input.width * pixels.stride;
+          const float* left = pixels.values + (next - padding - start) * input.width * pixels.stride;
           read_row({left, input.width, pixels.stride, pixels.depth}, first, row);
         }
       }

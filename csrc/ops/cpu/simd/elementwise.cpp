@@ -93,4 +93,11 @@ void slide(const Windows& windows, int64_t count, Strided x, Strided y) {
   for_each_window(count, windows, x, y, kSum);
 }
 
+void weigh_rows(const std::uint8_t* rows, int64_t stride, const float* weights, int64_t taps, int64_t count,
+                float* __restrict y) {
+  for (int64_t tap = 0; tap < taps; ++tap, rows += stride) {
+    for (int64_t at = 0; at < count; ++at) y[at] = (tap ? y[at] : 0) + weights[tap] * rows[at];
+  }
+}
+
 }  // namespace zstgan::cpu::ZSTGAN_ISA

@@ -124,6 +124,10 @@ struct InferenceKernels {
   void (*combine)(Operation operation, std::int64_t rows, std::int64_t count, Strided a, Strided b,
                   Strided y);
   void (*slide)(const Windows& windows, std::int64_t count, Strided x, Strided y);
+
+  // y = the weighted sum of `taps` rows of `count` bytes.
+  void (*weigh_rows)(const std::uint8_t* rows, std::int64_t stride, const float* weights, std::int64_t taps,
+                     std::int64_t count, float* y);
 };
 
 // Products of int16, which come in pairs that each take the place of one float. A row of the left factor, and
@@ -147,6 +151,7 @@ void finish(const Region&, const float*, Nonlinearity);
 void filter_row(const float* const*, std::int64_t, std::int64_t, const float*, const Region&);
 void combine(Operation, std::int64_t, std::int64_t, Strided, Strided, Strided);
 void slide(const Windows&, std::int64_t, Strided, Strided);
+void weigh_rows(const std::uint8_t*, std::int64_t, const float*, std::int64_t, std::int64_t, float*);
 }  // namespace ZSTGAN_ISA
 #endif
 

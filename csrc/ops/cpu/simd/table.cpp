@@ -14,7 +14,7 @@ KernelTable kernel_table() {
   return {kernels<float>(),
           kernels<BFloat16>(),
           {multiply, transform_input, transform_output, sum_moments, activate, interpolate, sigmoid, finish,
-           filter_row, combine, slide},
+           filter_row, combine, slide, weigh_rows},
           tile_kernels(),
           attention_kernels()};
 }
