@@ -34,7 +34,7 @@ inline float difference(cpu::Colour a, cpu::Colour b) {
 
 // Pixels' centres are at whole numbers, and the edge repeats. Both sides are 2 or more.
 template <class T>
-T bilinear(const T* values, ImageSize size, float x, float y) {
+[[gnu::always_inline]] inline T bilinear(const T* values, ImageSize size, float x, float y) {
   x = std::clamp(x, 0.f, size.width - 1.f);
   y = std::clamp(y, 0.f, size.height - 1.f);
   const int left = std::min(static_cast<int>(x), size.width - 2),
@@ -46,7 +46,7 @@ T bilinear(const T* values, ImageSize size, float x, float y) {
 }
 
 template <class T>
-T bilinear(const Plane<T>& plane, float x, float y) {
+[[gnu::always_inline]] inline T bilinear(const Plane<T>& plane, float x, float y) {
   return bilinear(plane.values.data(), plane.size, x, y);
 }
 

@@ -36,16 +36,18 @@ FlowWarp::FlowWarp(const Subject& before, const Subject& now, int dx, int dy, in
   const auto rigid_place = [&](int x, int y) { return origin + scale * Colour{1.f * x, 1.f * y}; };
 
   const Colours earlier = colours_of(before), later = colours_of(now);
-  Colours aligned(size), changes(size);
-  for_each_pixel(size, threads, [&](int x, int y) {
+  const bool is_aligned = scale == 1 && origin[0] == 0 && origin[1] == 0;
+  Colours aligned(is_aligned ? ImageSize{} : size), changes(size);
+  for_each_pixel(aligned.size, threads, [&](int x, int y) {
     const Colour place = rigid_place(x, y);
     aligned.at(x, y) = bilinear(earlier, place[0], place[1]);
   });
-  const Colours flow = find_flow(aligned, later);
+  const Colours flow = find_flow(is_aligned ? earlier : aligned, later);
   for_each_pixel(size, threads, [&](int x, int y) {
     const Colour place = rigid_place(x, y) + scale * bilinear(flow, 0.5f * x - 0.25f, 0.5f * y - 0.25f);
-    places_.at(x, y) = place;
-    changes.at(x, y)[0] = difference(bilinear(earlier, place[0], place[1]), later.at(x, y));
+    const Colour was = bilinear(earlier, place[0], place[1]);
+    places_.at(x, y) = Colour{place[0], place[1], 0, was[3]};
+    changes.at(x, y)[0] = difference(was, later.at(x, y));
   });
 
   const Colours nearby = blurred(changes);
@@ -63,11 +65,9 @@ void FlowWarp::steady_masks(const Subject& before, Subject& now) const {
   for (std::size_t at = 0; at < places_.values.size() && now.user_mask.box.empty(); ++at) {
     const Colour place = places_.values[at];
     if (place[2] == 0) continue;
-    const auto steady = [&](float& own, const Plane<float>& earlier) {
-      own += kMasksHeld * place[2] * (bilinear(earlier, place[0], place[1]) - own);
-    };
-    steady(now.mask.values[at], before.mask);
-    steady(now.foreground.values[at], before.foreground);
+    float &mask = now.mask.values[at], &foreground = now.foreground.values[at];
+    mask += kMasksHeld * place[2] * (place[3] - mask);
+    foreground += kMasksHeld * place[2] * (bilinear(before.foreground, place[0], place[1]) - foreground);
   }
   now.mask.clear_outside(now.grid().from_photo(now.limit));
 

@@ -22,7 +22,7 @@ class FlowWarp {
   void steady_result(const Colours& before, float held, Colours& now, int threads) const;
 
  private:
-  Colours places_;  // x and y in the earlier crop, and trust from 0 to 1
+  Colours places_;  // x and y in the earlier crop, trust from 0 to 1, and the earlier mask
 };
 
 }  // namespace zstgan::subjects

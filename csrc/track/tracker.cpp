@@ -309,6 +309,7 @@ Box steady_box(const Subject& subject, Box expected) {
 Track track_of(Sighting sighting, bool was_scanned, float first_presence, int threads) {
   auto& [subject, earlier, dx, dy, is_unlike, leaving, instance, pixels] = sighting;
   Track track{std::move(subject), dx, dy, {}, first_presence, leaving, earlier && earlier->is_chosen, {}, {}};
+  track.subject.boxes.clear();  // Only a search reads them, and a track is copied in every frame.
   if (earlier) {
     track.presence = std::min(earlier->presence + (leaving ? -kFadeStep : kFadeStep), 1.f);
     if (!earlier->warp) track.result = earlier->result;  // Or else that frame was never drawn.
@@ -407,15 +408,17 @@ std::vector<Subject> Tracker::track(cpu::Rgb frame, const Segmenter& segmenter, 
 }
 
 void Tracker::steady(std::span<std::uint8_t> results, std::span<const float> style, int threads) {
-  const auto is_drawn = [](const Track& one) { return one.is_chosen && !one.subject.overlay; };
-  const auto count = static_cast<std::size_t>(std::ranges::count_if(tracks_, is_drawn));
-  const std::size_t channels =
-      result_channels(count ? count * tracks_.front().subject.mask.values.size() : 0, results);
+  std::vector<Track*> drawn;
+  for (Track& track : tracks_) {
+    if (track.is_chosen && !track.subject.overlay) drawn.push_back(&track);
+  }
+  const std::size_t area = drawn.empty() ? 0 : drawn[0]->subject.mask.values.size();
+  const std::size_t channels = result_channels(drawn.size() * area, results);
   const float held = kResultHeld * sameness(style_, style);
   style_.assign(style.begin(), style.end());
-  std::uint8_t* pixel = results.data();
-  for (Track& track : tracks_) {
-    if (!is_drawn(track)) continue;
+  cpu::for_each_image(std::ssize(drawn), threads, [&](std::int64_t n, std::int64_t, int own_threads) {
+    Track& track = *drawn[n];
+    std::uint8_t* pixel = &results[n * area * channels];
     const Subject& subject = track.subject;
     Colours result(subject.mask.size);
     for (std::size_t at = 0; at < result.values.size(); ++at) {
@@ -423,7 +426,7 @@ void Tracker::steady(std::span<std::uint8_t> results, std::span<const float> sty
       result.values[at][3] = channels == 4 ? pixel[4 * at + 3] / 255.f : subject.mask.values[at];
     }
     if (track.warp && !track.result.values.empty())
-      track.warp->steady_result(track.result, held, result, threads);
+      track.warp->steady_result(track.result, held, result, own_threads);
     for (std::size_t at = 0; at < result.values.size(); ++at, pixel += channels) {
       const cpu::Colour source = cpu::load(&subject.image[3 * at]);
       cpu::store(pixel, source + track.presence * (result.values[at] - source));
@@ -431,7 +434,7 @@ void Tracker::steady(std::span<std::uint8_t> results, std::span<const float> sty
     }
     track.result = std::move(result);
     track.warp.reset();
-  }
+  });
 }
 
 void Tracker::keep(std::span<const std::shared_ptr<const Overlay>> overlays) {
