@@ -1,6 +1,7 @@
 #include "runtime/translator.h"
 
 #include <cmath>
+#include <cstdlib>
 #include <deque>
 
 #include "composite/detail.h"
@@ -12,6 +13,13 @@ namespace {
 constexpr double kOpaqueFromStrength = 0.25;
 
 }  // namespace
+
+Translator::Translator(Model model, Backend& backend, int cores)
+    : model_(std::move(model)), networks_(backend, cores), styles_(model_, networks_), cores_(cores) {
+  // glibc keeps twice the largest block that it has seen freed. Or each photo's planes would fault in anew.
+  void* volatile block = std::malloc(16 << 20);
+  std::free(block);
+}
 
 Style Translator::style_of(const Scene& scene, int threads) {
   if (scene.crop_count() == 0) fail(ZSTGAN_NO_SUBJECT, "There is no subject to take a style from.");
@@ -84,7 +92,7 @@ std::vector<Redrawn> Translator::draw(std::span<const Job> jobs, Resources resou
         values = blends.emplace_back(styles::blend(ends, style->space.unit_styles));
       }
       subjects::Compositing& compositing = results[index].compositing;
-      if (spec().finds_subjects() && compositing.keep > subjects::kRecolouringFrom) {
+      if (compositing.keep > subjects::kRecolouringFrom) {
         std::valarray<double> exact(values.size());
         std::ranges::copy(values, std::begin(exact));
         for (const styles::Colour& c : styles_.part_colours().read(exact))

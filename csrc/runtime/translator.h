@@ -20,8 +20,7 @@ class Translator {
   };
 
   // The backend must outlive it. `cores` are those of the native engine.
-  Translator(Model model, Backend& backend, int cores)
-      : model_(std::move(model)), networks_(backend, cores), styles_(model_, networks_), cores_(cores) {}
+  Translator(Model model, Backend& backend, int cores);
 
   const ModelSpec& spec() const { return model_.spec; }
   Batcher& networks() { return networks_; }
