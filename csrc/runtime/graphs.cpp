@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/cpu/image/colour.h"
 #include "runtime/failure.h"
 
 namespace zstgan::runtime {
@@ -47,13 +48,14 @@ class TwoStepRedraw final : public Graph {
     const TensorView result = generator_->run(
         {{"content", content}, {"style", inputs.at("style")}, {"source", TensorView::of(source)}});
     if (result.shape != source.shape) fail(ZSTGAN_BAD_FILE, "The graphs do not match the manifest.");
-    const std::span signal = result.values<float>();
-    const std::size_t plane = source.shape[2] * source.shape[3];
-    levels_.resize(signal.size());
-    for (std::size_t at = 0; at < levels_.size(); ++at) {
-      const std::size_t planar = (at / (3 * plane) * 3 + at % 3) * plane + at / 3 % plane;
-      const long level = std::lrint((signal[planar] + 1) * 127.5f);
-      levels_[at] = static_cast<std::uint8_t>(std::clamp(level, 0L, 255L));
+    levels_.resize(source.values.size());
+    const float* signal = result.values<float>().data();
+    const std::size_t bytes = 3 * source.shape[2] * source.shape[3];
+    for (std::size_t image = 0; image < levels_.size(); image += bytes) {
+      for (int c = 0; c < 3; ++c) {
+        for (std::size_t at = c; at < bytes; at += 3)
+          cpu::store(&levels_[image + at], (*signal++ + 1) * 127.5f);
+      }
     }
     return {inputs.at("pixels").shape, Element::kUint8, levels_.data()};
   }
