@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import io
 import signal
 import sys
@@ -31,6 +32,7 @@ for command in (train, translate, interpolate, style, serve, export, evaluate, b
 
 
 def main() -> None:
+    gc.freeze()  # Or each full collection, and the exit, would walk through all that was imported.
     # Pillow's warnings add nothing: an unreadable image gets zstgan's own message.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -3,6 +3,10 @@
 import ctypes
 import os
 
+# OpenMP reads it as it loads. A thread that spins for the default's milliseconds takes the core from the one
+# that it waits for, if the codecs or another program need a core too.
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+
 try:
     from zstgan import _core as core
 except ImportError as error:
@@ -18,7 +22,7 @@ _OPENMP = ctypes.CDLL(core.__file__)  # Its symbols include those of the OpenMP 
 def dismiss_threads() -> None:
     """Ends this thread's OpenMP workers, which torch shares. The next parallel loop starts new ones.
 
-    They spin for milliseconds after their work, on the cores that another pool needs. And a forked child
+    They spin after their work, on the cores that another pool needs. And a forked child
     would wait for them for ever.
     """
     _OPENMP.omp_pause_resource_all(_OMP_PAUSE_SOFT)

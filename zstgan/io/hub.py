@@ -13,6 +13,11 @@ def pretrained_file(model: Pretrained, name: str) -> Path:
             raise ZstganError(f"The folder {model.source} has no {name}.")
         return path
 
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    repository = Path(HF_HUB_CACHE, f"models--{model.source.replace('/', '--')}")
+    if (cached := repository / f"snapshots/{model.revision}" / name).is_file():
+        return cached  # The client takes longer to import than a photo takes to translate.
     from huggingface_hub import hf_hub_download
 
     try:
