@@ -52,9 +52,8 @@ Engine::Engine(const Plan& plan, const Weights& weights, int threads)
   std::fill_n(logit_gains_.begin(), kColours * subpixels, 2);
 }
 
-template <class Read>
-void Engine::redraw_each(std::span<const std::uint8_t> images, cpu::ImageSize size,
-                         std::span<const float> styles, std::span<std::uint8_t> results, Read read) {
+void Engine::redraw(std::span<const std::uint8_t> images, cpu::ImageSize size, const Subjects& subjects,
+                    std::span<const float> styles, std::span<std::uint8_t> results) {
   require(size.width > 0 && size.height > 0, "the images are empty");
   const int64_t bytes = kColours * size.area(), count = std::ssize(images) / bytes;
   const int64_t result_bytes = channels() * size.area();
@@ -62,11 +61,18 @@ void Engine::redraw_each(std::span<const std::uint8_t> images, cpu::ImageSize si
   require(count * bytes == std::ssize(images) && style_count * style_size == std::ssize(styles) &&
               style_count * count * result_bytes == std::ssize(results),
           "the sizes of the images, the styles and the results do not agree");
+  require(plan_.sketched != subjects.masks.empty(),
+          plan_.sketched ? "this plan redraws subjects, and needs their masks and parts"
+                         : "this plan redraws whole frames, and takes no masks");
+  require(!plan_.sketched || (size.width % cpu::kSketchStride == 0 && size.height % cpu::kSketchStride == 0),
+          "the image's sides are not multiples of the plan's stride");
+  require(!plan_.sketched || kColours * subjects.masks.size() == images.size(),
+          "the sizes of the images and the masks do not agree");
 
   cpu::for_each_image(count, std::ssize(workers_), [&](int64_t n, int64_t index, int threads) {
     Worker& worker = workers_[index];
     const cpu::Rgb image{&images[n * bytes], size, kColours * int64_t{size.width}};
-    const Source source = read(n, image, worker);
+    const Source source = source_of(image, subjects, n, worker);
     SubjectInputs subject = source.subject;
     const cpu::FeatureMap content =
         content_encoder_.run(source.input, {}, worker.workspace, threads, subject);
@@ -79,36 +85,24 @@ void Engine::redraw_each(std::span<const std::uint8_t> images, cpu::ImageSize si
   });
 }
 
-void Engine::redraw(std::span<const std::uint8_t> images, cpu::ImageSize size, std::span<const float> styles,
-                    std::span<std::uint8_t> results) {
-  require(!plan_.sketched, "this plan redraws subjects, and needs their masks and parts");
-  redraw_each(images, size, styles, results, [&](int64_t, cpu::Rgb image, Worker& worker) {
-    const int64_t floats = kColours * size.area();
-    float* signal = worker.signal.reserve(floats);
-    std::transform(image.pixels, image.pixels + floats, signal,
+Engine::Source Engine::source_of(cpu::Rgb image, const Subjects& subjects, int64_t n, Worker& worker) const {
+  const cpu::ImageSize size = image.size;
+  if (!plan_.sketched) {
+    float* signal = worker.signal.reserve(kColours * size.area());
+    std::transform(image.pixels, image.row(size.height), signal,
                    [](std::uint8_t level) { return level / 127.5f - 1; });
-    return Source{{signal, size.height, size.width, kColours}};
-  });
-}
-
-void Engine::redraw_subjects(std::span<const std::uint8_t> images, cpu::ImageSize size,
-                             std::span<const float> masks, std::span<const float> parts, float keep,
-                             std::span<const float> styles, std::span<std::uint8_t> results) {
-  require(plan_.sketched, "this plan redraws whole frames, and takes no masks");
-  require(size.width % cpu::kSketchStride == 0 && size.height % cpu::kSketchStride == 0,
-          "the image's sides are not multiples of the plan's stride");
+    return {{signal, size.height, size.width, kColours}};
+  }
+  const auto [masks, parts, keep] = subjects;
   require(0 <= keep && keep <= 1, "keep must be from 0 to 1");
-  const int64_t cells = std::ssize(masks) / (cpu::kPartStride * cpu::kPartStride);
-  require(kColours * masks.size() == images.size() && (cells == 0 || std::ssize(parts) % cells == 0),
-          "the sizes of the images, the masks and the parts do not agree");
-  redraw_each(images, size, styles, results, [&](int64_t n, cpu::Rgb image, Worker& worker) {
-    const int64_t part_floats = std::ssize(parts) / (std::ssize(masks) / size.area());
-    const auto [cover, nearness, sketch, shares] =
-        worker.sketcher.draw(image, &masks[n * size.area()], parts.subspan(n * part_floats, part_floats),
-                             plan_.masked ? std::min(2 * keep, 1.f) : keep);
-    cpu::move_to_rings(shares, plan_.rings, 1 - 2 * keep);
-    return Source{sketch, {sketch, shares}, cover, nearness, keep};
-  });
+  require(parts.size() % (masks.size() / (cpu::kPartStride * cpu::kPartStride)) == 0,
+          "the sizes of the masks and the parts do not agree");
+  const int64_t part_floats = std::ssize(parts) / (std::ssize(masks) / size.area());
+  const auto [cover, nearness, sketch, shares] =
+      worker.sketcher.draw(image, &masks[n * size.area()], parts.subspan(n * part_floats, part_floats),
+                           plan_.masked ? std::min(2 * keep, 1.f) : keep);
+  cpu::move_to_rings(shares, plan_.rings, 1 - 2 * keep);
+  return {sketch, {sketch, shares}, cover, nearness, keep};
 }
 
 std::span<float> Engine::code_of(std::span<const float> style, float keep, Worker& worker) const {

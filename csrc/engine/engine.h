@@ -11,6 +11,13 @@
 
 namespace zstgan::engine {
 
+// What a sketched plan takes beside the images, and no other plan does.
+struct Subjects {
+  std::span<const float> masks{};  // [N, H, W]
+  std::span<const float> parts{};  // [N, parts, H / 8, W / 8]
+  float keep = 1;
+};
+
 class Engine {
  public:
   Engine(const Plan& plan, const Weights& weights, int threads);
@@ -20,13 +27,8 @@ class Engine {
 
   // `images` is [N, H, W, 3], `styles` [K, style size] and `results` [K, N, H, W, channels]. The content of
   // each image is encoded once.
-  void redraw(std::span<const std::uint8_t> images, cpu::ImageSize size, std::span<const float> styles,
-              std::span<std::uint8_t> results);
-
-  // The same for a sketched plan. `masks` is [N, H, W] and `parts` [N, parts, H / 8, W / 8].
-  void redraw_subjects(std::span<const std::uint8_t> images, cpu::ImageSize size,
-                       std::span<const float> masks, std::span<const float> parts, float keep,
-                       std::span<const float> styles, std::span<std::uint8_t> results);
+  void redraw(std::span<const std::uint8_t> images, cpu::ImageSize size, const Subjects& subjects,
+              std::span<const float> styles, std::span<std::uint8_t> results);
 
  private:
   struct Worker {
@@ -45,10 +47,7 @@ class Engine {
     float keep = 1;
   };
 
-  // read(n, image, worker) gives the source of image n.
-  template <class Read>
-  void redraw_each(std::span<const std::uint8_t> images, cpu::ImageSize size, std::span<const float> styles,
-                   std::span<std::uint8_t> results, Read read);
+  Source source_of(cpu::Rgb image, const Subjects& subjects, std::int64_t n, Worker& worker) const;
   std::span<float> code_of(std::span<const float> style, float keep, Worker& worker) const;
   void paint(const cpu::FeatureMap& logits, cpu::Rgb image, const Source& source, std::uint8_t* result,
              int threads) const;

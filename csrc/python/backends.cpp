@@ -102,12 +102,12 @@ void bind_backends(py::module_& module) {
       "name"_a, "manifest"_a, "read_weights"_a, py::kw_only(), "threads"_a);
   module.def(
       "load_program",
-      [](const std::string& name, std::string_view onnx, const py::function& read_weights, int threads) {
+      [](std::string_view onnx, const py::function& read_weights, bool may_round, int threads) {
         check_threads(threads);
-        auto graph = runtime::load_program(name, onnx, weight_reader(read_weights)({}), threads);
+        auto graph = runtime::load_program(onnx, weight_reader(read_weights)({}), may_round, threads);
         return graph ? std::make_unique<NativeGraph>(std::move(graph)) : nullptr;
       },
-      "name"_a, "onnx"_a, "read_weights"_a, py::kw_only(), "threads"_a);
+      "onnx"_a, "read_weights"_a, py::kw_only(), "may_round"_a, "threads"_a);
 }
 
 }  // namespace zstgan::python

@@ -88,7 +88,7 @@ std::unique_ptr<GraphBackend> open_native(const Folder& folder, const Settings& 
            " needs an export. Run `zstgan-cli export` and use its folder.");
     }
     for (const Export& graphs : folder.exports_in("onnx", false)) {
-      if (auto graph = load_program(name, folder.read(graphs.role(name)), {}, settings.threads)) return graph;
+      if (auto graph = load_program(folder.read(graphs.role(name)), {}, true, settings.threads)) return graph;
     }
     if (!lender) lender = open_lender(folder, settings);
     return std::make_unique<BorrowedGraph>(*lender, name);

@@ -46,12 +46,10 @@ class NativeRedraw final : public Graph {
       const std::span sources = pixels.rows(first, images).values<std::uint8_t>();
       const std::int64_t bytes = engine_.channels() * size.area();
       const std::span results = std::span(results_).subspan(first * bytes, styles * images * bytes);
-      if (inputs.contains("mask")) {
-        engine_.redraw_subjects(sources, size, floats("mask", images), floats("parts", images),
-                                floats("keep", 1)[0], floats("style", styles), results);
-      } else {
-        engine_.redraw(sources, size, floats("style", styles), results);
-      }
+      engine::Subjects subjects;
+      if (inputs.contains("mask"))
+        subjects = {floats("mask", images), floats("parts", images), floats("keep", 1)[0]};
+      engine_.redraw(sources, size, subjects, floats("style", styles), results);
       first += styles * images;
     }
     return {shape, Element::kUint8, results_.data()};
@@ -128,9 +126,8 @@ class NativeProgram final : public Graph {
 
 const char* native_precision() { return cpu::pair_kernels() ? "int16" : "fp32"; }
 
-std::unique_ptr<Graph> load_program(const std::string& graph, std::string_view onnx, const Tensors& weights,
+std::unique_ptr<Graph> load_program(std::string_view onnx, const Tensors& weights, bool may_round,
                                     int threads) try {
-  const bool may_round = graph != "visual_encoder";  // Styles are stored, and should not depend on the CPU.
   return with_views(weights, [&](const auto& views) {
     return std::make_unique<NativeProgram>(engine::Program({onnx, views}, may_round), threads);
   });

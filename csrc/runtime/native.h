@@ -26,8 +26,8 @@ auto with_views(const Tensors& weights, Build build) try {
 const char* native_precision();
 
 // The segmenter or E_v from its ONNX graph, whose external tensors are `weights`. Null if the engine lacks
-// one of its operators.
-std::unique_ptr<Graph> load_program(const std::string& graph, std::string_view onnx, const Tensors& weights,
+// one of its operators. Without `may_round` it stays in fp32.
+std::unique_ptr<Graph> load_program(std::string_view onnx, const Tensors& weights, bool may_round,
                                     int threads);
 
 // Null for those two.

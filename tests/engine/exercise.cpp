@@ -56,11 +56,7 @@ int main(int count, char** words) {
   std::cout << cpu::instruction_set();
   for (int run = 0; run < 2; ++run) {
     allocations = 0;
-    if (plan.sketched) {
-      running.redraw_subjects(pixels, size, masks, parts, keep[0], styles, results);
-    } else {
-      running.redraw(pixels, size, styles, results);
-    }
+    running.redraw(pixels, size, {masks, parts, plan.sketched ? keep[0] : 1}, styles, results);
     std::cout << " " << allocations.load();
   }
   std::ofstream(folder / "results", std::ios::binary)

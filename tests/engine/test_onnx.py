@@ -31,11 +31,13 @@ def photos(width, height):
     return np.stack([image.resize((width, height)) for image in images])
 
 
-def both(model, name):
+def both(model, name, may_round=True):
     """A built-in network on the engine, and on ONNX Runtime."""
     folder = open_model(model)
     content, weights = folder.file(f"weightless/{name}").read_bytes(), native.weights_of(folder, name)
-    return _core.load_program(name, content, lambda: weights, threads=2), OnnxGraph(content, weights=weights)
+    return _core.load_program(content, lambda: weights, may_round=may_round, threads=2), OnnxGraph(
+        content, weights=weights
+    )
 
 
 @pytest.mark.parametrize("size", [(256, 256), (448, 320), (32, 96)], ids=str)
@@ -53,11 +55,12 @@ def test_the_segmenter_is_within_50_db(size, instruction_set):
 
 
 @pytest.mark.parametrize("model", ["flowers", "birds", "flowers-small"])
-def test_e_v_stays_in_fp32(model, instruction_set):
+@pytest.mark.parametrize(("may_round", "least"), [(False, 100), (True, 70)])
+def test_a_style_hardly_depends_on_the_cpu(model, may_round, least, instruction_set):
     crop = Translator.load(model, "native").core.of_crop(photos(128, 128)[0]).inputs(0)
     inputs = {"picture": to_signal(crop.pop("pixels")), **crop}
-    actual, expected = (graph(inputs) for graph in both(model, "visual_encoder"))
-    assert decibels(actual, expected, np.ptp(expected)) > 100
+    actual, expected = (graph(inputs) for graph in both(model, "visual_encoder", may_round))
+    assert decibels(actual, expected, np.ptp(expected)) > least
 
 
 class Function(nn.Module):
@@ -114,7 +117,7 @@ def traced(network, x):
 
 
 def load(content, threads=1):
-    return _core.load_program("finder", content, dict, threads=threads)
+    return _core.load_program(content, dict, may_round=True, threads=threads)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -147,7 +150,7 @@ def test_a_graph_that_the_engine_cannot_run_goes_to_onnx_runtime(layer):
     content = traced(layer, x.numpy())
     assert load(content) is None
     np.testing.assert_allclose(
-        native.load_onnx("finder", content)({"x": x.numpy()}), layer(x).detach(), atol=1e-5
+        native.load_onnx(content, may_round=True)({"x": x.numpy()}), layer(x).detach(), atol=1e-5
     )
 
 

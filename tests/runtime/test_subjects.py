@@ -217,6 +217,7 @@ def test_without_torch_the_networks_give_what_torch_gives(translator, blue):
     import torch
 
     from zstgan.nets.weights import load_visual_encoder
+    from zstgan.runtime.backends.native import load_on_cpu
 
     reference = Translator.load("flowers", "torch", "cpu")
     images = np.asarray(FLOWER.crop((110, 20, 510, 420)).resize((256, 256)))[None]
@@ -227,7 +228,11 @@ def test_without_torch_the_networks_give_what_torch_gives(translator, blue):
         np.testing.assert_allclose(inputs[port], expected[port], atol=2e-3)
     given = to_signal(inputs["pixels"]), inputs["mask"], inputs["parts"]
     [style] = load_visual_encoder(translator.model)(*map(torch.tensor, given))
-    np.testing.assert_allclose(translator.core.style_of(crop).vector, style, atol=2e-3)
+    ports = dict(zip(("picture", "mask", "parts"), given, strict=True))
+    in_fp32 = load_on_cpu(translator.model, "visual_encoder", may_round=False)
+    np.testing.assert_allclose(in_fp32(ports)[0], style, atol=2e-3)
+    [rounded] = translator.backend.run("visual_encoder", ports)
+    np.testing.assert_allclose(translator.core.style_of(crop).vector, rounded, atol=1e-5)
     inputs |= {"style": blue.vector[None], "keep": np.float32([[0.5]])}
     native, exact = (each.backend.run("redraw", inputs) for each in (translator, reference))
     assert np.abs(native.astype(int) - exact).max() <= 1

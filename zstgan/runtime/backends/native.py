@@ -34,18 +34,19 @@ def open_export(model: ModelFolder, export_name: str, device: str, load: Loader)
     return with_cpu_encoders(model, export.format, device, export.precision, graph)
 
 
-def load_on_cpu(model: ModelFolder, name: str) -> Graph:
+def load_on_cpu(model: ModelFolder, name: str, *, may_round: bool = True) -> Graph:
     """Loads a graph for the CPU. Only a folder that is not an export may download its backbone."""
+    load = partial(load_onnx, may_round=may_round)
     with explained():
         if graph := core.load_native(
             name, model.manifest.model_dump(), model.weights, threads=usable_cores()
         ):
             return graph
     if model.manifest.exports:
-        return load_graph(model, best_for("cpu", exports_in(model, "onnx")), name, partial(load_onnx, name))
+        return load_graph(model, best_for("cpu", exports_in(model, "onnx")), name, load)
     if not model.has(f"weightless/{name}") and name == "visual_encoder":
         return _visual_encoder_on_torch(model)
-    return load_onnx(name, model.file(f"weightless/{name}").read_bytes(), weights_of(model, name))
+    return load(model.file(f"weightless/{name}").read_bytes(), weights_of(model, name))
 
 
 def weights_of(model: ModelFolder, name: str) -> dict[str, Floats]:
@@ -57,14 +58,12 @@ def weights_of(model: ModelFolder, name: str) -> dict[str, Floats]:
     return weights
 
 
-def load_onnx(name: str, content: bytes, weights: Mapping[str, Floats] | None = None) -> Graph:
+def load_onnx(content: bytes, weights: Mapping[str, Floats] | None = None, *, may_round: bool) -> Graph:
     with explained():
-        if graph := core.load_program(name, content, lambda: dict(weights or {}), threads=usable_cores()):
+        if graph := core.load_program(
+            content, partial(dict, weights or {}), may_round=may_round, threads=usable_cores()
+        ):
             return graph
-    return on_onnx_runtime(content, weights)
-
-
-def on_onnx_runtime(content: bytes, weights: Mapping[str, Floats] | None) -> Graph:
     from zstgan.runtime.backends.onnx_session import OnnxGraph
 
     session = OnnxGraph(content, weights=weights)

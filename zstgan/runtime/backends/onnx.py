@@ -9,7 +9,7 @@ from zstgan.model.folder import ModelFolder
 from zstgan.model.manifest import CUSTOM_GRAPH_ROLE
 from zstgan.runtime.backends.backend import Backend, GpuUnusable, Graph, Unavailable
 from zstgan.runtime.backends.exports import best_for, exports_in
-from zstgan.runtime.backends.native import load_on_cpu, on_onnx_runtime, open_export, weights_of
+from zstgan.runtime.backends.native import load_on_cpu, open_export
 from zstgan.runtime.backends.onnx_session import CUDA, INSTALL_GPU_BUILD, OnnxGraph
 from zstgan.runtime.backends.steady import SteadyGraph
 from zstgan.runtime.settings import BATCH_SIZE
@@ -29,13 +29,8 @@ def open_onnx(model: ModelFolder, device: str) -> Backend:
     if model.has(CUSTOM_GRAPH_ROLE) and not model.manifest.exports:
         _check_device(device)
         redraw = open_graph(model.file(CUSTOM_GRAPH_ROLE).read_bytes())
-
-        def load(name: str) -> Graph:
-            if name == "finder":  # In fp32, as its export has it.
-                return on_onnx_runtime(model.file("weightless/finder").read_bytes(), weights_of(model, name))
-            return redraw if name == "redraw" else load_on_cpu(model, name)
-
-        return Backend("onnx", device, "fp32", load)
+        on_cpu = partial(load_on_cpu, model, may_round=False)
+        return Backend("onnx", device, "fp32", lambda name: redraw if name == "redraw" else on_cpu(name))
     name = best_for(device, exports_in(model, "onnx"))
     _check_device(device)
     return open_export(model, name, device, open_graph)
