@@ -35,30 +35,32 @@ float defocus_of(const Cells& cells) {
   return cpu::ramp(fine / broad, kSharp, kBlurred);
 }
 
-// The means over the columns that each new one covers, transposed.
-Colours narrowed(const Colours& plane, int width) {
-  Colours result({plane.size.height, width});
-  const float step = 1.f * plane.size.width / width;
-  for (int x = 0; x < width; ++x) {
-    const float start = x * step, end = std::min<float>(start + step, plane.size.width);
-    for (int column = static_cast<int>(start); column < end; ++column) {
-      const float share = (std::min(column + 1.f, end) - std::max<float>(column, start)) / step;
-      for (int y = 0; y < plane.size.height; ++y) result.at(y, x) += share * plane.at(column, y);
+// The means over the rows that each new one covers, transposed.
+Colours narrowed(const Colours& plane, int count) {
+  const auto [width, height] = plane.size;
+  Colours result({count, width});
+  const float step = 1.f * height / count;
+  for (int y = 0; y < count; ++y) {
+    const float start = y * step, end = std::min<float>(start + step, height);
+    for (int row = static_cast<int>(start); row < end; ++row) {
+      const float share = (std::min(row + 1.f, end) - std::max<float>(row, start)) / step;
+      for (int x = 0; x < width; ++x) result.at(y, x) += share * plane.at(x, row);
     }
   }
   return result;
 }
 
-// Takes a share of the finest detail out of each row, and keeps the rest sharp. The result is transposed.
-Colours softened(const Colours& plane, float share) {
+// Takes a share of the finest detail out along one direction, and keeps the rest sharp.
+[[gnu::always_inline]] inline Colours softened(const Colours& plane, float share, int dx, int dy) {
   const auto [width, height] = plane.size;
-  Colours result({height, width});
+  Colours result(plane.size);
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
       const auto pair = [&](int reach) {
-        return plane.at(std::max(x - reach, 0), y) + plane.at(std::min(x + reach, width - 1), y);
+        return plane.at(std::max(x - reach * dx, 0), std::max(y - reach * dy, 0)) +
+               plane.at(std::min(x + reach * dx, width - 1), std::min(y + reach * dy, height - 1));
       };
-      result.at(y, x) = plane.at(x, y) + share / 16 * (4 * pair(1) - pair(2) - 6 * plane.at(x, y));
+      result.at(x, y) = plane.at(x, y) + share / 16 * (4 * pair(1) - pair(2) - 6 * plane.at(x, y));
     }
   }
   return result;
@@ -133,7 +135,9 @@ std::vector<Colour> part_sums(const Subject& subject, const Colours& plane, cons
   return sums;
 }
 
-Colours without_grid(const Colours& plane, float share) { return softened(softened(plane, share), share); }
+Colours without_grid(const Colours& plane, float share) {
+  return softened(softened(plane, share, 1, 0), share, 0, 1);
+}
 
 Colours eroded(const Colours& plane) {
   const auto [width, height] = plane.size;

@@ -186,10 +186,11 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
     return (weighted.values[at] + kLeastTotal * fallback) / (totals.values[at][0] + kLeastTotal);
   };
   const Colours means = generate(size, [&](std::size_t at) { return local(sums, usual, at); });
-  const Shading shading = shading_of(subject, means, trust);
-  const float drawn = shading_drawn(means, shading, trust);
-  const float shade = std::lerp(kShadeMarked, kShadePlain, shading.plainness * shading.plainness);
   const float everywhere = std::max(ramp(settings.keep, kDetailFrom, 1), defocus);
+  const bool keeps_detail = everywhere > 0 || !settings.kept_parts.empty();
+  const Shading shading = keeps_detail ? shading_of(subject, means, trust) : Shading{Plane<float>(size), 0};
+  const float drawn = everywhere > 0 ? shading_drawn(means, shading, trust) : 0;
+  const float shade = std::lerp(kShadeMarked, kShadePlain, shading.plainness * shading.plainness);
   // White has no room for brighter highlights, so more contrast would only grey it.
   const float contrast =
       std::lerp(1.f, kPlainContrast,
@@ -206,10 +207,12 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
 
     const float level = shading.levels.values[at] / (1 + std::abs(shading.levels.values[at]) / shade);
     const float missing =
-        everywhere * std::max(std::clamp(std::pow(was / lightness, 0.7f), 0.75f, 1.7f) - drawn, 0.f);
+        everywhere > 0
+            ? everywhere * std::max(std::clamp(std::pow(was / lightness, 0.7f), 0.75f, 1.7f) - drawn, 0.f)
+            : 0;
     // Levels near black are compressed, but a fold that no light reaches must stay dark.
     const float depth = everywhere * shading.plainness * ramp(mean[3] / (usual[3] + 1), 0.55f, 0.15f);
-    const float own = colour[3], change = std::exp(missing * level - 0.5f * depth);
+    const float own = colour[3], change = everywhere > 0 ? std::exp(missing * level - 0.5f * depth) : 1;
     colour = lit(tinted(colour, (everywhere * shading.plainness - depth) * tints.values[at]), matte,
                  lightness * (change - 1));
     colour[3] = own;

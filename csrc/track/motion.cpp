@@ -18,7 +18,8 @@ float difference_at(const Colours& before, const Colours& after, int dx, int dy)
   const Box shared = Box::of(before.size) & Box::of(after.size).moved(-dx, -dy);
   Colour sum{};
   float weight = 0;
-  for (int y = shared.top; y<shared.bottom; y += before.size.height> kCoarsestSide ? 2 : 1) {
+  const int step = before.size.height > kCoarsestSide ? 2 : 1;
+  for (int y = shared.top; y < shared.bottom; y += step) {
     for (int x = shared.left; x < shared.right; ++x) {
       const Colour own = before.at(x, y), apart = own - after.at(x + dx, y + dy);
       if (own[3] == 0) continue;
