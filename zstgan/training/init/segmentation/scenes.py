@@ -22,6 +22,7 @@ _DOUBTED_SHARE = 0.35
 _GROUP_SHARE = 0.25
 _WRAPPED_SHARE = 0.5
 _PALE_SHARE = 0.15
+_FLAPPING_SHARE = 0.2
 _SMALLEST = 14  # pixels
 
 
@@ -201,10 +202,16 @@ class Scenes:
             patch = _blurred(patch, max(2, round(length * rng.uniform(0.01, 0.04))))
         colours, everyone, own = patch[:3], patch[3:4], patch[4:]
         alpha = own if is_blurred else (1.6 * own - 0.5).clamp(0, 1)
+        area = (..., slice(8 * top, 8 * bottom), slice(8 * left, 8 * right))
         if rng.random() < _DECOY_SHARE:
             # Another thing in a subject's outline, so that a pasted edge is no clue.
             colours = self._other_thing(max(patch.shape[1:]))[:, : patch.shape[1], : patch.shape[2]]
             number = 0
+        elif rng.random() < _FLAPPING_SHARE:
+            # A blurred wing lets the background through, and is still the subject's.
+            colours, alpha = self._flapping(torch.cat([colours * alpha, alpha])).split(3)
+            colours = colours + (1 - alpha) * scene.image[area]
+            own = alpha = (3 * alpha - 0.3).clamp(0, 1)
         elif rng.random() < _SURROUNDED_SHARE / (1 + number / 6):
             # Some of its own background comes along, for a real edge.
             inside = _warped(torch.ones(1, 32, 32), view * 1.04, (8 * cells[0], 8 * cells[1]), "zeros")
@@ -215,7 +222,6 @@ class Scenes:
             colours = hue_turned(colours[None], torch.tensor([[hue]]))[0].clamp(0, 1)
         colours = _paled(colours, paleness)
 
-        area = (..., slice(8 * top, 8 * bottom), slice(8 * left, 8 * right))
         own = torch.minimum(own, alpha) * (number > 0)
         scene.image[area].lerp_(
             colours ** rng.choice((1, 1, rng.uniform(0.7, 2))) * rng.choice((1, 1, rng.uniform(0.3, 1.1))),
@@ -226,6 +232,14 @@ class Scenes:
         knows_parts = length > 0.55 * self._size and abs(turn) < 0.6 and number > 0
         parts = _warped(self._labels.parts[row] / 255, view, cells, "border") * knows_parts
         scene.parts[:, top:bottom, left:right].lerp_(parts, F.avg_pool2d(alpha, 8))
+
+    def _flapping(self, layers: Tensor) -> Tensor:
+        """Motion blur of one half, which turns about the middle during the exposure."""
+        reach, angle = self._rng.uniform(0.08, 0.35), self._rng.uniform(0, math.tau)
+        views = torch.stack([_view(1, 1, reach * step / 5, 1, 0, 0) for step in range(-5, 6)])
+        blurred = warped(layers.expand(len(views), -1, -1, -1), views, padding="zeros").mean(dim=0)
+        y, x = (torch.linspace(-6, 6, extent) for extent in layers.shape[1:])
+        return layers.lerp(blurred, (x * math.cos(angle) + y[:, None] * math.sin(angle)).clamp(0, 1))
 
     def _add_occluder(self, scene: Scene, half_width: float) -> None:
         """A strip of something else, such as a branch, a finger, a sleeve or some paper."""
