@@ -155,10 +155,11 @@ def main():
         for motion, sways in {"panned": False, "turning": True}.items():
             times = []
             for title, grid in {"one subject": (1, 1), "twenty subjects": (5, 4)}.items():
-                count = options.frames // 3 if sways and grid != (1, 1) else options.frames
-                write_clip(folder / "clip.mp4", grid, count, sways)
+                write_clip(folder / "clip.mp4", grid, options.frames, sways)
                 request = "clip", "clip.mp4", 1
-                times.append(row(f"A 720p frame, {title}, {motion}", request, 1, count, grid == (1, 1)))
+                times.append(
+                    row(f"A 720p frame, {title}, {motion}", request, 1, options.frames, grid == (1, 1))
+                )
             ratios[f"Twenty subjects over one, {motion}"] = times[1] / times[0]
         full, half = (
             row(f"A slider on nine subjects, strength {strength}", (kind, "nine.png", 5), compares=False)

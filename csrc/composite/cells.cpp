@@ -89,9 +89,7 @@ Cells::Cells(cpu::Rgb photo, const Subject& subject, std::span<const std::uint8_
   if (const float share = cpu::ramp(1.f * subject.crop.side / shape.width, 1.3f, 2.5f); share > 0)
     drawn = without_grid(drawn, share);
   if (const int side = subject.crop.side; side < shape.width) {
-    std::vector<std::uint8_t> pixels(3 * side * side);
-    cpu::crop(photo, subject.crop, {pixels.data(), {side, side}, 3 * side}, threads);
-    source = colours_of(pixels.data(), {side, side});
+    source = colours_of(photo, subject.crop, side, threads);
     for (Colours* plane : {&drawn, &masks}) *plane = narrowed(narrowed(*plane, side), side);
   }
   // Larger cells widen the band in which the matte looks for the outline, which is wide too.

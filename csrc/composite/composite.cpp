@@ -15,6 +15,7 @@ namespace zstgan::subjects {
 struct Overlay {
   Matte matte;
   Layer layer;
+  Colours masks{};
 };
 
 namespace {
@@ -29,6 +30,16 @@ void check_photo(ImageSize photo, std::span<const Subject> subjects, ImageSize o
       std::ranges::any_of(subjects, [&](const Subject& one) { return one.photo != photo; })) {
     throw std::invalid_argument("The subjects were found in an image of another size.");
   }
+}
+
+// A kept overlay where its subject now is. The matte is new, since the background moves in its own way.
+std::shared_ptr<const Overlay> moved_overlay(cpu::Rgb photo, const Subject& subject, int threads) {
+  const Warp& warp = subject.warp;
+  if (warp.reach() == 0) return subject.overlay;
+  const auto& [matte, layer, masks] = *subject.overlay;
+  return std::make_shared<const Overlay>(
+      Overlay{Matte(colours_of(photo, subject.crop, masks.size.width, threads), warped(masks, warp)),
+              {warped(layer.colours, warp, true), warped(layer.slopes, warp), warped(layer.shares, warp)}});
 }
 
 // The four cells around a column or a row of the photo.
@@ -57,8 +68,9 @@ struct Taps {
 
 // What a subject does to one pixel of the photo.
 struct Stroke {
-  Colour colour;   // the new one, pure
-  Colour mixed;    // the same, with the pixel's own share of background
+  Colour pixel;
+  Colour old, colour;  // the subject's, pure, before and after
+  int x;
   float alpha;     // of the subject
   float presence;  // how far this subject, and no other, decides the pixel
   float growth;
@@ -71,7 +83,7 @@ struct Stroke {
   return colour + 0.5f * std::max(peak(colour) - 255, 0.f);
 }
 
-// Calls apply(x, y, pixel, stroke) for each pixel that the subject touches.
+// Calls apply(y, stroke) for each pixel that the subject touches.
 template <class Apply>
 void for_each_stroke(cpu::Rgb photo, const Subject& subject, const Overlay& overlay, float strength,
                      int threads, Apply apply) {
@@ -92,45 +104,50 @@ void for_each_stroke(cpu::Rgb photo, const Subject& subject, const Overlay& over
     if (fine_side) fine_columns.emplace_back(x, grid.left, fine_step, fine_side);
   }
   std::vector<std::vector<Colour>> lines(threads, std::vector<Colour>(4 * side + fine_side));
+  std::vector<std::vector<Stroke>> rows(threads, std::vector<Stroke>(box.width()));
 
-  cpu::share_out(box.height(), cpu::useful_threads(threads, 8 * box.size().area()),
-                 [&](std::int64_t row, std::int64_t worker) {
-                   const int y = box.top + static_cast<int>(row);
-                   const Taps down(y, grid.top, grid.step_y, side);
-                   Colour *colours = lines[worker].data(), *slopes = colours + side, *shares = slopes + side,
-                          *priors = shares + side, *fine = priors + side;
-                   for (int x = 0; x < side; ++x) {
-                     colours[x] = down.sharp(&layer.colours.at(x, 0), side);
-                     slopes[x] = down.linear(&layer.slopes.at(x, 0), side);
-                     shares[x] = down.sharp(&layer.shares.at(x, 0), side);
-                     priors[x] = down.linear(&matte.prior().at(x, 0), side);
-                   }
-                   const Taps fine_down(y, grid.top, fine_step, std::max(fine_side, 1));
-                   for (int x = 0; x < fine_side; ++x)
-                     fine[x] = fine_down.sharp(&layer.detail.at(x, 0), fine_side);
-                   for (int x = box.left; x < box.right; ++x) {
-                     const Taps& across = columns[x - box.left];
-                     const Colour prior = across.linear(priors), share = across.sharp(shares);
-                     const float growth = ramp(share[0], 0.52f - softness, 0.48f + softness),
-                                 opacity = strength * ramp(share[1], 0.01f, 0.99f);
-                     if (opacity == 0 ||
-                         (marked.empty() && growth == 0 && (prior[2] == 0 || prior[0] + prior[1] < 0.01f)))
-                       continue;
-                     const Colour pixel = cpu::load(photo.row(y) + 3 * x);
-                     const auto [alpha, old] =
-                         marked.empty()
-                             ? matte.at(pixel, across.place, down.place, prior)
-                             : Matte::Sample{levels.at(x - marked.left, y - marked.top) / 255.f, pixel};
-                     const float presence = marked.empty() ? prior[2] * std::min(8 * alpha, 1.f) : alpha > 0;
-                     if (alpha * presence + growth < kTrace) continue;
-                     Colour base = across.sharp(colours);
-                     if (fine_side) base += share[2] * fine_columns[x - box.left].sharp(fine);
-                     const Colour colour = shaded(base, across.linear(slopes),
-                                                  (brightness(old) - base[3]) * std::max(alpha, 1 - growth));
-                     apply(x, y, pixel,
-                           Stroke{colour, pixel + alpha * (colour - old), alpha, presence, growth, opacity});
-                   }
-                 });
+  const auto draw_row = [&](std::int64_t row, std::int64_t worker) {
+    const int y = box.top + static_cast<int>(row);
+    const Taps down(y, grid.top, grid.step_y, side),
+        fine_down(y, grid.top, fine_step, std::max(fine_side, 1));
+    Colour *colours = lines[worker].data(), *slopes = colours + side, *shares = slopes + side,
+           *priors = shares + side, *fine = priors + side;
+    for (int x = 0; x < side; ++x) {
+      colours[x] = down.sharp(&layer.colours.at(x, 0), side);
+      slopes[x] = down.linear(&layer.slopes.at(x, 0), side);
+      shares[x] = down.sharp(&layer.shares.at(x, 0), side);
+      priors[x] = down.linear(&matte.prior().at(x, 0), side);
+    }
+    for (int x = 0; x < fine_side; ++x) fine[x] = fine_down.sharp(&layer.detail.at(x, 0), fine_side);
+
+    // In three short loops, several pixels are under way at once.
+    Stroke* const first = rows[worker].data();
+    Stroke* last = first;
+    for (int x = box.left; x < box.right; ++x) {
+      const Taps& across = columns[x - box.left];
+      const Colour prior = across.linear(priors), share = across.sharp(shares);
+      const float growth = ramp(share[0], 0.52f - softness, 0.48f + softness),
+                  opacity = strength * ramp(share[1], 0.01f, 0.99f);
+      if (opacity == 0 || (marked.empty() && growth == 0 && (prior[2] == 0 || prior[0] + prior[1] < 0.01f)))
+        continue;
+      const Colour pixel = cpu::load(photo.row(y) + 3 * x);
+      const auto [alpha, old] =
+          marked.empty() ? matte.at(pixel, across.place, down.place, prior)
+                         : Matte::Sample{levels.at(x - marked.left, y - marked.top) / 255.f, pixel};
+      const float presence = marked.empty() ? prior[2] * std::min(8 * alpha, 1.f) : alpha > 0;
+      if (alpha * presence + growth < kTrace) continue;
+      const Colour detail = fine_side ? share[2] * fine_columns[x - box.left].sharp(fine) : Colour{};
+      *last++ = {pixel, old, detail, x, alpha, presence, growth, opacity};
+    }
+    for (Stroke& stroke : std::span(first, last)) {
+      const Taps& across = columns[stroke.x - box.left];
+      const Colour base = stroke.colour + across.sharp(colours);
+      stroke.colour = shaded(base, across.linear(slopes),
+                             (brightness(stroke.old) - base[3]) * std::max(stroke.alpha, 1 - stroke.growth));
+    }
+    for (const Stroke& stroke : std::span(first, last)) apply(y, stroke);
+  };
+  cpu::share_out(box.height(), cpu::useful_threads(threads, 8 * box.size().area()), draw_row);
 }
 
 }  // namespace
@@ -155,12 +172,13 @@ void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<cons
 
   const std::vector<float> dimming = dimming_of(subjects);
   const auto overlay_of = [&](std::size_t n, int own_threads) {
-    if (subjects[n].overlay) return subjects[n].overlay;
-    const Cells cells(photo, subjects[n], results.subspan(rows[n] * bytes, bytes), own_threads);
+    if (subjects[n].overlay) return moved_overlay(photo, subjects[n], own_threads);
+    Cells cells(photo, subjects[n], results.subspan(rows[n] * bytes, bytes), own_threads);
     const Correction correction{dimming[n], std::span(settings.part_colours).subspan(rows[n] * parts, parts),
                                 settings.details.empty() ? nullptr : &settings.details.at(rows[n])};
-    return std::make_shared<const Overlay>(
-        Overlay{Matte(cells), make_layer(subjects[n], cells, settings, correction)});
+    return std::make_shared<const Overlay>(Overlay{Matte(cells.source, cells.masks),
+                                                   make_layer(subjects[n], cells, settings, correction),
+                                                   std::move(cells.masks)});
   };
   // Overlays are large, so they are made only as many at a time as there are threads.
   for (std::size_t end = subjects.size(); end > 0;) {
@@ -170,13 +188,14 @@ void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<cons
     });
     for (const auto& overlay : made) {
       for_each_stroke(photo, subjects[--end], *overlay, settings.opacity, threads,
-                      [&](int x, int y, Colour pixel, const Stroke& stroke) {
+                      [&](int y, const Stroke& stroke) {
+                        const auto& [pixel, old, colour, x, alpha, presence, growth, opacity] = stroke;
                         Colour below = cpu::load(output.row(y) + 3 * x);
-                        below += stroke.presence * (pixel + stroke.opacity * (stroke.mixed - pixel) - below);
-                        below += stroke.growth * (pixel + stroke.opacity * (stroke.colour - pixel) - below);
+                        below += presence * (pixel + opacity * alpha * (colour - old) - below);
+                        below += growth * (pixel + opacity * (colour - pixel) - below);
                         cpu::store(output.row(y) + 3 * x, below);
                       });
-      if (!overlays.empty()) overlays[end] = overlay;
+      if (!overlays.empty()) overlays[end] = subjects[end].overlay ? subjects[end].overlay : overlay;
     }
   }
 }
@@ -186,10 +205,10 @@ void draw_mask(cpu::Rgb photo, std::span<const Subject> subjects, cpu::WritableG
   for (const Subject& subject : subjects) {
     const Cells cells(photo, subject, {}, threads);
     const Colours plain(cells.size(), Colour{0, 1, 0, 1});  // Nothing grows, and all is redrawn.
-    for_each_stroke(photo, subject, {Matte(cells), {plain, plain, plain}}, 1, threads,
-                    [&](int x, int y, Colour, const Stroke& stroke) {
-                      cpu::store(mask.row(y) + x,
-                                 std::max({255 * stroke.alpha * stroke.presence, 1.f * mask.row(y)[x], 1.f}));
+    for_each_stroke(photo, subject, {Matte(cells.source, cells.masks), {plain, plain, plain}}, 1, threads,
+                    [&](int y, const Stroke& stroke) {
+                      std::uint8_t* level = mask.row(y) + stroke.x;
+                      cpu::store(level, std::max({255 * stroke.alpha * stroke.presence, 1.f * *level, 1.f}));
                     });
   }
 }

@@ -44,26 +44,25 @@ Colour cubic_spline(float t) {
 
 }  // namespace
 
-Matte::Matte(const Cells& cells) {
-  const Colours around = smoothed(cells.masks);
-  const Colours sides = generate(cells.size(), [&](std::size_t at) {
-    return Colour{cells.masks.values[at][1], 1 - cells.masks.values[at][1]};
-  });
+Matte::Matte(const Colours& source, const Colours& masks) {
+  const Colours around = smoothed(masks);
+  const Colours sides = generate(
+      masks.size, [&](std::size_t at) { return Colour{masks.values[at][1], 1 - masks.values[at][1]}; });
   const Colours sure = eroded(sides);
   const auto weights = [&](int lane) {  // A thin petal has no sure cell, and makes do with what it has.
-    return generate(cells.size(), [&](std::size_t at) {
+    return generate(masks.size, [&](std::size_t at) {
       const float share = sides.values[at][lane];
       return ramp(sure.values[at][lane], 0.7f, 0.95f) + 0.01f * share * share * share * share;
     });
   };
-  const bool halves = cells.size().width > kMostSamplesAcross;
+  const bool halves = masks.size.width > kMostSamplesAcross;
   step_ = halves ? 2 : 1;
-  inside_ = samples_of(cells.source, weights(0), halves);
-  outside_ = samples_of(cells.source, weights(1), halves);
-  prior_ = generate(cells.size(), [&](std::size_t at) {
-    const Colour near = around.values[at], both = cells.masks.values[at] + 0.02f * near;
+  inside_ = samples_of(source, weights(0), halves);
+  outside_ = samples_of(source, weights(1), halves);
+  prior_ = generate(masks.size, [&](std::size_t at) {
+    const Colour near = around.values[at], both = masks.values[at] + 0.02f * near;
     const float freedom = std::min(ramp(near[1], 0.04f, 0.16f), ramp(near[1], 0.97f, 0.7f));
-    return Colour{cells.masks.values[at][1], freedom, ramp(both[0] / (both[1] + 1e-5f), 0.1f, 0.45f)};
+    return Colour{masks.values[at][1], freedom, ramp(both[0] / (both[1] + 1e-5f), 0.1f, 0.45f)};
   });
 }
 

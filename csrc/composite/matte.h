@@ -17,7 +17,7 @@ class Matte {
   // Red, green, blue and weight, with a border, so that four neighbours load as a vector.
   using Samples = std::array<Plane<float>, 4>;
 
-  explicit Matte(const Cells& cells);
+  Matte(const Colours& source, const Colours& masks);  // as `Cells` has them
 
   // For each cell: the foreground's mask, how far a pixel's colour may overrule it, and how much of the
   // foreground there is this subject's and no neighbour's.

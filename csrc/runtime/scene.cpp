@@ -92,7 +92,6 @@ void Scene::composite_next(Tracker& tracker, cpu::Rgb frame, Redrawn redrawn, st
   std::vector<std::shared_ptr<const subjects::Overlay>> overlays(subjects_.size());
   subjects::composite(frame, subjects_, redrawn.crops.bytes, redrawn.compositing, output, threads, overlays);
   tracker.keep(overlays);
-  for (subjects::Subject& subject : subjects_) subject.overlay.reset();  // The scene may get another style.
 }
 
 Scene Cropper::find(cpu::Rgb photo, const Where& where, int size) const {

@@ -11,6 +11,12 @@ Colours colours_of(const std::uint8_t* pixels, ImageSize size, const float* weig
   return plane;
 }
 
+Colours colours_of(cpu::Rgb photo, Square crop, int side, int threads) {
+  std::vector<std::uint8_t> pixels(3 * side * side);
+  cpu::crop(photo, crop, {pixels.data(), {side, side}, 3 * side}, threads);
+  return colours_of(pixels.data(), {side, side});
+}
+
 cpu::Colour mean_of(const Colours& image) {
   cpu::Colour sum{};
   float weight = 1e-6f;
@@ -61,6 +67,19 @@ Colour bicubic(const Colours& plane, float x, float y) {
     for (int i = 0; i < 4; ++i) sum += down[j] * across[i] * row[std::clamp(left - 1 + i, 0, width - 1)];
   }
   return sum;
+}
+
+Colours warped(const Colours& square, const Warp& warp, bool is_sharp) {
+  const float side = square.size.width, middle = (side - 1) / 2;
+  Colours result(square.size);
+  for (int y = 0; y < side; ++y) {
+    for (int x = 0; x < side; ++x) {
+      const Colour place{side, x - middle, y - middle};
+      const float u = x + cpu::dot(warp.across, place), v = y + cpu::dot(warp.down, place);
+      result.at(x, y) = is_sharp ? bicubic(square, u, v) : bilinear(square, u, v);
+    }
+  }
+  return result;
 }
 
 }  // namespace zstgan::subjects

@@ -17,6 +17,8 @@ inline Colours colours_of(const Subject& subject) {
   return colours_of(subject.image.data(), subject.mask.size, subject.mask.values.data());
 }
 
+Colours colours_of(cpu::Rgb photo, Square crop, int side, int threads);
+
 cpu::Colour mean_of(const Colours& image);
 
 Colours halved(const Colours& plane);
@@ -61,5 +63,8 @@ inline cpu::Colour catmull_rom(float t) {
 
 // Catmull-Rom, which stays sharp when it is applied frame after frame.
 cpu::Colour bicubic(const Colours& plane, float x, float y);
+
+// Bilinear, or else bicubic.
+Colours warped(const Colours& square, const Warp& warp, bool is_sharp = false);
 
 }  // namespace zstgan::subjects

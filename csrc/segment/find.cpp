@@ -31,6 +31,7 @@ constexpr float kConfidenceInCompany = 0.4f;
 // subject needs this multiple of the confidence to count as sure.
 constexpr float kConfidenceIfSmall = 1.4f;
 constexpr std::size_t kDecidingProposals = 8;
+constexpr double kLeastLikeness = 0.6;  // of two boxes of one subject: what both hold, over what holds both
 // In sides of a crop: how far a point may miss its subject.
 constexpr double kPointSlack = 0.03;
 // With `whole`, marks below this confidence that cover less than this share of the frame are no subject.
@@ -206,8 +207,21 @@ std::vector<Subject> largest_first(std::vector<Subject> subjects) {
   return sorted;
 }
 
+// Takes out the proposals that show known subjects, and returns those subjects.
+std::vector<Subject> recognised(std::vector<Proposal>& proposals, std::span<const Subject* const> known) {
+  std::vector<Subject> subjects;
+  for (const Subject* subject : known) {
+    const auto shows_it = [&](const Proposal& proposal) {
+      const Box box = proposal.outline.grid.to_photo(proposal.outline.region.box);
+      return (box & subject->box).area() > kLeastLikeness * (box | subject->box).area();
+    };
+    if (std::erase_if(proposals, shows_it)) subjects.push_back(*subject);
+  }
+  return subjects;
+}
+
 std::vector<Subject> subjects_of_the_kind(cpu::Rgb photo, const Segmenter& segmenter, float least_confidence,
-                                          int threads) {
+                                          std::span<const Subject* const> known, int threads) {
   const Box frame = Box::of(photo.size);
   const Instances instances = instances_in(photo, segmenter, threads);
   std::vector<Proposal> proposals = proposals_of(instances, frame, photo.size, segmenter);
@@ -220,8 +234,9 @@ std::vector<Subject> subjects_of_the_kind(cpu::Rgb photo, const Segmenter& segme
     return subjects;
   };
   // The largest few decide whether the photo shows the model's kind, so a photo of other things costs little.
+  std::vector<Subject> subjects = recognised(proposals, known);
   const std::size_t deciding = std::min(proposals.size(), kDecidingProposals);
-  std::vector<Subject> subjects = refined(std::span(proposals).first(deciding));
+  std::ranges::move(refined(std::span(proposals).first(deciding)), std::back_inserter(subjects));
   const auto is_sure = [&](const Subject& one) {
     const bool is_small = 2 * one.box.length() < std::min(photo.size.width, photo.size.height);
     return one.confidence >= least_confidence * (is_small ? kConfidenceIfSmall : 1);
@@ -323,7 +338,7 @@ double covered_share(const Subject& subject, std::span<const Subject> others) {
 }
 
 std::vector<Subject> find_subjects(cpu::Rgb photo, const Segmenter& segmenter, const Where& where,
-                                   int threads) {
+                                   int threads, std::span<const Subject* const> known) {
   cpu::check_image_size(photo.size);
   const std::int64_t size = segmenter.size;
   if (size < 1 || size % kSegmenterStride != 0 || size * size > cpu::kMostNetworkPixels ||
@@ -342,7 +357,7 @@ std::vector<Subject> find_subjects(cpu::Rgb photo, const Segmenter& segmenter, c
   std::vector<Subject> subjects =
       where.whole            ? whole_subject(photo, segmenter, threads)
       : !where.masks.empty() ? largest_first(subjects_under(where.masks, photo, segmenter, threads))
-      : where.boxes.empty()  ? subjects_of_the_kind(photo, segmenter, where.least_confidence, threads)
+      : where.boxes.empty()  ? subjects_of_the_kind(photo, segmenter, where.least_confidence, known, threads)
                              : subjects_in_boxes(photo, segmenter, where, threads);
   const std::vector<bool> is_chosen = lie_under(subjects, where.points);
   std::erase_if(subjects, [&](const Subject& one) { return !is_chosen[&one - subjects.data()]; });

@@ -18,9 +18,9 @@ struct Where {
   std::vector<std::array<double, 2>> points{};  // If any, only the instances under them are kept.
 };
 
-// The largest is first.
+// The largest is first. A search that comes upon one of the `known` subjects does not segment it again.
 std::vector<Subject> find_subjects(cpu::Rgb photo, const Segmenter& segmenter, const Where& where,
-                                   int threads);
+                                   int threads, std::span<const Subject* const> known = {});
 
 // Which subjects lie under a point, or all if there are no points. Throws if a point has none.
 std::vector<bool> lie_under(std::span<const Subject> subjects, std::span<const std::array<double, 2>> points);

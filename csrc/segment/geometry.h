@@ -26,6 +26,7 @@ struct Box {
   int length() const { return std::max(width(), height()); }
   ImageSize size() const { return {width(), height()}; }
   bool empty() const { return width() <= 0 || height() <= 0; }
+  double area() const { return empty() ? 0 : 1.0 * width() * height(); }
   Box grown(int by) const { return {left - by, top - by, right + by, bottom + by}; }
   Box moved(int x, int y) const { return {left + x, top + y, right + x, bottom + y}; }
   bool operator==(const Box&) const = default;

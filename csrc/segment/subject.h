@@ -12,6 +12,7 @@
 #include <span>
 #include <stdexcept>
 
+#include "ops/cpu/image/colour.h"
 #include "segment/geometry.h"
 
 namespace zstgan::subjects {
@@ -23,6 +24,20 @@ constexpr float kInside = 0.5f;
 struct UserMask {
   Box box;
   Plane<std::uint8_t> levels;
+};
+
+// An affine map of a crop onto itself. In sides from the middle, what lies at (u, v) comes from
+// (u + across . p, v + down . p), where p = (1, u, v).
+struct Warp {
+  cpu::Colour across{}, down{};
+
+  // The furthest that any pixel moves along an axis.
+  float reach() const {
+    const auto furthest = [](cpu::Colour row) {
+      return cpu::dot(cpu::most(row, -row), cpu::Colour{1, 0.5f, 0.5f});
+    };
+    return std::max(furthest(across), furthest(down));
+  }
 };
 
 struct Overlay;  // what the compositor makes of a subject and its result
@@ -43,6 +58,7 @@ struct Subject {
   UserMask user_mask;               // empty, unless the user gave a mask
   // Only a tracked subject that has merely moved since it was drawn has one, and then needs no result.
   std::shared_ptr<const Overlay> overlay;
+  Warp warp{};  // of that overlay, beside the crop's own move
 
   int size() const { return mask.size.width; }
   std::size_t part_count() const { return parts.size() * 64 / mask.values.size(); }

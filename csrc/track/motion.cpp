@@ -1,4 +1,4 @@
-// Both searches go from a coarse copy to a fine one.
+// Each search goes from a coarse copy to a fine one.
 #include "track/motion.h"
 
 namespace zstgan::subjects {
@@ -12,7 +12,8 @@ constexpr float kUnrelated = 255;
 constexpr float kReluctance = 0.01f;
 // A squared slope, in levels a pixel. Flatter places keep the coarser level's flow.
 constexpr float kFlat = 8;
-constexpr int kFlowSteps = 2;
+constexpr int kFlowSteps = 2, kWarpSteps = 3, kSweeps = 8;
+constexpr int kFinestWarpSide = 64;
 
 float difference_at(const Colours& before, const Colours& after, int dx, int dy) {
   const Box shared = Box::of(before.size) & Box::of(after.size).moved(-dx, -dy);
@@ -76,6 +77,35 @@ void refine_flow(const Colours& before, const Colours& after, Colours& flow) {
   }
 }
 
+// The same step for the six numbers of a warp. Sweeps of Gauss-Seidel solve its normal equations.
+void refine_warp(const Colours& before, const Colours& after, Warp& warp) {
+  const int side = after.size.width;
+  const float middle = (side - 1) / 2.f;
+  const Colours moved = warped(before, warp);
+  Colour slopes[2][2][3]{}, pulls[2]{}, step[2]{};
+  for (int y = 1; y < side - 1; ++y) {
+    for (int x = 1; x < side - 1; ++x) {
+      const Colour own = moved.at(x, y), place{1.f * side, x - middle, y - middle};
+      if (own[3] == 0) continue;
+      const Colour slope[] = {0.5f * (after.at(x + 1, y) - after.at(x - 1, y)),
+                              0.5f * (after.at(x, y + 1) - after.at(x, y - 1))};
+      for (int a = 0; a < 2; ++a) {
+        pulls[a] += own[3] * cpu::dot(slope[a], after.at(x, y) - own) * place;
+        for (int b = 0; b < 2; ++b) {
+          const Colour row = own[3] * (cpu::dot(slope[a], slope[b]) + (a == b)) * place;
+          for (int n = 0; n < 3; ++n) slopes[a][b][n] += place[n] * row;
+        }
+      }
+    }
+  }
+  for (int turn = 0; turn < 6 * kSweeps; ++turn) {
+    const int a = turn % 2, n = turn / 2 % 3;
+    step[a][n] += (pulls[a][n] - cpu::dot(slopes[a][0][n], step[0]) - cpu::dot(slopes[a][1][n], step[1])) /
+                  (slopes[a][a][n][n] + 1);
+  }
+  warp = {warp.across + step[0], warp.down + step[1]};
+}
+
 Colours flow_between(const Colours& before, const Colours& after) {
   Colours flow(after.size);
   if (after.size.width > kCoarsestSide) {
@@ -102,6 +132,13 @@ Shift find_shift(const Colours& before, const Colours& after) {
     return steepness > 0 ? std::clamp((back - on) / (2 * steepness), -0.5f, 0.5f) : 0;
   };
   return {whole.x + fraction(1, 0), whole.y + fraction(0, 1), whole.difference};
+}
+
+Warp find_warp(const Colours& before, const Colours& after, Warp guess) {
+  const int side = after.size.width;
+  if (side > kCoarsestSide) guess = find_warp(halved(before), halved(after), guess);
+  for (int step = 0; step < kWarpSteps && side <= kFinestWarpSide; ++step) refine_warp(before, after, guess);
+  return guess;
 }
 
 Colours find_flow(const Colours& before, const Colours& after) {

@@ -1,7 +1,7 @@
 // The networks draw a subject differently if its crop shifts against it by a pixel. So a crop moves
 // rigidly with its subject. A scan of the whole frame, now and then, brings new subjects and confirms the
-// others, and changes a crop only if it has stopped fitting. A subject that has only moved since it was drawn
-// keeps its masks and its overlay, and costs no network.
+// others, and changes a crop only if it has stopped fitting. A subject that has only moved, turned or leant
+// since it was drawn keeps its masks and its overlay, and costs no network.
 #include "track/tracker.h"
 
 #include <stdexcept>
@@ -10,6 +10,7 @@
 #include "ops/cpu/parallel.h"
 #include "segment/crops.h"
 #include "segment/isolate.h"
+#include "track/appearance.h"
 #include "track/motion.h"
 
 namespace zstgan::subjects {
@@ -30,8 +31,6 @@ constexpr int kThumbnailSide = 32;
 // In levels: a subject is something else if it differs this much from the last frame's, both pixel by pixel,
 // as a wingbeat does too, and in its mean colour.
 constexpr float kChangeOfColour = 20;
-// In levels: how much a subject that has only moved differs at most, as a whole and in any cell of its crop.
-constexpr int kStillOverall = 4, kStillInCell = 14, kStillCell = 16;
 
 // In sides of the crop: how far a box's edge wavers for nothing, how far it moves before a scan is called,
 // and how far a crop may be from the best one.
@@ -48,12 +47,10 @@ struct Sighting {
   bool is_unlike = false;
   bool leaving = false;
   int instance = 1;
-  std::vector<std::uint8_t> pixels{};  // under the earlier crop, moved along, if they are known
+  Colours appearance{};  // under the earlier crop, moved along, if it is known
 };
 
 Square moved(Square crop, int dx, int dy) { return {crop.x + dx, crop.y + dy, crop.side}; }
-
-double area_of(Box box) { return box.empty() ? 0 : static_cast<double>(box.size().area()); }
 
 int furthest_edge(Box a, Box b) {
   return std::max({std::abs(a.left - b.left), std::abs(a.top - b.top), std::abs(a.right - b.right),
@@ -76,55 +73,47 @@ Region region_of(const Subject& subject) {
   return all;
 }
 
-std::vector<std::uint8_t> pixels_under(const Subject& last, int dx, int dy, cpu::Rgb frame, int threads) {
-  std::vector<std::uint8_t> pixels(last.image.size());
-  cpu::crop(frame, moved(last.crop, dx, dy), {pixels.data(), last.mask.size, 3 * last.size()}, threads);
-  return pixels;
-}
-
 // How the track's subject has moved. The search starts from where its last move would take it.
 Sighting locate(const Track& track, cpu::Rgb frame, int threads) {
   const Subject& last = track.subject;
+  const int side = track.appearance->size.width;
   const bool stays_in_view = !(last.box.moved(track.dx, track.dy) & last.limit).empty();
   const int dx = stays_in_view ? track.dx : 0, dy = stays_in_view ? track.dy : 0;
-  std::vector<std::uint8_t> pixels = pixels_under(last, dx, dy, frame, threads);
-  Colours before = colours_of(last), after = colours_of(pixels.data(), last.mask.size);
-  // A crop that enlarges its subject shows no more than its half does.
-  if (last.crop.side < last.size() && last.size() % 64 == 0) before = halved(before), after = halved(after);
-  const Shift shift = find_shift(before, after);
+  Colours seen = colours_of(frame, moved(last.crop, dx, dy), side, threads);
+  const Shift shift = find_shift(*track.appearance, seen);
   const auto in_frame = [&](float cells) {
-    return static_cast<int>(std::lround(cells * last.crop.side / before.size.width));
+    return static_cast<int>(std::lround(cells * last.crop.side / side));
   };
   Sighting found{
       {}, &track, dx + in_frame(shift.x), dy + in_frame(shift.y), shift.difference > kChangeOfColour};
-  if (found.dx == dx && found.dy == dy) found.pixels = std::move(pixels);
+  if (found.dx == dx && found.dy == dy) found.appearance = std::move(seen);
   return found;
 }
 
-// Whether the subject, and what lies close around it, look as they did when it was drawn. Its image is of
-// that frame, so small changes add up.
-bool has_only_moved(Sighting& sighting, cpu::Rgb frame, int threads) {
-  const Subject& last = sighting.earlier->subject;
-  const Box reach = (last.box | last.box.moved(sighting.dx, sighting.dy)).grown(1);
+bool has_room(Box box, Square crop, Box limit) {
+  const Box needed = box.grown(static_cast<int>(kClearance * crop.side)) & limit;
+  return (needed & Box::of(crop)) == needed;
+}
+
+bool is_newly_cramped(const Subject& subject, const Subject& last) {
+  return has_room(last.box, last.crop, last.limit) && !has_room(subject.box, subject.crop, subject.limit);
+}
+
+// Gives the sighting its earlier subject, overlay and all, unless that must be drawn again.
+void keep_drawing(Sighting& sighting, cpu::Rgb frame, int threads) {
+  const Track& track = *sighting.earlier;
+  const Subject& last = track.subject;
+  const Box box = last.box.moved(sighting.dx, sighting.dy), reach = (last.box | box).grown(1);
   const bool may_be_cut = (sighting.dx || sighting.dy) && (reach & last.limit) != reach;
-  if (!last.overlay || sighting.earlier->presence < 1 || may_be_cut) return false;
-  std::vector<std::uint8_t> pixels = std::move(sighting.pixels);
-  if (pixels.empty()) pixels = pixels_under(last, sighting.dx, sighting.dy, frame, threads);
-  const Box near = last.grid().from_photo(last.box).grown(kStillCell / 2) & Box::of(last.mask.size);
-  std::int64_t total = 0;
-  for (int top = near.top; top < near.bottom; top += kStillCell) {
-    for (int left = near.left; left < near.right; left += kStillCell) {
-      const Box cell = Box{left, top, left + kStillCell, top + kStillCell} & near;
-      int sum = 0;
-      for (int y = cell.top; y < cell.bottom; ++y) {
-        for (int at = 3 * (y * last.size() + left), end = at + 3 * cell.width(); at < end; ++at)
-          sum += std::abs(pixels[at] - last.image[at]);
-      }
-      if (sum > 3 * kStillInCell * kStillCell * kStillCell) return false;
-      total += sum;
-    }
-  }
-  return total <= 3 * kStillOverall * near.size().area();
+  if (!last.overlay || track.presence < 1 || may_be_cut) return;
+  Subject subject = last;
+  subject.crop = moved(last.crop, sighting.dx, sighting.dy);
+  subject.box = box;
+  Colours now = std::move(sighting.appearance);
+  if (now.values.empty()) now = colours_of(frame, subject.crop, track.appearance->size.width, threads);
+  if (!follow(subject, *track.appearance, now) || is_newly_cramped(subject, last)) return;
+  sighting.subject = std::move(subject);
+  sighting.is_unlike = false;
 }
 
 // The crop moves with its subject, but stays at an edge of the frame over which more of that may come in.
@@ -185,10 +174,7 @@ Sightings segment_tracks(const std::vector<Track>& tracks, cpu::Rgb frame, const
   cpu::for_each_image(std::ssize(tracks), threads, [&](std::int64_t n, std::int64_t, int own_threads) {
     Sighting& sighting = seen[n] = locate(tracks[n], frame, own_threads);
     sighting.leaving = tracks[n].leaving;
-    if (!has_only_moved(sighting, frame, own_threads)) return;
-    sighting.subject = tracks[n].subject;
-    sighting.subject.crop = moved(sighting.subject.crop, sighting.dx, sighting.dy);
-    sighting.subject.box = sighting.subject.box.moved(sighting.dx, sighting.dy);
+    keep_drawing(sighting, frame, own_threads);
   });
   std::erase_if(seen, [](const Sighting& one) {
     return (one.earlier->subject.box.moved(one.dx, one.dy) & one.earlier->subject.limit).empty();
@@ -209,17 +195,10 @@ Sightings segment_tracks(const std::vector<Track>& tracks, cpu::Rgb frame, const
   return {std::move(seen), std::move(territories)};
 }
 
-bool has_room(Box box, Square crop, Box limit) {
-  const Box needed = box.grown(static_cast<int>(kClearance * crop.side)) & limit;
-  return (needed & Box::of(crop)) == needed;
-}
-
 bool calls_for_scan(const Sighting& sighting) {
   const Subject &subject = sighting.subject, &last = sighting.earlier->subject;
   const Box expected = sighting.earlier->scanned.moved(sighting.dx, sighting.dy) & subject.limit;
-  const bool is_newly_cramped =
-      has_room(last.box, last.crop, last.limit) && !has_room(subject.box, subject.crop, subject.limit);
-  return sighting.is_unlike || subject.box.empty() || is_newly_cramped ||
+  return sighting.is_unlike || subject.box.empty() || is_newly_cramped(subject, last) ||
          furthest_edge(subject.box, expected) > kReshaped * subject.crop.side;
 }
 
@@ -235,8 +214,8 @@ std::optional<std::size_t> likest(const std::vector<Sighting>& seen, Box box) {
   double most = 0;
   for (std::size_t n = 0; n < seen.size(); ++n) {
     const Box other = seen[n].earlier->subject.box.moved(seen[n].dx, seen[n].dy);
-    const double shared = area_of(box & other), likeness = shared / area_of(box | other);
-    if (shared < kLeastOverlap * std::min(area_of(box), area_of(other)) || likeness <= most) continue;
+    const double shared = (box & other).area(), likeness = shared / (box | other).area();
+    if (shared < kLeastOverlap * std::min(box.area(), other.area()) || likeness <= most) continue;
     best = n;
     most = likeness;
   }
@@ -306,9 +285,9 @@ Box steady_box(const Subject& subject, Box expected) {
   return box.empty() || steady.empty() ? box : steady;
 }
 
-Track track_of(Sighting sighting, bool was_scanned, float first_presence, int threads) {
-  auto& [subject, earlier, dx, dy, is_unlike, leaving, instance, pixels] = sighting;
-  Track track{std::move(subject), dx, dy, {}, first_presence, leaving, earlier && earlier->is_chosen, {}, {}};
+Track track_of(Sighting sighting, cpu::Rgb frame, bool was_scanned, float first_presence, int threads) {
+  auto& [subject, earlier, dx, dy, is_unlike, leaving, instance, appearance] = sighting;
+  Track track{std::move(subject), dx, dy, {}, first_presence, leaving, earlier && earlier->is_chosen};
   track.subject.boxes.clear();  // Only a search reads them, and a track is copied in every frame.
   if (earlier) {
     track.presence = std::min(earlier->presence + (leaving ? -kFadeStep : kFadeStep), 1.f);
@@ -316,11 +295,15 @@ Track track_of(Sighting sighting, bool was_scanned, float first_presence, int th
     if (leaving) track.subject.overlay.reset();
   }
   if (earlier && !track.subject.overlay) {
+    track.subject.warp = {};
     track.warp.emplace(earlier->subject, track.subject, dx, dy, threads);
     track.warp->steady_masks(earlier->subject, track.subject);
     if (track.subject.user_mask.box.empty())
       track.subject.box = steady_box(track.subject, earlier->subject.box.moved(dx, dy));
   }
+  track.appearance = track.subject.overlay
+                         ? earlier->appearance
+                         : std::make_shared<Colours>(appearance_of(track.subject, frame, threads));
   track.scanned = was_scanned ? track.subject.box : earlier->scanned.moved(dx, dy);
   return track;
 }
@@ -382,8 +365,12 @@ std::vector<Subject> Tracker::track(cpu::Rgb frame, const Segmenter& segmenter, 
     afresh |= !tracked.all.empty() && std::ranges::all_of(tracked.all, &Sighting::is_unlike);
     if (scans) {
       frames_since_scan_ = 0;
-      seen = reconcile(std::move(tracked), find_subjects(frame, segmenter, where_, threads),
-                       where_.boxes.empty(), frame, segmenter, threads);
+      std::vector<const Subject*> known;
+      for (const Sighting& one : tracked.all) {
+        if (one.subject.overlay && !one.leaving && !calls_for_scan(one)) known.push_back(&one.subject);
+      }
+      std::vector<Subject> found = find_subjects(frame, segmenter, where_, threads, known);
+      seen = reconcile(std::move(tracked), std::move(found), where_.boxes.empty(), frame, segmenter, threads);
     } else {
       seen = std::move(tracked.all);
     }
@@ -391,12 +378,11 @@ std::vector<Subject> Tracker::track(cpu::Rgb frame, const Segmenter& segmenter, 
 
   std::vector<Track> after(seen.size());
   cpu::for_each_image(std::ssize(seen), threads, [&](std::int64_t n, std::int64_t, int own_threads) {
-    after[n] = track_of(std::move(seen[n]), scans, afresh ? 1 : kFadeStep, own_threads);
+    after[n] = track_of(std::move(seen[n]), frame, scans, afresh ? 1 : kFadeStep, own_threads);
   });
   std::erase_if(after, [](const Track& one) { return one.presence <= 0 || one.subject.box.empty(); });
   tracks_ = std::move(after);
-  std::ranges::stable_sort(tracks_, std::greater(),
-                           [](const Track& one) { return area_of(one.subject.box); });
+  std::ranges::stable_sort(tracks_, std::greater(), [](const Track& one) { return one.subject.box.area(); });
   std::vector<Subject> subjects;
   for (const Track& track : tracks_) subjects.push_back(track.subject);
   if (is_first || points_.empty()) {
@@ -425,14 +411,13 @@ void Tracker::steady(std::span<std::uint8_t> results, std::span<const float> sty
       result.values[at] = cpu::load(pixel + channels * at);
       result.values[at][3] = channels == 4 ? pixel[4 * at + 3] / 255.f : subject.mask.values[at];
     }
-    if (track.warp && !track.result.values.empty())
-      track.warp->steady_result(track.result, held, result, own_threads);
+    if (track.warp && track.result) track.warp->steady_result(*track.result, held, result, own_threads);
     for (std::size_t at = 0; at < result.values.size(); ++at, pixel += channels) {
       const cpu::Colour source = cpu::load(&subject.image[3 * at]);
       cpu::store(pixel, source + track.presence * (result.values[at] - source));
       if (channels == 4) cpu::store(pixel + 3, 255 * result.values[at][3]);
     }
-    track.result = std::move(result);
+    track.result = std::make_shared<Colours>(std::move(result));
     track.warp.reset();
   });
 }

@@ -20,13 +20,14 @@ namespace zstgan::subjects {
 // What is kept of one subject from frame to frame.
 struct Track {
   Subject subject;
-  int dx = 0, dy = 0;            // its last move, in the frame's pixels
-  Box scanned;                   // its box at the last scan, moved along since
-  float presence = 1;            // from 0 to 1, as it fades in or out
-  bool leaving = false;          // the last scan did not confirm it
-  bool is_chosen = true;         // One that is not is tracked only to keep its place.
-  Colours result;                // with its alpha
-  std::optional<FlowWarp> warp;  // while `result` is the frame before's
+  int dx = 0, dy = 0;     // its last move, in the frame's pixels
+  Box scanned;            // its box at the last scan, moved along since
+  float presence = 1;     // from 0 to 1, as it fades in or out
+  bool leaving = false;   // the last scan did not confirm it
+  bool is_chosen = true;  // One that is not is tracked only to keep its place.
+  // These two are of the frame in which it was drawn: what it is looked for by, and its result with alpha.
+  std::shared_ptr<const Colours> appearance{}, result{};
+  std::optional<FlowWarp> warp{};  // while `result` is the frame before's
 };
 
 class Tracker {

@@ -16,11 +16,12 @@ STYLE = np.ones(4, np.float32)
 ROWS, COLUMNS = np.mgrid[:160, :240]
 
 
-def scene(*discs, background=(40, 110, 60)):
-    """Each disc is (x, y, radius), and its pattern moves with it."""
+def scene(*discs, background=(40, 110, 60), turn=0):
+    """Each disc is (x, y, radius), and its pattern moves and turns with it."""
     frame = np.float32(background) + 30 * (np.sin(COLUMNS / 23) * np.cos(ROWS / 17))[..., None]
     for x, y, radius in discs:
-        across, down = (COLUMNS - x) / radius, (ROWS - y) / radius
+        places = (COLUMNS - x + 1j * (ROWS - y)) / radius * np.exp(1j * turn)
+        across, down = places.real, places.imag
         inside = np.hypot(across, down) < 1
         frame[inside] = np.float32((220, 40, 40)) + 25 * (np.sin(7 * across) * np.sin(5 * down))[inside, None]
     return frame.astype(np.uint8)
@@ -41,7 +42,7 @@ class Camera:
             manifest=manifest, class_styles=STYLE[None], backend=self, cores=1, **unused
         )
         self.stream = core.Stream(boxes, [] if mask is None else [mask], False, points)
-        self.scans, self.drawn = 0, []
+        self.scans, self.crops, self.drawn = 0, 0, []
 
     def run(self, graph, inputs):
         images = inputs["pixels"]
@@ -50,6 +51,7 @@ class Camera:
             return np.full_like(images, self.grey)
         count, height, width, _ = images.shape
         self.scans += (height, width) != (SIZE, SIZE)
+        self.crops += (height, width) == (SIZE, SIZE)
         packed = np.full((count, 64 + PARTS + 1, height // 8, width // 8), self.confidence, np.float32)
         packed[:, :64] = (images[..., 0] > 130).reshape(packed[:, :64].shape)
         return packed
@@ -85,6 +87,29 @@ def test_only_a_subject_that_has_changed_is_drawn_again():
     assert len(camera.drawn) == 3
 
 
+def test_a_drawing_turns_and_grows_with_its_subject(monkeypatch):
+    def swapped(graph, inputs, run=Camera.run):
+        result = run(camera, graph, inputs)
+        return inputs["pixels"][..., [1, 0, 2]].copy() if graph == "redraw" else result
+
+    camera = Camera()
+    monkeypatch.setattr(camera, "run", swapped)
+    for step in range(30):
+        radius = 30 + step / 2
+        frame = scene((120, 80, radius), turn=step / 40)
+        errors = np.abs(camera.show(frame).astype(int) - frame[..., [1, 0, 2]])
+        assert errors[np.hypot(COLUMNS - 120, ROWS - 80) < radius - 3].mean() < 3
+        assert camera.boxes[0][2] == pytest.approx(2 * radius, abs=5)
+    assert len(camera.drawn) < 10
+
+
+def test_a_scan_does_not_segment_a_subject_that_keeps_its_drawing():
+    camera = Camera()
+    for _ in range(12):
+        camera.show(scene((120, 80, 30)))
+    assert (camera.scans, camera.crops) == (2, 3)  # Each scan begins with a coarse one, of a crop's size.
+
+
 def test_small_changes_add_up_until_a_subject_is_drawn_again():
     camera, frame = Camera(), scene((120, 80, 30))
     for step in range(8):
@@ -102,7 +127,9 @@ def test_threads_change_no_frame():
 def test_a_wavering_look_is_steadied_while_its_subject_grows():
     camera, greys = Camera(), []
     for index in range(24):
-        result = camera.show(scene((120, 80, 30 + index * 0.75)), grey=100 + 10 * (-1) ** index)
+        result = camera.show(
+            scene((120, 80, 30 + index * 0.75)), grey=100 + 10 * (-1) ** index, keep=index / 1e4
+        )
         greys.append(result[65:95, 105:135].mean())
     assert np.abs(np.diff(greys)).max() < 5
     new_crops = (np.diff([inputs["mask"].mean() for inputs in camera.drawn]) < -0.03).sum()
@@ -118,7 +145,7 @@ def test_a_new_style_shows_at_once():
 def test_confidence_must_reach_one_half_and_may_then_sink():
     camera, counts = Camera(), []
     for step, confidence in enumerate([0.45, 0.55, *[0.35] * 12, *[0.05] * 14]):
-        camera.show(scene((120, 80, 30)) + np.uint8(step % 2 * 5), confidence=confidence)
+        camera.show(scene((120, 80, 30)), confidence=confidence, keep=step / 1e4)
         counts.append(len(camera.boxes))
     assert counts[:14] == [0] + [1] * 13 and counts[-1] == 0
 
