@@ -243,10 +243,7 @@ std::vector<Subject> subjects_of_the_kind(cpu::Rgb photo, const Segmenter& segme
   };
   if (std::ranges::none_of(subjects, is_sure)) return {};
   std::ranges::move(refined(std::span(proposals).subspan(deciding)), std::back_inserter(subjects));
-  std::erase_if(subjects, [&](const Subject& one) {
-    return !(one.confidence >= kConfidenceInCompany * least_confidence);
-  });
-  drop_strays(subjects);
+  drop_strays(subjects, kConfidenceInCompany * least_confidence);
   return largest_first(std::move(subjects));
 }
 
@@ -322,15 +319,9 @@ double covered_share(const Subject& subject, std::span<const Subject> others) {
   for (int y = 0; y < subject.size() && !others.empty(); y += kStep) {
     for (int x = 0; x < subject.size(); x += kStep) {
       if (subject.mask.at(x, y) <= kInside) continue;
-      const double photo_x = grid.left + (x + 0.5) * grid.step_x,
-                   photo_y = grid.top + (y + 0.5) * grid.step_y;
       ++inside;
       covered += std::ranges::any_of(others, [&](const Subject& other) {
-        const double u = (photo_x - other.crop.x) / other.crop.side,
-                     v = (photo_y - other.crop.y) / other.crop.side;
-        return std::min(u, v) >= 0 && std::max(u, v) < 1 &&
-               other.mask.at(static_cast<int>(u * other.size()), static_cast<int>(v * other.size())) >
-                   kInside;
+        return other.covers(grid.left + (x + 0.5) * grid.step_x, grid.top + (y + 0.5) * grid.step_y);
       });
     }
   }

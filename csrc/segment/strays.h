@@ -5,6 +5,6 @@
 
 namespace zstgan::subjects {
 
-void drop_strays(std::vector<Subject>& subjects);
+void drop_strays(std::vector<Subject>& subjects, float least_confidence);
 
 }  // namespace zstgan::subjects

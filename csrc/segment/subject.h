@@ -63,6 +63,13 @@ struct Subject {
   int size() const { return mask.size.width; }
   std::size_t part_count() const { return parts.size() * 64 / mask.values.size(); }
   Grid grid() const { return Grid::over(Box::of(crop), mask.size); }
+
+  // Of a place in the photo.
+  bool covers(double x, double y) const {
+    const double u = (x - crop.x) / crop.side, v = (y - crop.y) / crop.side;
+    return std::min(u, v) >= 0 && std::max(u, v) < 1 &&
+           mask.at(static_cast<int>(u * size()), static_cast<int>(v * size())) > kInside;
+  }
 };
 
 // Of the generator's results for crops of so many pixels in all: 3, or 4 with its alpha.

@@ -298,3 +298,12 @@ def test_nothing_depends_on_the_thread_count():
     np.testing.assert_array_equal(
         redraw(photo, find(photo, threads=3), threads=3), redraw(photo, find(photo))
     )
+
+
+def test_a_doubtful_subject_stays_only_among_sure_ones():
+    photo = scene(*[(100 * x + 20, 100 * y + 20, 84, 84) for x in range(3) for y in range(3)])
+    for x, y in (120, 120), (320, 120):
+        disc = is_red(scene((x, y, 84, 84)))
+        photo[disc] = ALIEN
+    lefts = sorted(subject.box[0] for subject in find(photo))
+    assert lefts == pytest.approx([20] * 3 + [120] * 3 + [220] * 3, abs=3)
