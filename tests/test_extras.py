@@ -66,7 +66,10 @@ def test_a_machine_with_a_gpu_and_no_torch_translates_on_its_cpu(plain, monkeypa
 
 
 @pytest.mark.parametrize("name", ["flowers-small", "birds-small", "paper"])
-def test_a_folder_with_no_graph_of_its_visual_encoder_gives_the_same_style_by_torch(name, request, tmp_path):
+@pytest.mark.parametrize("instruction_set", ["portable"], indirect=True)  # It stays in fp32, as torch does.
+def test_a_folder_with_no_graph_of_its_visual_encoder_gives_the_same_style_by_torch(
+    name, instruction_set, request, tmp_path
+):
     model = open_model(request.getfixturevalue("paper_model") if name == "paper" else name)
     older = shutil.copytree(model.path, tmp_path / "older")
     publish(older, model.manifest, {role: model.manifest.files[role] for role in ("weights", "styles")})

@@ -66,7 +66,10 @@ def test_a_run_stopped_in_each_stage_ends_with_the_same_weights(preset, unbroken
     assert weights(train(drawn, tmp_path, recipe=tiny[preset])) == weights(unbroken[preset])
 
 
-def test_ctrl_c_does_not_wait_for_the_segmenter(drawn, tiny, tmp_path):
+def test_ctrl_c_does_not_wait_for_the_segmenter(drawn, tiny, tmp_path, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+
     class CtrlC(Reporter):
         def progress(self, task, fraction, **_):
             if task == "Teaching the segmenter":
