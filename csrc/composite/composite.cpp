@@ -175,7 +175,8 @@ void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<cons
     if (subjects[n].overlay) return moved_overlay(photo, subjects[n], own_threads);
     Cells cells(photo, subjects[n], results.subspan(rows[n] * bytes, bytes), own_threads);
     const Correction correction{dimming[n], std::span(settings.part_colours).subspan(rows[n] * parts, parts),
-                                settings.details.empty() ? nullptr : &settings.details.at(rows[n])};
+                                settings.details.empty() ? nullptr : &settings.details.at(rows[n]),
+                                subjects.first(n)};
     return std::make_shared<const Overlay>(Overlay{Matte(cells.source, cells.masks),
                                                    make_layer(subjects[n], cells, settings, correction),
                                                    std::move(cells.masks)});

@@ -169,6 +169,9 @@ Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& 
   if (const float share = ramp(settings.keep, kRecolouringFrom, 1);
       share > 0 && !correction.part_colours.empty())
     match_colours(values, subject, correction.part_colours, trust, share);
+  if (const float share = ramp(settings.keep, kDetailFrom, 0) * (1 - defocus);
+      share > 0 && !correction.in_front.empty())
+    cast_shadows(values, subject, correction.in_front, share);
   for (std::size_t at = 0; at < values.values.size(); ++at) {
     values.values[at] *= exposure;
     values.values[at][3] = brightness(cells.source.values[at]);

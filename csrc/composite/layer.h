@@ -21,6 +21,7 @@ struct Correction {
   float dimming = 1;  // The colours are at most so many times the generator's.
   std::span<const cpu::Colour> part_colours{};
   const Detail* detail = nullptr;
+  std::span<const Subject> in_front{};  // those that are laid on after it
 };
 
 Layer make_layer(const Subject& subject, const Cells& cells, const Compositing& settings,

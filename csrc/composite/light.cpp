@@ -16,6 +16,7 @@ constexpr float kMostDimming = 0.72f;
 // The chroma, over the brightness, below which a subject counts as white or grey.
 constexpr float kPaleChroma = 0.25f;
 constexpr float kMostSaturation = 0.2f, kMostHueTurn = 0.11f;
+constexpr int kShadowSide = 32;  // in cells, of which a shadow is about four wide
 
 Colour chroma_of(Colour colour) { return (colour - brightness(colour)) * Colour{1, 1, 1, 0}; }
 
@@ -66,6 +67,31 @@ std::vector<float> dimming_of(std::span<const Subject> subjects) {
   const float brightest = levels.empty() ? 1 : std::ranges::max(levels);
   for (float& level : levels) level = std::clamp(std::sqrt(1.25f * level / brightest), kMostDimming, 1.f);
   return levels;
+}
+
+void cast_shadows(Colours& colours, const Subject& subject, std::span<const Subject> in_front, float share) {
+  Colours hidden({kShadowSide, kShadowSide});
+  const Grid grid = Grid::over(Box::of(subject.crop), hidden.size);
+  for (const Subject& other : in_front) {
+    const Box box = grid.from_photo(other.box) & Box{0, 0, kShadowSide, kShadowSide};
+    for (int y = box.top; y < box.bottom; ++y) {
+      for (int x = box.left; x < box.right; ++x) {
+        const double across = grid.left + (x + 0.5) * grid.step_x, down = grid.top + (y + 0.5) * grid.step_y;
+        if (other.covers(across, down) && !subject.covers(across, down)) hidden.at(x, y)[0] = share;
+      }
+    }
+  }
+  hidden = smoothed(hidden);
+  const float step = 1.f * kShadowSide / colours.size.width;
+  for (int y = 0; y < colours.size.height; ++y) {
+    for (int x = 0; x < colours.size.width; ++x) {
+      const float near = bilinear(hidden, (x + 0.5f) * step - 0.5f, (y + 0.5f) * step - 0.5f)[0];
+      const float gain = 1 - 0.85f * std::min(near, 0.5f);
+      // What light is left has passed through petals, so the weak channels lose more than the strong one.
+      Colour& colour = colours.at(x, y);
+      colour *= gain * (gain + (1 - gain) * colour / (std::abs(peak(colour)) + 1));
+    }
+  }
 }
 
 Colours tints_of(const Cells& cells, const Plane<float>& weights) {

@@ -19,6 +19,10 @@ float exposure_of(const Cells& cells);
 // What a user's masks mark is taken one subject at a time.
 std::vector<float> dimming_of(std::span<const Subject> subjects);
 
+// Darkens the colours of a new species beside the subjects in front of it, by a share. The generator lights
+// each one evenly, so neighbours would merge.
+void cast_shadows(Colours& colours, const Subject& subject, std::span<const Subject> in_front, float share);
+
 struct Shading {
   Plane<float> levels;  // for each cell, the log of its brightness over what is usual for its part
   float plainness;      // from 0 for a subject with bold markings, which are no shading, to 1

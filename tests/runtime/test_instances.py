@@ -104,6 +104,15 @@ def test_a_darker_member_of_a_group_stays_darker():
     assert tuple(result[200, 150]) == BLUE and result[200, 420, 2] < 0.92 * BLUE[2]
 
 
+def test_a_new_species_shades_the_smaller_one_beside_it_and_a_new_colour_does_not():
+    photo = discs(*TOUCHING[:2])
+    subjects = find(photo, segment)
+    drawn, recoloured = (redraw(photo, subjects, keep=keep)[194, :, 2] / BLUE[2] for keep in (0, 1))
+    in_front, behind, away = 255, 278, 380
+    assert drawn[behind] < 0.9 * min(drawn[in_front], drawn[away])
+    np.testing.assert_allclose(recoloured[behind], recoloured[away], atol=0.02)
+
+
 def test_a_mask_keeps_the_instances_within_it():
     photo = discs(*TOUCHING)
     mask = np.uint8(255 * (is_red(photo) & (photo[..., 2] < 70)))
