@@ -78,7 +78,8 @@ def unpack(folder, place):
         archive.extractall(place, filter="data")
 
 
-def verify(options, scratch):
+def set_up(options, scratch):
+    """Unpacks and builds in `scratch`. Returns the report so far, and the command line that was built."""
     site, pack = scratch / "site", scratch / "pack"
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join(filter(None, [str(site), str(ROOT), os.environ.get("PYTHONPATH")])),
@@ -96,7 +97,12 @@ def verify(options, scratch):
     install = [*PYTHON, "-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation"]
     install += ["--target", site, ROOT, *pack.glob("wheels/*.whl")]
     if not report.step("Build", install, 150, shown=1, CUDAARCHS=os.environ.get("CUDAARCHS", "native")):
-        return False
+        sys.exit(f"The build failed. Its log is in {report.folder}.")
+    return report, cli
+
+
+def verify(options, scratch):
+    report, cli = set_up(options, scratch)
     report.step("Machine", [*cli, "info"], 40, shown=30)
     # With no GPU the tests would skip, and so pass.
     if not options.rehearse and not report.step(
@@ -107,7 +113,7 @@ def verify(options, scratch):
         if part == "translating":
             verify_translating(report, cli, scratch / "export")
         else:
-            verify_training(report, cli, scratch / "model", pack / "images", options.rehearse)
+            verify_training(report, cli, scratch / "model", scratch / "pack/images", options.rehearse)
         report.deadline = time.monotonic() + SECONDS
     return report.all_passed
 
