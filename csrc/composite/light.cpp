@@ -73,6 +73,7 @@ void cast_shadows(Colours& colours, const Subject& subject, std::span<const Subj
   Colours hidden({kShadowSide, kShadowSide});
   const Grid grid = Grid::over(Box::of(subject.crop), hidden.size);
   for (const Subject& other : in_front) {
+    if ((other.box & subject.box).area() > 0.95 * subject.box.area()) continue;  // It lies on the other.
     const Box box = grid.from_photo(other.box) & Box{0, 0, kShadowSide, kShadowSide};
     for (int y = box.top; y < box.bottom; ++y) {
       for (int x = box.left; x < box.right; ++x) {
@@ -86,7 +87,7 @@ void cast_shadows(Colours& colours, const Subject& subject, std::span<const Subj
   for (int y = 0; y < colours.size.height; ++y) {
     for (int x = 0; x < colours.size.width; ++x) {
       const float near = bilinear(hidden, (x + 0.5f) * step - 0.5f, (y + 0.5f) * step - 0.5f)[0];
-      const float gain = 1 - 0.85f * std::min(near, 0.5f);
+      const float gain = 1 - 0.85f * std::min(near, 1 - near);  // A sliver amid others is not lost in it.
       // What light is left has passed through petals, so the weak channels lose more than the strong one.
       Colour& colour = colours.at(x, y);
       colour *= gain * (gain + (1 - gain) * colour / (std::abs(peak(colour)) + 1));

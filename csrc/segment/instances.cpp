@@ -100,6 +100,28 @@ Plane<std::uint16_t> seeds_of(std::span<const Vote> votes, std::span<const cpu::
   return seeds;
 }
 
+// A mode filter. Where no edge guides it, a boundary has spikes and steps.
+Plane<std::uint16_t> majorities(const Plane<std::uint16_t>& labels) {
+  constexpr int kReach = 2;
+  Plane<std::uint16_t> result = labels;
+  const auto [width, height] = labels.size;
+  for (int y = kReach; y + kReach < height; ++y) {
+    for (int x = kReach; x + kReach < width; ++x) {
+      const auto count = [&](std::uint16_t label) {
+        std::ptrdiff_t sum = 0;
+        for (int row = y - kReach; row <= y + kReach; ++row)
+          sum += std::count(&labels.at(x - kReach, row), &labels.at(x + kReach, row) + 1, label);
+        return sum;
+      };
+      for (const auto other : {labels.at(x - kReach, y), labels.at(x + kReach, y), labels.at(x, y - kReach),
+                               labels.at(x, y + kReach)}) {
+        if (other != result.at(x, y) && count(other) > count(result.at(x, y))) result.at(x, y) = other;
+      }
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 Territories::Territories(const Scan& scan, Plane<std::uint16_t> seeds)
@@ -148,6 +170,7 @@ Territories::Territories(const Scan& scan, Plane<std::uint16_t> seeds)
     }
   }
   std::ranges::copy(labels, labels_.values.begin());
+  labels_ = majorities(labels_);
 }
 
 Territories::Corners Territories::corners_at(double x, double y) const {

@@ -96,6 +96,13 @@ def test_points_keep_only_the_instances_under_them():
         find(photo, segment, points=[(20, 30)])
 
 
+def test_a_boundary_through_fine_texture_is_not_ragged():
+    photo = discs(*TOUCHING[:2])
+    photo[170:220, 250:300, 1] = np.random.default_rng(1).integers(0, 250, (25, 25)).repeat(2, 0).repeat(2, 1)
+    mask = _core.subject_mask(photo, find(photo, segment)[1:], threads=1)[172:218, 240:310] > 127
+    assert np.diff(mask, axis=0).sum() < 14, "pixels that the boundary moves sideways"
+
+
 def test_a_darker_member_of_a_group_stays_darker():
     photo = discs((150, 200, 90), (420, 200, 90))
     photo[:, :300][is_red(photo[:, :300])] = (250, 40, 10)
