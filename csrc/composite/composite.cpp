@@ -1,5 +1,5 @@
-// Subjects are laid on one at a time, the smallest first. Each reads the photo and never another's work, so
-// where two meet, nothing is recoloured twice.
+// Subjects are laid on one at a time, the smallest first. Each recolours the photo and never another's work,
+// so where two meet, nothing is recoloured twice.
 #include "composite/composite.h"
 
 #include <cstring>
@@ -8,6 +8,7 @@
 #include "composite/layer.h"
 #include "composite/light.h"
 #include "composite/matte.h"
+#include "composite/seams.h"
 #include "ops/cpu/parallel.h"
 
 namespace zstgan::subjects {
@@ -170,13 +171,16 @@ void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<cons
   if (settings.part_colours.size() != rows.back() * parts)
     throw std::invalid_argument("That result is of other subjects.");
 
-  const std::vector<float> dimming = dimming_of(subjects);
+  // What a user's masks mark is taken one subject at a time.
+  const bool is_group = subjects.front().user_mask.box.empty();
+  const bool has_seams = is_group && settings.keep >= kRecolouringFrom && settings.opacity > 0;
+  const std::vector<float> dimming = is_group ? dimming_of(subjects) : std::vector(subjects.size(), 1.f);
   const auto overlay_of = [&](std::size_t n, int own_threads) {
     if (subjects[n].overlay) return moved_overlay(photo, subjects[n], own_threads);
     Cells cells(photo, subjects[n], results.subspan(rows[n] * bytes, bytes), own_threads);
     const Correction correction{dimming[n], std::span(settings.part_colours).subspan(rows[n] * parts, parts),
                                 settings.details.empty() ? nullptr : &settings.details.at(rows[n]),
-                                subjects.first(n)};
+                                subjects.first(is_group ? n : 0)};
     return std::make_shared<const Overlay>(Overlay{Matte(cells.source, cells.masks),
                                                    make_layer(subjects[n], cells, settings, correction),
                                                    std::move(cells.masks)});
@@ -187,16 +191,26 @@ void composite(cpu::Rgb photo, std::span<const Subject> subjects, std::span<cons
     cpu::for_each_image(std::ssize(made), threads, [&](std::int64_t index, std::int64_t, int own_threads) {
       made[index] = overlay_of(end - 1 - index, own_threads);
     });
-    for (const auto& overlay : made) {
-      for_each_stroke(photo, subjects[--end], *overlay, settings.opacity, threads,
-                      [&](int y, const Stroke& stroke) {
-                        const auto& [pixel, old, colour, x, alpha, presence, growth, opacity] = stroke;
-                        Colour below = cpu::load(output.row(y) + 3 * x);
-                        below += presence * (pixel + opacity * alpha * (colour - old) - below);
-                        below += growth * (pixel + opacity * (colour - pixel) - below);
-                        cpu::store(output.row(y) + 3 * x, below);
-                      });
-      if (!overlays.empty()) overlays[end] = subjects[end].overlay ? subjects[end].overlay : overlay;
+    for (auto& overlay : made) {
+      const Subject& subject = subjects[--end];
+      const auto touches = [&](const Subject& other) { return !(other.box & subject.box.grown(1)).empty(); };
+      if (has_seams && !subject.overlay && std::ranges::any_of(subjects.subspan(end + 1), touches)) {
+        Overlay level = *overlay;
+        const auto crop = [&](cpu::Rgb image) {
+          return colours_of(image, subject.crop, level.masks.size.width, threads);
+        };
+        level_seams(level.layer, level.masks, crop(photo),
+                    crop({output.pixels, output.size, output.row_bytes}), settings.opacity);
+        overlay = std::make_shared<const Overlay>(std::move(level));
+      }
+      for_each_stroke(photo, subject, *overlay, settings.opacity, threads, [&](int y, const Stroke& stroke) {
+        const auto& [pixel, old, colour, x, alpha, presence, growth, opacity] = stroke;
+        Colour below = cpu::load(output.row(y) + 3 * x);
+        below += presence * (pixel + opacity * alpha * (colour - old) - below);
+        below += growth * (pixel + opacity * (colour - pixel) - below);
+        cpu::store(output.row(y) + 3 * x, below);
+      });
+      if (!overlays.empty()) overlays[end] = subject.overlay ? subject.overlay : overlay;
     }
   }
 }

@@ -54,7 +54,6 @@ float exposure_of(const Cells& cells) {
 }
 
 std::vector<float> dimming_of(std::span<const Subject> subjects) {
-  if (!subjects.empty() && !subjects.front().user_mask.box.empty()) return std::vector(subjects.size(), 1.f);
   std::vector<float> levels;
   for (const Subject& subject : subjects) {
     float sum = 1, area = 1;

@@ -16,7 +16,6 @@ float quantile_inside(const Plane<float>& plane, const Plane<float>& weights, fl
 float exposure_of(const Cells& cells);
 
 // A gain for each: in a group, those that were darker than the rest stay so, and the group keeps its depth.
-// What a user's masks mark is taken one subject at a time.
 std::vector<float> dimming_of(std::span<const Subject> subjects);
 
 // Darkens the colours of a new species beside the subjects in front of it, by a share. The generator lights

@@ -111,6 +111,16 @@ def test_a_darker_member_of_a_group_stays_darker():
     assert tuple(result[200, 150]) == BLUE and result[200, 420, 2] < 0.92 * BLUE[2]
 
 
+def test_two_tones_of_a_new_colour_meet_with_no_seam_where_the_photo_has_no_edge():
+    photo = discs(*TOUCHING[:2])
+    subjects = find(photo, segment)
+    results = np.stack([grown(subject, 0)[..., :3] for subject in subjects])
+    results[1, ..., 1] += np.uint8(60 * cover_of(subjects[1])[..., 0])
+    plain = np.where(is_red(photo)[..., None], np.uint8([200, 40, 25]), photo)
+    greens = _core.composite(plain, subjects, results, keep=1, threads=1)[194, 150:400, 1].astype(int)
+    assert greens[-1] - greens[0] > 40 and np.abs(greens[6:] - greens[:-6]).max() < 20
+
+
 def test_a_new_species_shades_the_smaller_one_beside_it_and_a_new_colour_does_not():
     photo = discs(*TOUCHING[:2])
     subjects = find(photo, segment)
