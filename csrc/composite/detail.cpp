@@ -15,8 +15,9 @@ using cpu::ramp;
 
 // For each doubling. The generator draws whole petals at any scale, which at the finest would look creased.
 constexpr float kGains[] = {1, 0.7f};
-constexpr float kLeastEnlargement = 2.5f;  // to the photo's scale, that is worth a doubling
-constexpr float kMovedEdge = 60;           // in levels: a change so large has moved an edge, not sharpened it
+// The enlargements to the photo's scale that are worth the first doubling, and the dearer second one.
+constexpr float kLeastFirst = 1.8f, kLeastSecond = 2.5f;
+constexpr float kMovedEdge = 60;  // in levels: a change so large has moved an edge, not sharpened it
 // In levels: the most that a texture may gain. Over a wide area, the generator's looks knitted.
 constexpr float kTexture = 10;
 constexpr Colour kColourLanes{1, 1, 1, 0};
@@ -96,7 +97,9 @@ Colours sharpening_of(const Colours& image, std::vector<float> parts, const Draw
 
 Detail draw_detail(const Subject& subject, std::span<const std::uint8_t> result, float keep,
                    std::span<const std::vector<int>> rings, const Draw& draw) {
-  const auto is_soft = [&](ImageSize size) { return subject.crop.side >= kLeastEnlargement * size.width; };
+  const auto is_soft = [&](ImageSize size) {
+    return subject.crop.side >= (size == subject.mask.size ? kLeastFirst : kLeastSecond) * size.width;
+  };
   const float share = ramp(keep, kDetailFrom, 0.35f);
   // A generator with no alpha is not told `keep`, and would draw something else.
   if (share == 0 || !is_soft(subject.mask.size) || result.size() != 4 * subject.mask.values.size()) return {};

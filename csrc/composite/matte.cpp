@@ -62,7 +62,7 @@ Matte::Matte(const Colours& source, const Colours& masks) {
   prior_ = generate(masks.size, [&](std::size_t at) {
     const Colour near = around.values[at], both = masks.values[at] + 0.02f * near;
     const float freedom = std::min(ramp(near[1], 0.04f, 0.16f), ramp(near[1], 0.97f, 0.7f));
-    return Colour{masks.values[at][1], freedom, ramp(both[0] / (both[1] + 1e-5f), 0.1f, 0.45f)};
+    return Colour{masks.values[at][1], freedom, ramp(both[0] / (both[1] + 1e-5f), 0.03f, 0.25f)};
   });
 }
 
