@@ -30,7 +30,7 @@ def evaluate(
     ] = None,
     out: Annotated[Path | None, Option(help="By default, evaluations/<model name>.")] = None,
     pairs: Annotated[
-        int, Option(min=1, max=10_000, help="How many translations of each kind to judge.")
+        int, Option(min=1, max=10_000, help="How many translations of each kind to judge, at most.")
     ] = 1000,
     only: Annotated[
         list[str] | None,

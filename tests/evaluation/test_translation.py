@@ -22,6 +22,12 @@ def test_pairs_cross_classes_and_stay_away_from_the_judge(drawn):
     assert len({item.class_name for item in trial.rivals} - set(UNSEEN)) == 7
 
 
+def test_a_small_set_gives_few_pairs(drawn):
+    catalogue = read_catalogue(drawn)
+    images = sum(len(catalogue.by_class[name]) for name in UNSEEN)
+    assert len(make_trial(catalogue, UNSEEN, 10_000, seed=0).pairs) <= 5 * images
+
+
 def test_among_ten_classes_the_judge_gets_no_others(drawn):
     catalogue = read_catalogue(drawn)
     trial = make_trial(catalogue, list(catalogue.by_class)[:10], 10, seed=0)

@@ -15,6 +15,7 @@ from zstgan.names import some_of
 _LEAST_IMAGES = 4
 _MOST_JUDGE_IMAGES = 2000
 _AMPLE_CLASSES = 10
+_MOST_PAIRS_PER_IMAGE = 10  # The intervals are clustered by image, so more would hardly narrow them.
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ def _trial(
     """`halves` has each class's images for the judge, and those for the pairs."""
     classes, most = tuple(halves), max(_LEAST_IMAGES, _MOST_JUDGE_IMAGES // len(halves))
     pairs = []
-    for index in range(count):
+    for index in range(min(count, _MOST_PAIRS_PER_IMAGE * sum(len(x) for _, x in halves.values()))):
         target = classes[index % len(classes)]
         source = rng.choice([name for name in classes if name != target])
         pairs.append((rng.choice(halves[source][1]), rng.choice(halves[target][1])))
