@@ -237,11 +237,7 @@ std::vector<Subject> subjects_of_the_kind(cpu::Rgb photo, const Segmenter& segme
   std::vector<Subject> subjects = recognised(proposals, known);
   const std::size_t deciding = std::min(proposals.size(), kDecidingProposals);
   std::ranges::move(refined(std::span(proposals).first(deciding)), std::back_inserter(subjects));
-  const auto is_sure = [&](const Subject& one) {
-    const bool is_small = 2 * one.box.length() < std::min(photo.size.width, photo.size.height);
-    return one.confidence >= least_confidence * (is_small ? kConfidenceIfSmall : 1);
-  };
-  if (std::ranges::none_of(subjects, is_sure)) return {};
+  if (!has_sure_subject(subjects, least_confidence)) return {};
   std::ranges::move(refined(std::span(proposals).subspan(deciding)), std::back_inserter(subjects));
   drop_strays(subjects, kConfidenceInCompany * least_confidence);
   return largest_first(std::move(subjects));
@@ -326,6 +322,13 @@ double covered_share(const Subject& subject, std::span<const Subject> others) {
     }
   }
   return inside == 0 ? 0 : 1.0 * covered / inside;
+}
+
+bool has_sure_subject(std::span<const Subject> subjects, float least_confidence) {
+  return std::ranges::any_of(subjects, [&](const Subject& one) {
+    const bool is_small = 2 * one.box.length() < std::min(one.photo.width, one.photo.height);
+    return one.confidence >= least_confidence * (is_small ? kConfidenceIfSmall : 1);
+  });
 }
 
 std::vector<Subject> find_subjects(cpu::Rgb photo, const Segmenter& segmenter, const Where& where,

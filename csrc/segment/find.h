@@ -28,4 +28,7 @@ std::vector<bool> lie_under(std::span<const Subject> subjects, std::span<const s
 // The share of a subject's pixels that are inside one of the others.
 double covered_share(const Subject& subject, std::span<const Subject> others);
 
+// Whether these show that their photo has the model's kind in it. A small subject needs more confidence.
+bool has_sure_subject(std::span<const Subject> subjects, float least_confidence);
+
 }  // namespace zstgan::subjects

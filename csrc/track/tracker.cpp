@@ -229,8 +229,7 @@ std::vector<Sighting> reconcile(Sightings tracked, std::vector<Subject> found, b
   std::vector<Sighting> kept;
   std::vector<Subject> confirmed;
   std::vector<bool> continued(seen.size());
-  const bool has_sure_one =
-      std::ranges::any_of(found, [](const Subject& one) { return one.confidence >= kLeastConfidence; });
+  const bool has_sure_one = has_sure_subject(found, kLeastConfidence);
   for (Subject& subject : found) {
     const std::optional<std::size_t> n = likest(seen, subject.box);
     const bool is_known = n && !seen[*n].is_unlike;

@@ -23,6 +23,7 @@ _GROUP_SHARE = 0.25
 _WRAPPED_SHARE = 0.5
 _PALE_SHARE = 0.15
 _FLAPPING_SHARE = 0.2
+_DEFOCUSED_SHARE = 0.2
 _SMALLEST = 14  # pixels
 
 
@@ -130,8 +131,10 @@ class Scenes:
                 layers[rng.randrange(len(layers)), :, rng.choice(ends), rng.choice(ends)] for _ in range(12)
             ]
             window = min(corners, key=lambda corner: int(corner[3].sum()))[:3]
-        paleness = self._paleness(2 * _PALE_SHARE)
-        return _paled(F.interpolate(window[None] / 255, side, mode="bilinear")[0], paleness)
+        image = F.interpolate(window[None] / 255, side, mode="bilinear")[0]
+        if rng.random() < _DEFOCUSED_SHARE:  # Or else blur would be a clue to a subject.
+            image = _blurred(image, rng.randint(2, 8))
+        return _paled(image, self._paleness(2 * _PALE_SHARE))
 
     def _add_group(self, scene: Scene, count: int) -> None:
         rng, side = self._rng, len(scene.ids)
@@ -207,12 +210,12 @@ class Scenes:
             # Another thing in a subject's outline, so that a pasted edge is no clue.
             colours = self._other_thing(max(patch.shape[1:]))[:, : patch.shape[1], : patch.shape[2]]
             number = 0
-        elif rng.random() < _FLAPPING_SHARE:
+        if rng.random() < _FLAPPING_SHARE:
             # A blurred wing lets the background through, and is still the subject's.
             colours, alpha = self._flapping(torch.cat([colours * alpha, alpha])).split(3)
             colours = colours + (1 - alpha) * scene.image[area]
             own = alpha = (3 * alpha - 0.3).clamp(0, 1)
-        elif rng.random() < _SURROUNDED_SHARE / (1 + number / 6):
+        elif number and rng.random() < _SURROUNDED_SHARE / (1 + number / 6):
             # Some of its own background comes along, for a real edge.
             inside = _warped(torch.ones(1, 32, 32), view * 1.04, (8 * cells[0], 8 * cells[1]), "zeros")
             around = (4 * _blurred(own, max(2, round(length / 20)))).clamp(max=1)
