@@ -14,9 +14,10 @@ using cpu::ramp;
 
 // In sides of the crop: the radius below which a protrusion is thin, and that below which it may be a bill.
 constexpr float kThin = 0.03f, kStout = 0.055f;
-constexpr float kEyeRadii[] = {0.006f, 0.008f, 0.011f, 0.014f, 0.018f};
+constexpr float kEyeRadii[] = {0.006f, 0.008f, 0.011f, 0.014f, 0.018f, 0.023f};
 // In log brightness: how much darker than all around it a disc is, if it may be an eye and if it surely is.
 constexpr float kFaintEye = 0.06f, kClearEye = 0.14f;
+constexpr float kIrisRim = 0.25f;
 
 // 1 where the subject is thinner than a disc can be, as a bill or a leg is: outside its morphological
 // opening.
@@ -60,7 +61,7 @@ Plane<float> accents_of(const Subject& subject, const Cells& cells, std::span<co
   return accents;
 }
 
-// Leaves the disc in the kept parts that is most evenly darker than its rim: an eye, or its pupil.
+// Leaves the disc in the kept parts that is most evenly darker than its rim: an eye, or its pupil and iris.
 void spare_eye(const Cells& cells, const Plane<float>& kept, Plane<float>& redrawn) {
   constexpr int kRays = 16, kMostFlat = 1;
   const int side = cells.size().width;
@@ -73,6 +74,9 @@ void spare_eye(const Cells& cells, const Plane<float>& kept, Plane<float>& redra
     const float angle = 2 * std::numbers::pi_v<float> * ray / kRays;
     rays[ray] = {std::cos(angle), std::sin(angle)};
   }
+  const auto tone = [&](float x, float y, int ray, float reach) {
+    return bilinear(tones, x + reach * rays[ray][0], y + reach * rays[ray][1]);
+  };
   struct {
     float depth = kFaintEye, x = 0, y = 0, radius = 0;
   } eye;
@@ -83,16 +87,24 @@ void spare_eye(const Cells& cells, const Plane<float>& kept, Plane<float>& redra
       std::array<float, kRays> steps;
       int flat = 0;  // A catchlight spoils one ray, and a stripe two or more.
       for (int ray = 0; ray < kRays && flat <= kMostFlat; ++ray) {
-        const auto tone = [&](float reach) {
-          return bilinear(tones, x + reach * rays[ray][0], y + reach * rays[ray][1]);
-        };
-        steps[ray] = tone(1.4f * radius) - tone(0.6f * radius);
+        // On a dark head, only a thin ring around the eye is paler.
+        steps[ray] = std::max(tone(x, y, ray, 1.1f * radius), tone(x, y, ray, 1.4f * radius)) -
+                     tone(x, y, ray, 0.6f * radius);
         flat += steps[ray] <= eye.depth;
       }
       if (flat > kMostFlat) continue;
       std::ranges::sort(steps);
       eye = {steps[kMostFlat], x, y, radius};
     }
+  }
+  // Around a pupil, a pale iris ends at a dark rim.
+  for (const float reach : {2.8f * eye.radius, 2.3f * eye.radius, 1.9f * eye.radius, 1.6f * eye.radius}) {
+    int rimmed = 0;
+    for (int ray = 0; ray < kRays; ++ray)
+      rimmed += tone(eye.x, eye.y, ray, 0.75f * reach) - tone(eye.x, eye.y, ray, 1.1f * reach) > kIrisRim;
+    if (rimmed < kRays - 3) continue;
+    eye.radius = reach;
+    break;
   }
   const float sureness = ramp(eye.depth, kFaintEye, kClearEye);
   for (int at = 0; at < side * side && sureness > 0; ++at) {

@@ -227,6 +227,16 @@ def test_an_eye_stays_as_it_is_but_a_stripe_and_a_vivid_cap_do_not():
     assert (output[[256, 130], 300].argmax(axis=1) == 2).all()
 
 
+def test_a_pale_iris_stays_with_its_pupil():
+    photo, distance = discs((300, 200, 150)), np.hypot(COLUMNS - 300, ROWS - 200)
+    photo[distance < 17] = iris = (240, 220, 30)
+    photo[distance < 8] = (170, 0, 0)
+    [subject] = find(photo)
+    output = _core.composite(photo, [subject], painted(subject)[None], keep=1, threads=1, kept_parts=[0, 1])
+    np.testing.assert_allclose(output[200, 311], iris, atol=3)
+    assert not is_red(output[200, 330])
+
+
 def test_an_accent_stays_unless_the_generator_gives_it_a_colour():
     photo = discs((300, 200, 120))
     photo[np.hypot(COLUMNS - 300, ROWS - 200) < 30] = heart = (230, 220, 30)
