@@ -27,7 +27,7 @@ constexpr float kShadeMarked = 0.3f, kShadePlain = 2.5f;
 constexpr Colour kWarmShade{0.93f, 0.97f, 1.1f, 1};
 constexpr float kDepthDrawn = 16, kDepthKept = 250;
 // Levels: what the brightest parts of a subject may reach, and the least share of its light that this leaves.
-constexpr float kHighlights = 242, kLeastHeadroom = 0.97f;
+constexpr float kHighlights = 242, kLeastHeadroom = 0.985f;
 constexpr float kShoulder = 225;  // from which brighter levels are compressed
 constexpr float kSharedLoss = 0.7f;
 // In sides of the crop: the band along its edge where the generator's padding shows, so that nothing may grow
