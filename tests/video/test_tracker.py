@@ -142,10 +142,11 @@ def test_a_new_style_shows_at_once():
     assert camera.show(frame, grey=200, style=-STYLE)[80, 120, 0] == pytest.approx(200, abs=5)
 
 
-def test_confidence_must_reach_one_half_and_may_then_sink():
+@pytest.mark.parametrize(("radius", "bar"), [(50, 0.5), (30, 0.7)], ids=["large", "small"])
+def test_confidence_must_reach_the_bar_of_photos_and_may_then_sink(radius, bar):
     camera, counts = Camera(), []
-    for step, confidence in enumerate([0.45, 0.55, *[0.35] * 12, *[0.05] * 14]):
-        camera.show(scene((120, 80, 30)), confidence=confidence, keep=step / 1e4)
+    for step, confidence in enumerate([bar - 0.05, bar + 0.05, *[0.35] * 12, *[0.05] * 14]):
+        camera.show(scene((120, 80, radius)), confidence=confidence, keep=step / 1e4)
         counts.append(len(camera.boxes))
     assert counts[:14] == [0] + [1] * 13 and counts[-1] == 0
 
