@@ -491,6 +491,7 @@ def test_a_refused_sentence_leaves_the_last_good_one(page, cli, two_flowers, ser
     expect(page.locator("#reading")).to_contain_text("read as 'sunflower'")
     describe(page, "not red")
     expect(page.locator("#targets #refusal")).to_contain_text("cannot follow 'not red'")
+    settle(page)  # A refusal can come before the first preview.
     assert page.is_hidden("#reading") and page.is_hidden("#problem") and on_show(page)
     open_photos(page, two_flowers)
     checked_result(page, cli)
