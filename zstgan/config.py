@@ -105,9 +105,10 @@ class Architecture(Record):
     grows: bool = False
     """Whether G is told `keep`, and below one half may grow the outline through an alpha output."""
     kept_parts: tuple[NonNegativeInt, ...] = ()
-    """Parts that keep the photo's outline and detail at every `keep`, such as a face or feet."""
+    """Parts that keep the photo's outline and detail at every `keep`, such as a face or feet. The first is
+    searched for a bill."""
     accent_parts: tuple[NonNegativeInt, ...] = ()
-    """Parts that keep a contrasting colour at a `keep` of 1, unless the target gives them their own."""
+    """Other parts that keep a contrasting colour at a `keep` of 1, unless the target gives them their own."""
     rings: tuple[Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)], ...] = ()
     """For round subjects: the parts that lie in each ring, from the centre to the rim. At a `keep` of 0 they
     replace the source's own layout, which may have several centres or none."""

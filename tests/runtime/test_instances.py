@@ -237,6 +237,17 @@ def test_a_pale_iris_stays_with_its_pupil():
     assert not is_red(output[200, 330])
 
 
+@pytest.mark.parametrize("keep", [0, 1])
+def test_a_thick_bill_stays_to_its_base_but_a_cap_of_its_colour_does_not(keep):
+    photo = discs((250, 200, 120))
+    photo[(COLUMNS > 345) & (np.abs(ROWS - 200) < 0.4 * (470 - COLUMNS))] = bill = (230, 220, 30)
+    photo[95:125, 220:280] = bill
+    [subject] = find(photo)
+    output = _core.composite(photo, [subject], painted(subject)[None], keep=keep, threads=1, kept_parts=[0])
+    np.testing.assert_allclose(output[200, [360, 400, 440]], [bill] * 3, atol=3)
+    assert (output[[200, 110], [325, 250]].argmax(axis=1) == 2).all()
+
+
 def test_an_accent_stays_unless_the_generator_gives_it_a_colour():
     photo = discs((300, 200, 120))
     photo[np.hypot(COLUMNS - 300, ROWS - 200) < 30] = heart = (230, 220, 30)
