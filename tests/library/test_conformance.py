@@ -282,22 +282,47 @@ def test_sentences_that_name_a_class_or_are_refused(model, ask, export_of):
         assert_both_give(expected, text, answer, outcome(python.style, text=text), tolerance=1e-3)
 
 
+@pytest.fixture
+def two_flowers(photos, tmp_path):
+    """Each has its own style."""
+    flower = np.asarray(Image.open(photos / "flower.png"))
+    Image.fromarray(np.hstack([flower, flower[:, :49:-1, [0, 2, 1]]])).save(tmp_path / "two.png")
+    return tmp_path / "two.png"
+
+
+def as_a_rose(translator, photo, strength):
+    return translator.translate(photo, translator.style(name="rose"), strength=strength)[0]
+
+
 @pytest.mark.parametrize("model", ["flowers-small", "flowers"])
-def test_examples_and_strength(model, first_backend, run, ask, raw, export_of, photos, tmp_path):
+def test_examples(model, first_backend, ask, raw, export_of, photos):
     python, examples = on_pytorch(model), [photos / "flower.png", photos / "nested/square.png"]
     [mean] = ask(
         export_of(model), first_backend, [("style", "like", 2, *raw(examples[0]), *raw(examples[1]))]
     )
     assert_both_give(python.style(like=examples).vector, "examples", mean, tolerance=2e-3)
 
-    flower, photo = np.asarray(Image.open(examples[0])), tmp_path / "two.png"
-    Image.fromarray(np.hstack([flower, flower[:, :49:-1, [0, 2, 1]]])).save(photo)  # Each has its own style.
-    for strength in (0, 0.2, 0.6):
-        words = ["--class", "rose", "--strength", strength, "--backend", first_backend]
-        run("translate", export_of(model), photo, tmp_path, *words)
-        [expected] = python.translate(photo, python.style(name="rose"), strength=strength)
+
+@pytest.mark.parametrize("model", ["flowers-small", "flowers"])
+def test_strength_gives_the_same_pixels(model, build, run, export_of, two_flowers, tmp_path):
+    for strength in (0, 0.25, 0.625):  # These are the same as floats and as doubles.
+        words = ["--class", "rose", "--strength", strength, "--backend", "native"]
+        run("translate", export_of(model), two_flowers, tmp_path, *words)
+        expected = as_a_rose(on_the_engine(export_of(model)), two_flowers, strength)
         largest, decibels = difference(Image.open(tmp_path / "two.png.png"), expected)
-        assert decibels >= 60 and (strength > 0 or largest == 0)
+        if build.name == "sanitised" and strength > 0:  # It is not optimised, and so rounds differently.
+            assert decibels >= least_decibels("native", 60)
+        else:
+            assert largest == 0
+
+
+@pytest.mark.parametrize("model", ["flowers-small", "flowers"])
+def test_strength_is_drawn_as_by_pytorch(model, instruction_set, two_flowers):
+    engine = Translator.load(model, "native", "cpu")
+    for strength in (0.2, 0.6):
+        results = (as_a_rose(each, two_flowers, strength) for each in (engine, on_pytorch(model)))
+        # In int16, a few cells on an outline fall on the other side of a threshold.
+        assert difference(*results)[1] >= least_decibels("native", 60)
 
 
 @pytest.mark.filterwarnings("ignore::zstgan.errors.ZstganWarning")
