@@ -282,14 +282,15 @@ def test_sentences_that_name_a_class_or_are_refused(model, ask, export_of):
         assert_both_give(expected, text, answer, outcome(python.style, text=text), tolerance=1e-3)
 
 
-@pytest.fixture
-def two_flowers(photos, tmp_path):
+@pytest.fixture(scope="module")
+def two_flowers(photos, tmp_path_factory):
     """Each has its own style."""
-    flower = np.asarray(Image.open(photos / "flower.png"))
-    Image.fromarray(np.hstack([flower, flower[:, :49:-1, [0, 2, 1]]])).save(tmp_path / "two.png")
-    return tmp_path / "two.png"
+    flower, photo = np.asarray(Image.open(photos / "flower.png")), tmp_path_factory.mktemp("two") / "two.png"
+    Image.fromarray(np.hstack([flower, flower[:, :49:-1, [0, 2, 1]]])).save(photo)
+    return photo
 
 
+@cache
 def as_a_rose(translator, photo, strength):
     return translator.translate(photo, translator.style(name="rose"), strength=strength)[0]
 
@@ -317,8 +318,18 @@ def test_strength_gives_the_same_pixels(model, build, run, export_of, two_flower
 
 
 @pytest.mark.parametrize("model", ["flowers-small", "flowers"])
-def test_strength_is_drawn_as_by_pytorch(model, instruction_set, two_flowers):
-    engine = Translator.load(model, "native", "cpu")
+def test_strength_on_graphs_is_as_by_pytorch(model, graph_backend, run, export_of, two_flowers, tmp_path):
+    for strength in (0, 0.2, 0.6):
+        words = ["--class", "rose", "--strength", strength, "--backend", graph_backend]
+        run("translate", export_of(model), two_flowers, tmp_path, *words)
+        expected = as_a_rose(on_pytorch(model), two_flowers, strength)
+        largest, decibels = difference(Image.open(tmp_path / "two.png.png"), expected)
+        assert decibels >= 60 and (strength > 0 or largest == 0)
+
+
+@pytest.mark.parametrize("model", ["flowers-small", "flowers"])
+def test_strength_on_the_engine_is_as_by_pytorch(model, instruction_set, two_flowers):
+    engine = Translator.load(model, "native", "cpu")  # A new one for each instruction set.
     for strength in (0.2, 0.6):
         results = (as_a_rose(each, two_flowers, strength) for each in (engine, on_pytorch(model)))
         # In int16, a few cells on an outline fall on the other side of a threshold.
@@ -357,11 +368,9 @@ def test_a_styles_keep_passes_through_files_and_blends(ask, export_of, tmp_path)
     assert Style.load(tmp_path / "again.json").keep == 0.9
 
 
-def test_finding(first_backend, ask, raw, export_of, photos, tmp_path):
-    flower = np.asarray(Image.open(photos / "flower.png"))
-    Image.fromarray(np.hstack([flower, np.flip(flower[:, 50:], axis=1)])).save(tmp_path / "two.png")
+def test_finding(first_backend, ask, raw, export_of, two_flowers, tmp_path):
     Image.new("RGB", (90, 70), "grey").save(tmp_path / "none.png")
-    images = [tmp_path / "two.png", tmp_path / "none.png"]
+    images = [two_flowers, tmp_path / "none.png"]
     answers = ask(export_of("flowers"), first_backend, [("find", *raw(image)) for image in images])
     assert [len(answer) > 0 for answer in answers] == [True, False]
     for image, answer in zip(images, answers, strict=True):
